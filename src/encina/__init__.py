@@ -1,0 +1,1 @@
+"""Which question separates these rows best?"""

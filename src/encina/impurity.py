@@ -1,0 +1,43 @@
+"""The formulas, in plain Python that the kernels also compile.
+
+A group's *cost* is its impurity times its weight, so the costs of a question's branches add up.
+"""
+
+import math
+from collections.abc import Sequence
+
+
+def term(weight: float, gini: bool) -> float:
+    """What one class of this weight adds to a group's sum of terms."""
+    if gini:
+        return weight * weight
+    return weight * math.log2(weight) if weight > 0 else 0.0
+
+
+def class_cost(weight: float, weight_term: float, class_terms: float, gini: bool) -> float:
+    """The cost of a group, from the term of its whole weight and the sum of its classes' terms."""
+    if gini:
+        return weight - class_terms / weight if weight > 0 else 0.0
+    return weight_term - class_terms
+
+
+def mean_cost(weight: float, total: float) -> float:
+    """A group's squared error, less its sum of squares, which no question can change."""
+    return -total * total / weight if weight > 0 else 0.0
+
+
+def _impurity(counts: Sequence[float], gini: bool) -> float:
+    total = math.fsum(counts)
+    if total <= 0:
+        return 0.0
+    terms = math.fsum(term(count / total, gini) for count in counts)
+    return class_cost(1.0, term(1.0, gini), terms, gini)
+
+
+def entropy(counts: Sequence[float]) -> float:
+    """The entropy, in bits, of a group with these counts."""
+    return _impurity(counts, gini=False)
+
+
+def gini(counts: Sequence[float]) -> float:
+    return _impurity(counts, gini=True)

@@ -1,0 +1,53 @@
+"""The flat arrays that hold a tree, shared by the kernels and the model."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Records = NDArray[np.void]
+
+
+class Form(IntEnum):
+    LEAF = 0
+    AT_LEAST = 1  # column >= threshold
+    AMONG = 2  # column is one of these categories
+    BLANK = 3  # column is blank
+    EACH = 4  # one branch per category
+
+
+# A node's children are `branches` consecutive nodes from `first_child`, always after it. The
+# categories that it lists are the sorted codes `members[first_member:][:member_count]`.
+NODE = np.dtype(
+    [
+        ("threshold", np.float64),
+        # The training values on each side of the threshold. Not saved: they are rows' own.
+        ("below", np.float64),
+        ("above", np.float64),
+        # Impurity times weight, and how much of it the question removes.
+        ("cost", np.float64),
+        ("gain", np.float64),
+        # What questions are compared by: the criterion, less any allowance for chance.
+        ("merit", np.float64),
+        ("weight", np.float64),
+        ("mean", np.float64),
+        ("rows", np.int64),
+        ("start", np.int32),
+        ("depth", np.int32),
+        ("parent", np.int32),
+        ("first_child", np.int32),
+        ("branches", np.int32),
+        ("form", np.int32),
+        ("column", np.int32),
+        ("first_member", np.int32),
+        ("member_count", np.int32),
+        ("blank_branch", np.int32),
+        ("blanks_seen", np.int32),
+        ("other_branch", np.int32),
+        # How many values or categories the column offered here.
+        ("choices", np.int32),
+    ],
+    align=True,
+)

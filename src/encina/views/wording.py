@@ -1,0 +1,126 @@
+"""Questions, classes and leaves in words. Every view words them through here.
+
+The results hold users' text as it is: each medium escapes it in its own way.
+"""
+
+from datetime import datetime, timedelta
+
+from encina.evidence import Why
+from encina.language import _, exact, listing, ngettext, rounded, whole
+from encina.model import Model
+from encina.nodes import Form
+from encina.questions import YES, Question
+from encina.schema import Kind, Label, Target
+
+_EPOCH = datetime(1970, 1, 1)
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
+
+
+def value_text(value: float | str, kind: Kind) -> str:
+    """A threshold or a category, exactly. Dates are ISO, which reads the same everywhere."""
+    if isinstance(value, str):
+        if kind is Kind.BOOLEAN:
+            return _("true") if value == "true" else _("false")
+        return value
+    if kind is Kind.DATE:
+        return (_EPOCH + timedelta(days=value)).date().isoformat()
+    if kind is Kind.MOMENT:
+        return (_EPOCH + timedelta(microseconds=value)).isoformat(" ")
+    return exact(value)
+
+
+def categories_text(categories: tuple[str, ...], kind: Kind, most: int | None = None) -> str:
+    """ "a, b or c". Past `most` categories, the rest are counted instead of named."""
+    names = [value_text(category, kind) for category in categories]
+    names = [f'"{name}"' if "," in name or name != name.strip() else name for name in names]
+    if most is not None and len(names) > most + 1:
+        names[most:] = [_("{count} more").format(count=whole(len(names) - most))]
+    return listing(names, either=True)
+
+
+def statement(question: Question, most: int | None = None) -> str:
+    """What holds on a question's yes branch: "G1 >= 11". For `Form.EACH`, the column."""
+    if question.form is Form.EACH:
+        return question.column
+    if question.form is Form.BLANK:
+        return _("{column} is blank").format(column=question.column)
+    if question.threshold is not None:
+        return f"{question.column} >= {value_text(question.threshold, question.kind)}"
+    return f"{question.column} = {categories_text(question.categories, question.kind, most)}"
+
+
+def question_text(question: Question, most: int | None = None) -> str:
+    return _("{statement}?").format(statement=statement(question, most))
+
+
+def branch_text(question: Question, branch: int) -> str:
+    """The answer that leads down a branch: "yes", "no, or blank", or a category."""
+    if question.form is Form.EACH:
+        if branch == len(question.categories):
+            return _("(blank)")
+        return value_text(question.categories[branch], question.kind)
+    answer = _("yes") if branch == YES else _("no")
+    if question.blanks_seen and question.blank_branch == branch and question.form is not Form.BLANK:
+        return _("{answer}, or blank").format(answer=answer)
+    return answer
+
+
+def label_text(label: Label) -> str:
+    """A class exactly as `predict` gives it."""
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+def outcome_text(target: Target, position: int) -> str:
+    """A class as something that can be true of a row: "G3 < 10", "resultado = suspende"."""
+    name, condition = target.feature.name, target.condition
+    if condition is None:
+        return f"{name} = {label_text(target.classes[position])}"
+    operator = condition.operator if position == YES else _OPPOSITE[condition.operator]
+    return f"{name} {operator} {value_text(condition.value, target.feature.kind)}"
+
+
+def class_text(target: Target, position: int) -> str:
+    """A class's short name. A condition's bare yes and no would be confused with branches."""
+    if target.condition is not None and target.classes == ("no", "yes"):
+        return outcome_text(target, position)
+    return label_text(target.classes[position])
+
+
+def target_text(target: Target) -> str:
+    return target.feature.name if target.condition is None else outcome_text(target, YES)
+
+
+def share_text(count: int, rows: int) -> str:
+    return _("{count} of {rows}").format(count=whole(count), rows=whole(rows))
+
+
+def answer_text(model: Model, node: int) -> str:
+    """What a node answers: its class, or its number."""
+    if model.target.numeric:
+        return rounded(float(model.estimates[node, 0]))
+    return class_text(model.target, int(model.answers[node]))
+
+
+def support_text(model: Model, node: int) -> str:
+    """The training rows behind a node's answer: "56 of 62", or "± 3.1, 62 rows"."""
+    if model.target.numeric:
+        return f"± {rounded(model.spread(node), 3)}, {rows_text(model.rows(node))}"
+    return share_text(int(model.counts[node, model.answers[node]]), model.rows(node))
+
+
+def rows_text(rows: int) -> str:
+    return ngettext("{rows} row", "{rows} rows", rows).format(rows=whole(rows))
+
+
+def why_text(why: Why) -> str:
+    return {
+        Why.TARGET: _("it defines the target"),
+        Why.IGNORED: _("ignored"),
+        Why.UNUSED: _("not among the columns to use"),
+        Why.WEIGHT: _("it weighs the rows"),
+        Why.IDENTIFIER: _("nearly every row has a different value"),
+        Why.COUNTER: _("it only counts the rows"),
+        Why.EMPTY: _("it is empty"),
+        Why.CONSTANT: _("every row has the same value"),
+        Why.CROWDED: _("it has too many categories"),
+    }[why]
