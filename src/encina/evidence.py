@@ -126,7 +126,7 @@ class DepthCurve:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a report shows beyond the tree. Most of it is gathered only when the tree is assessed."""
+    """What a report shows beyond the tree. Most is gathered only for an assessed tree."""
 
     set_aside: tuple[SetAside, ...] = ()
     blank_targets: int = 0
