@@ -1,0 +1,44 @@
+"""The one Jinja environment. Whatever a template prints is escaped, translations included."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from encina import language
+from encina.notices import printable
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_WORDS = ("_", "ngettext", "whole", "fixed", "exact", "rounded", "percent", "listing")
+
+
+def _inline(name: str) -> Markup:
+    """One of our own style sheets or scripts, so that a page is a single file."""
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+
+
+def _visible(value: object) -> object:
+    """Control characters in users' text would vanish from a page, or reorder what follows."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update({name: getattr(language, name) for name in _WORDS})
+    environment.globals.update(inline=_inline, language=language.current)
+    return environment
+
+
+def render(template_name: str, /, **values: object) -> str:
+    """Fill in a template from `templates/`, in the current language."""
+    return _environment().get_template(template_name).render(values)
