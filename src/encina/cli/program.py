@@ -1,0 +1,142 @@
+"""The program around the commands: its language, its errors and its exit codes."""
+
+import gettext
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+import encina
+from encina import language
+from encina.cli.shared import Command, option
+from encina.errors import EncinaError
+from encina.language import N_, _
+
+COMMANDS = ("entropy", "rank", "grow", "predict", "evaluate", "show", "lesson")
+
+
+def _asked_language(arguments: Sequence[str]) -> str | None:
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    asked = [words[at + 1].lower() for at, word in enumerate(words[:-1]) if word == "--lang"]
+    return asked[-1] if asked and asked[-1] in language.LANGUAGES else None
+
+
+@contextmanager
+def _in_language(name: str) -> Iterator[None]:
+    """Choose through the environment, which Click's messages, threads and workers all read."""
+    gettext.bindtextdomain("encina", Path(encina.__file__).parent / "locale")
+    domain, setting = gettext.textdomain(), os.environ.get("LANGUAGE")
+    gettext.textdomain("encina")
+    os.environ["LANGUAGE"] = name
+    try:
+        yield
+    finally:
+        gettext.textdomain(domain)
+        if setting is None:
+            del os.environ["LANGUAGE"]
+        else:
+            os.environ["LANGUAGE"] = setting
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    from encina.notices import printable
+
+    lines = _("Error: {message}").format(message=message).split("\n")
+    click.echo("\n".join(map(printable, lines)), err=True)
+    sys.exit(status)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more on exit, and would report the same failure."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except EncinaError as error:
+        _discard_output()
+        _fail(str(error))
+    except click.UsageError as error:
+        hint = _("See: {command} --help")
+        command = error.ctx.command_path if error.ctx else "encina"
+        _fail(f"{error.format_message()}\n{hint.format(command=command)}", 2)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo(_("Stopped."), err=True)
+        sys.exit(130)
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(1)
+    except OSError as error:
+        _discard_output()
+        _fail(_("The system could not read or write: {cause}.").format(cause=error))
+    except MemoryError:
+        _fail(_("The memory ran out. For a table this large, add --scheduler local."))
+
+
+class Program(Command, click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            from difflib import get_close_matches
+
+            message = _("There is no command {name}. Use {commands}.")
+            names = language.listing(get_close_matches(cmd_name, COMMANDS) or COMMANDS, either=True)
+            raise click.UsageError(message.format(name=cmd_name, commands=names), ctx)
+        found: click.Command = getattr(import_module(f"encina.cli.{cmd_name}"), cmd_name)
+        return found
+
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> NoReturn:
+        arguments = sys.argv[1:] if args is None else args
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # What is piped or redirected becomes a file, and pages and programs declare UTF-8.
+            sys.stdout.reconfigure(
+                encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
+            )
+        with _in_language(_asked_language(arguments) or language.current()), _plain_failures():
+            status = super().main(arguments, *more, **settings | {"standalone_mode": False})
+            sys.stdout.flush()
+        sys.exit(status or 0)
+
+
+@click.group(
+    "encina",
+    cls=Program,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    help=N_(
+        "Which question separates these rows best?\n\n"
+        "TABLE is a CSV, Excel or Parquet file, - for standard input, or one of "
+        "example:lesson, example:students and example:bikes."
+    ),
+    examples=(
+        "encina rank example:lesson --steps",
+        "encina grow example:students -o tree.json --report tree.html",
+        "encina predict tree.json example:students --top 8",
+    ),
+)
+@option("--version", is_flag=True, help=N_("Show the version and exit."))
+@click.pass_context
+def main(context: click.Context, version: bool) -> None:
+    if version:
+        click.echo(f"encina {encina.__version__}")
+        context.exit()
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+    else:
+        from encina.cli.listener import ErrorStream
+        from encina.notices import heard_by
+
+        context.with_resource(heard_by(context.with_resource(ErrorStream())))

@@ -1,0 +1,177 @@
+"""What the commands share: translated help, and the options that several of them take.
+
+`--help` imports this module, so it and every command module import the rest of Encina late.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from encina.language import LANGUAGES, N_, _
+from encina.options import CRITERIA, TASKS, WORD_RULES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class Translated:
+    """An attribute that is set in English on import, and read in the user's language."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = f"_english_{name}"
+
+    def __set__(self, instance: object, text: str | None) -> None:
+        setattr(instance, self._name, text)
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        text = getattr(instance, self._name, None)
+        return text and _(text)
+
+
+class Option(click.Option):
+    help: Any = Translated()
+    metavar: Any = Translated()
+
+
+class Command(click.Command):
+    help: Any = Translated()
+    short_help: Any = Translated()
+
+    def __init__(self, *args: Any, examples: tuple[str, ...] = (), **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.examples = examples
+        # The value is taken before parsing, so that help and parsing errors obey it too.
+        self.params.append(
+            Option(
+                ["--lang"],
+                type=click.Choice(LANGUAGES, case_sensitive=False),
+                expose_value=False,
+                help=N_("Language of everything shown. By default, that of your system."),
+            )
+        )
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.examples:
+            with formatter.section(_("Examples")):
+                formatter.write("".join(f"  {example}\n" for example in self.examples))
+
+
+def command(name: str, **settings: Any) -> Callable[[Callable[..., Any]], Command]:
+    """`click.command` with `--lang`, `examples`, and `help` and `short_help` marked by `N_`."""
+    return click.command(name, cls=Command, **settings)
+
+
+def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
+    """`click.option` with `help` and `metavar` marked by `N_`."""
+    return click.option(*names, cls=Option, **settings)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+class Number(click.ParamType):  # type: ignore[type-arg]
+    """A number typed with either decimal mark."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return float(str(value).replace(",", "."))
+        except ValueError:
+            self.fail(_("{value} is not a number.").format(value=value), param, ctx)
+
+
+def table_argument(*, required: bool = True) -> Callable[[Function], Function]:
+    return click.argument("table", required=required)
+
+
+def _columns_option(name: str, explanation: str) -> Callable[[Function], Function]:
+    return option(name, multiple=True, metavar="A,B", help=explanation)
+
+
+# Each of these options is named after its field of `Options` or `Reading`.
+target_options = together(
+    option(
+        "-t",
+        "--target",
+        metavar=N_("COLUMN"),
+        help=N_('What to answer: a column, or a condition on one such as "G3<10".'),
+    ),
+    option("--flag", metavar=N_("LABEL"), help=N_("The class to watch for.")),
+    option("--labels", metavar=N_("YES,NO"), help=N_("Names for a condition's yes and no.")),
+    option(
+        "--words",
+        type=click.Choice(WORD_RULES),
+        help=N_("What words among a condition's numbers, such as NP, count as."),
+    ),
+)
+
+column_options = together(
+    _columns_option("--ignore", N_("Leave these columns out.")),
+    _columns_option("--use", N_("Ask only about these columns, even if they would be set aside.")),
+    _columns_option("--categorical", N_("The numbers in these columns are codes.")),
+)
+
+scoring_options = together(
+    option(
+        "--task",
+        type=click.Choice(TASKS),
+        help=N_("By default, a numeric target with more than 10 values means regression."),
+    ),
+    option("--weight", metavar=N_("COLUMN"), help=N_("The column that weighs each row.")),
+    option(
+        "--multiway",
+        is_flag=True,
+        help=N_("One branch per category, instead of yes/no groups of categories."),
+    ),
+    option(
+        "--criterion",
+        type=click.Choice(CRITERIA),
+        help=N_("How questions are scored. By default, entropy."),
+    ),
+)
+
+reading_options = together(
+    option("--encoding", metavar=N_("NAME"), help=N_("The file's encoding, such as cp1252.")),
+    option("--separator", metavar=N_("MARK"), help=N_("What separates the cells.")),
+    option("--decimal", type=click.Choice([".", ","]), help=N_("The decimal mark.")),
+    option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"]),
+        help=N_("The order of day, month and year in dates."),
+    ),
+    option(
+        "--header-row",
+        type=int,
+        metavar="N",
+        help=N_("The row that holds the column names, counted from 1."),
+    ),
+    option("--sheet", metavar=N_("NAME"), help=N_("The sheet of a workbook.")),
+    option(
+        "--exact-text",
+        is_flag=True,
+        help=N_("Keep apart values that differ only by case, spaces or accent form."),
+    ),
+)
+
+seed_option = option(
+    "--seed", type=int, metavar="N", help=N_("Seed of every random choice. By default, 0.")
+)
+jobs_option = option(
+    "--jobs", "n_jobs", type=int, metavar="N", help=N_("Threads to use. By default, all CPUs.")
+)
+json_option = option("--json", "as_json", is_flag=True, help=N_("Print the result as JSON."))
+scheduler_option = option(
+    "--scheduler",
+    metavar=N_("ADDRESS"),
+    help=N_('Work on a Dask cluster, for tables larger than memory. "local" starts one here.'),
+)

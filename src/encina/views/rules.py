@@ -1,0 +1,163 @@
+"""The conditions that lead to a node, merged column by column: `8 <= G1 < 11`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from encina.language import _
+from encina.model import Model
+from encina.nodes import Form
+from encina.questions import YES, Question
+from encina.schema import Feature, Kind
+from encina.views.wording import categories_text, value_text
+
+
+@dataclass(frozen=True)
+class Limit:
+    """What a path's questions leave of one column."""
+
+    feature: Feature
+    most: int | None = None  # how many categories to name before counting the rest
+    low: int | float | None = None
+    high: int | float | None = None
+    among: tuple[str, ...] | None = None
+    except_for: tuple[str, ...] = ()
+    takes_values: bool = True
+    takes_blanks: bool = True
+    blanks_seen: bool = True  # training had blanks at every one of the questions
+
+    def narrowed(self, question: Question, branch: int) -> "Limit":
+        """What is left after one more answer."""
+        limit = replace(
+            self,
+            takes_blanks=self.takes_blanks and question.blank_branch == branch,
+            blanks_seen=self.blanks_seen and question.blanks_seen,
+        )
+        if question.form is Form.BLANK:
+            return replace(limit, takes_values=self.takes_values and branch != YES)
+        if question.threshold is not None:
+            # A deeper question splits rows that passed the earlier ones, so it is the tighter.
+            if branch == YES:
+                return replace(limit, low=question.threshold)
+            return replace(limit, high=question.threshold)
+        if question.form is Form.EACH:
+            among = question.categories[branch : branch + 1]
+            return replace(limit, among=among, takes_values=bool(among))
+        if branch == YES:
+            return replace(limit, among=question.categories)
+        if self.among is not None:
+            return replace(limit, among=_without(self.among, question.categories))
+        return replace(limit, except_for=self.except_for + question.categories)
+
+    @cached_property
+    def listed(self) -> tuple[str, ...] | None:
+        """The categories that pass, unless naming those that fail is shorter."""
+        if not self.except_for or self.among is not None:
+            return self.among
+        if len(self.feature.categories) > 2 * len(self.except_for):
+            return None
+        return _without(self.feature.categories, self.except_for)
+
+    @cached_property
+    def values_text(self) -> str | None:
+        """The condition on a value that is there; None if any value passes, or none does."""
+        name, kind = self.feature.name, self.feature.kind
+        if not self.takes_values or self.listed == ():
+            return None
+        if self.listed:
+            return f"{name} = {categories_text(self.listed, kind, self.most)}"
+        if self.except_for:
+            return _exclusion_text(name, self.except_for, kind, self.most)
+        if self.high is None:
+            return None if self.low is None else f"{name} >= {value_text(self.low, kind)}"
+        below = f"{name} < {value_text(self.high, kind)}"
+        return below if self.low is None else f"{value_text(self.low, kind)} <= {below}"
+
+    @property
+    def names_blanks(self) -> bool:
+        """Whether the text says "or blank". For a column that had none, a footnote does."""
+        return self.takes_blanks and (self.blanks_seen or self.feature.blanks > 0)
+
+    @cached_property
+    def text(self) -> str:
+        if self.values_text is None:
+            pattern = _("{column} is blank") if self.takes_blanks else _("{column} is not blank")
+            return pattern.format(column=self.feature.name)
+        if self.names_blanks:
+            return _("{condition} or blank").format(condition=self.values_text)
+        return self.values_text
+
+    def has_choices(self, *, blanks: bool) -> bool:
+        """Whether the text holds an "or", which needs brackets beside an "and"."""
+        named = len(self.listed or self.except_for)
+        return self.values_text is not None and (named > 1 or (blanks and self.names_blanks))
+
+
+def _without(categories: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+    unwanted = set(others)
+    return tuple(category for category in categories if category not in unwanted)
+
+
+def _exclusion_text(name: str, categories: tuple[str, ...], kind: Kind, most: int | None) -> str:
+    if len(categories) == 1:
+        return f"{name} != {categories_text(categories, kind)}"
+    return _("{column} is other than {categories}").format(
+        column=name, categories=categories_text(categories, kind, most)
+    )
+
+
+def all_of(parts: Sequence[str]) -> str:
+    return f" {_('and')} ".join(parts) or _("every row")
+
+
+class Rulebook:
+    """The rules of many nodes. Each node's is built from its parent's, so depth costs nothing."""
+
+    def __init__(self, model: Model, most: int | None = None) -> None:
+        self._model = model
+        self._most = most
+        self._limits: dict[int, dict[str, Limit]] = {0: {}}
+        self._features = {model.features[at].name: model.features[at] for at in model.used}
+
+    def limits(self, node: int) -> list[Limit]:
+        """One limit for each column on the way to `node`, in the order first asked."""
+        parents = self._model.nodes["parent"]
+        unknown = []
+        ancestor = node
+        while ancestor not in self._limits:
+            ancestor = int(parents[ancestor])
+            unknown.append(ancestor)
+        for parent in reversed(unknown):
+            self._branch_out(parent)
+        return list(self._limits[node].values())
+
+    def _branch_out(self, node: int) -> None:
+        question = self._model.question(node)
+        assert question is not None
+        known, name = self._limits[node], question.column
+        limit = known.get(name) or Limit(self._features[name], self._most)
+        for branch, child in enumerate(self._model.children(node)):
+            self._limits[child] = known | {name: limit.narrowed(question, branch)}
+
+    def conditions(self, node: int) -> list[str]:
+        return [limit.text for limit in self.limits(node)]
+
+    def rule_text(self, node: int) -> str:
+        limits = self.limits(node)
+        return all_of(
+            [
+                f"({limit.text})"
+                if len(limits) > 1 and limit.has_choices(blanks=True)
+                else limit.text
+                for limit in limits
+            ]
+        )
+
+
+def conditions(model: Model, node: int) -> list[str]:
+    """The merged conditions that lead to one node. For many nodes, keep a `Rulebook`."""
+    return Rulebook(model).conditions(node)
+
+
+def rule_text(model: Model, node: int) -> str:
+    return Rulebook(model).rule_text(node)

@@ -1,0 +1,131 @@
+"""The arithmetic behind a gain, line by line, for checking by hand.
+
+A line that starts with two spaces belongs to the heading above it.
+"""
+
+from collections.abc import Sequence
+
+from encina import impurity
+from encina.evidence import Group, Scored
+from encina.language import _, fixed, rounded, whole
+from encina.nodes import Form
+from encina.questions import Question
+from encina.schema import Target
+from encina.views.wording import branch_text, class_text, rows_text
+
+
+def measure_text(value: float, criterion: str) -> str:
+    """An entropy, a Gini impurity, a variance or a fall in one of them."""
+    return rounded(value) if criterion == "variance" else fixed(value)
+
+
+def reading_order(question: Question) -> range:
+    branches = range(question.branches)
+    return branches if question.form is Form.EACH else branches[::-1]
+
+
+def _fraction(part: float, total: float) -> str:
+    return f"{_amount(part)}/{_amount(total)}"
+
+
+def _amount(weight: float) -> str:
+    nearest = round(weight)
+    return whole(nearest) if nearest and abs(weight - nearest) < 1e-6 else rounded(weight)
+
+
+def _sum(terms: Sequence[str], total: str) -> str:
+    return f"{' + '.join(terms)} = {total}" if len(terms) > 1 else total
+
+
+def entropy_working(names: Sequence[str], weights: Sequence[float]) -> list[str]:
+    """Each class's share and what it adds to the entropy, then the total."""
+    total = sum(weights)
+    lines, terms = [], []
+    for name, weight in zip(names, weights, strict=True):
+        if weight > 0:
+            share, fraction = weight / total, _fraction(weight, total)
+            terms.append(fixed(-impurity.term(share, gini=False)))
+            term = f"−({fraction}) × log2({fraction}) = {terms[-1]}"
+            lines.append(f"  {name}: {fraction} = {fixed(share)};  {term}")
+    result = _sum(terms, fixed(impurity.entropy(weights)))
+    return [*lines, "  " + _("entropy = {working}").format(working=result)]
+
+
+def _gini_working(names: Sequence[str], weights: Sequence[float]) -> list[str]:
+    total = sum(weights)
+    lines, terms = [], []
+    for name, weight in zip(names, weights, strict=True):
+        if weight > 0:
+            share, fraction = weight / total, _fraction(weight, total)
+            terms.append(fixed(impurity.term(share, gini=True)))
+            lines.append(f"  {name}: {fraction} = {fixed(share)};  ({fraction})² = {terms[-1]}")
+    return [*lines, f"  Gini = 1 − {' − '.join(terms)} = {fixed(impurity.gini(weights))}"]
+
+
+def group_working(title: str, group: Group, target: Target, criterion: str) -> list[str]:
+    """How mixed one group is."""
+    heading = f"{title}: {rows_text(group.rows)}"
+    if group.weight != group.rows:
+        heading += _(", weighing {weight}").format(weight=_amount(group.weight))
+    if not group.weight:
+        return [heading]
+    if target.numeric:
+        line = _("mean = {mean};  variance = mean of (value − {mean})² = {variance}")
+        variance = measure_text(group.entropy, criterion)
+        return [heading, "  " + line.format(mean=rounded(group.mean), variance=variance)]
+    names = [class_text(target, position) for position in range(len(group.shares))]
+    weights = [share * group.weight for share in group.shares]
+    return [heading, *(_gini_working if criterion == "gini" else entropy_working)(names, weights)]
+
+
+def question_working(everyone: Group, scored: Scored, target: Target, criterion: str) -> list[str]:
+    """Each branch's group, their weighted mean, and the subtraction."""
+    lines, groups = [], []
+    for branch in reading_order(scored.question):
+        groups.append(scored.groups[branch])
+        title = _("If {answer}").format(answer=branch_text(scored.question, branch))
+        lines += group_working(title, groups[-1], target, criterion)
+    return lines + _subtraction(everyone, groups, scored, criterion)
+
+
+def _subtraction(everyone: Group, groups: list[Group], scored: Scored, criterion: str) -> list[str]:
+    gini = criterion == "gini"
+    before, fall = (everyone.gini, scored.score) if gini else (everyone.entropy, scored.gain)
+    after = measure_text(max(before - fall, 0.0) if gini else scored.entropy_after, criterion)
+    terms = [
+        f"{_fraction(group.weight, everyone.weight)} × "
+        + measure_text(group.gini if gini else group.entropy, criterion)
+        for group in groups
+    ]
+    mean_line, fall_line = {
+        "gini": (_("Gini after = {working}"), _("Fall in Gini = {working}")),
+        "variance": (_("Variance after = {working}"), _("Gain = {working}")),
+    }.get(criterion, (_("Entropy after = {working}"), _("Gain = {working}")))
+    difference = f"{measure_text(before, criterion)} − {after} = {measure_text(fall, criterion)}"
+    lines = [mean_line.format(working=_sum(terms, after)), fall_line.format(working=difference)]
+    return lines + (_ratio_working(groups, scored) if criterion == "gain_ratio" else [])
+
+
+def _ratio_working(groups: list[Group], scored: Scored) -> list[str]:
+    weights = [group.weight for group in groups]
+    names = [branch_text(scored.question, branch) for branch in reading_order(scored.question)]
+    lines = [_("Entropy of the branch sizes"), *entropy_working(names, weights)]
+    if sizes := impurity.entropy(weights):
+        division = f"{fixed(scored.gain)} / {fixed(sizes)} = {fixed(scored.score)}"
+        lines.append(_("Gain ratio = {working}").format(working=division))
+    return lines
+
+
+def arithmetic(everyone: Group, scored: Scored, target: Target, criterion: str) -> list[str]:
+    """The whole working of one question."""
+    return [
+        *group_working(_("Before asking"), everyone, target, criterion),
+        *question_working(everyone, scored, target, criterion),
+    ]
+
+
+def rounding_note() -> str:
+    return _(
+        "Every result is worked out from unrounded numbers, so its last digit may differ "
+        "from what the rounded ones give."
+    )

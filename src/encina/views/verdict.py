@@ -1,0 +1,161 @@
+"""How good a tree is and what to beware of, in sentences."""
+
+from collections.abc import Sequence
+
+from encina.evidence import Score, SetAside, Why
+from encina.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
+from encina.model import Model
+from encina.schema import Target
+from encina.views.wording import class_text, outcome_text, question_text, rows_text, why_text
+
+_MOST_NAMES = 8
+
+
+def score_lines(score: Score, target: Target) -> list[str]:
+    """The score beside the baseline, then how the flagged class fared."""
+    where = (
+        ngettext("On this {rows} row", "On these {rows} rows", score.rows)
+        if score.method == "given"
+        else _("On rows it did not see")
+    ).format(rows=whole(score.rows))
+    if score.accuracy is None:
+        return _error_lines(score, where)
+    line = _(
+        "{where} it is right {accuracy} of the time ({low}–{high}); "
+        'always answering "{answer}" is right {baseline}.'
+    ).format(
+        where=where,
+        accuracy=share_percent(score.accuracy),
+        low=share_percent(score.low).rstrip("%\N{NO-BREAK SPACE}"),
+        high=share_percent(score.high),
+        answer=class_text(target, score.baseline_class or 0),
+        baseline=share_percent(score.baseline),
+    )
+    return [line, *_flag_lines(score, target)]
+
+
+def share_percent(share: float) -> str:
+    """A percentage with enough decimals that nearly all is not told as all, nor few as none."""
+    margin = min(share, 1 - share)
+    return percent(share, 0 if margin <= 0 or margin > 0.005 else 1 if margin > 0.0005 else 2)
+
+
+def _error_lines(score: Score, where: str) -> list[str]:
+    lines = [
+        _(
+            "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
+            "always answering the mean gives {baseline}."
+        ).format(
+            where=where,
+            rmse=rounded(score.rmse or 0.0, 3),
+            low=rounded(score.low, 3),
+            high=rounded(score.high, 3),
+            baseline=rounded(score.baseline, 3),
+        )
+    ]
+    if score.r2 is not None:
+        lines.append(
+            _("R² is {r2}, where 1 is perfect and 0 is no better than the mean.").format(
+                r2=fixed(score.r2, 2)
+            )
+        )
+    return lines
+
+
+def _flag_lines(score: Score, target: Target) -> list[str]:
+    if target.flag is None or score.recall is None:
+        return []
+    outcome = outcome_text(target, target.flag)
+    if score.precision is None:
+        return [_("It never answers {outcome}.").format(outcome=outcome)]
+    line = _("It finds {recall} of the rows with {outcome}; {precision} of its warnings are right.")
+    return [
+        line.format(
+            recall=share_percent(score.recall),
+            outcome=outcome,
+            precision=share_percent(score.precision),
+        )
+    ]
+
+
+def score_cautions(score: Score) -> list[str]:
+    if score.too_small:
+        line = _("With only {rows}, the table is too small to judge the tree.")
+        return [line.format(rows=rows_text(score.rows))]
+    if not score.beats_baseline:
+        return [_("The tree does not clearly beat the baseline of always giving the same answer.")]
+    return []
+
+
+def cautions(model: Model) -> list[str]:
+    """Reasons to trust the tree less than its score suggests."""
+    evidence = model.evidence
+    lines = score_cautions(evidence.unseen) if evidence.unseen else []
+    if evidence.giveaway is not None:
+        line = _(
+            "{column} alone gives the answer away. If it is only known afterwards, "
+            "leave it out with --ignore."
+        )
+        lines.append(line.format(column=evidence.giveaway))
+    return lines + data_cautions(evidence.binned, evidence.simulated)
+
+
+def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
+    lines = []
+    if binned:
+        line = _("Thresholds for {columns} were chosen among quantile bins, not every value.")
+        lines.append(line.format(columns=names_text(binned)))
+    if simulated:
+        lines.append(_("This table is simulated: it describes nobody real."))
+    return lines
+
+
+def method_lines(model: Model) -> list[str]:
+    """Where the tree departs from asking the best question and giving the likeliest answer."""
+    target, lines = model.target, []
+    if model.method.forced_first:
+        lines.append(_("The first question was given, not chosen."))
+    questions = [model.question(node) for node in model.evidence.looked_ahead]
+    if passed := [question_text(question, 3) for question in questions if question]:
+        line = _(
+            "Looking ahead, it asks {questions} instead of the question with the highest gain "
+            "there, because that leads to a better tree."
+        )
+        lines.append(line.format(questions=names_text(passed)))
+    if target.weight is not None:
+        line = _("Rows are weighted by {column}; the counts shown are plain rows.")
+        lines.append(line.format(column=target.weight))
+    elif model.method.weighted:
+        lines.append(_("Rows are weighted; the counts shown are plain rows."))
+    if target.flag is not None and target.miss_cost != 1:
+        line = _("Missing a row with {outcome} counts as {cost} false alarms.")
+        outcome = outcome_text(target, target.flag)
+        lines.append(line.format(outcome=outcome, cost=exact(target.miss_cost)))
+    return lines
+
+
+def names_text(names: Sequence[str]) -> str:
+    """Some names in a sentence, with the rest of a long list counted."""
+    if len(names) > _MOST_NAMES + 1:
+        rest = _("{count} more").format(count=whole(len(names) - _MOST_NAMES))
+        names = [*names[:_MOST_NAMES], rest]
+    return listing(names)
+
+
+def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
+    """The columns and rows that played no part, with the reasons."""
+    by_reason: dict[Why, list[str]] = {}
+    for entry in set_aside:
+        by_reason.setdefault(entry.why, []).append(entry.column)
+    lines = []
+    if by_reason:
+        parts = [f"{names_text(names)} ({why_text(why)})" for why, names in by_reason.items()]
+        lines.append(_("Left out: {columns}.").format(columns=", ".join(parts)))
+    if blank_targets:
+        line = ngettext(
+            "{rows} row with a blank target was left out.",
+            "{rows} rows with a blank target were left out.",
+            blank_targets,
+        )
+        lines.append(line.format(rows=whole(blank_targets)))
+    return lines
