@@ -3,19 +3,25 @@
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 
 from encina import language
 from encina.notices import printable
 
-_TEMPLATES = Path(__file__).parent / "templates"
+_PACKAGE = Path(__file__).parents[1]
+_LOADER = ChoiceLoader(
+    [
+        FileSystemLoader(_PACKAGE / "views" / "templates"),
+        PrefixLoader({"lesson": FileSystemLoader(_PACKAGE / "lesson" / "templates")}),
+    ]
+)
 _WORDS = ("_", "ngettext", "whole", "fixed", "exact", "rounded", "percent", "listing")
 
 
 def _inline(name: str) -> Markup:
     """One of our own style sheets or scripts, so that a page is a single file."""
-    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+    return Markup(_LOADER.get_source(_environment(), name)[0])
 
 
 def _visible(value: object) -> object:
@@ -26,7 +32,7 @@ def _visible(value: object) -> object:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
+        loader=_LOADER,
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
@@ -40,5 +46,5 @@ def _environment() -> Environment:
 
 
 def render(template_name: str, /, **values: object) -> str:
-    """Fill in a template from `templates/`, in the current language."""
+    """Fill in a template in the current language. The lesson's are named "lesson/NAME"."""
     return _environment().get_template(template_name).render(values)

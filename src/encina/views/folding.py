@@ -1,0 +1,61 @@
+"""Which part of a tree to show when there is no room for all of it."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from encina.model import Model
+
+
+class Shown(NamedTuple):
+    """A node on show or, if `others` lists any, one stand-in for those siblings."""
+
+    node: int
+    parent: int | None  # a position among those shown
+    branch: int = 0
+    folded: bool = False  # there is more below it
+    others: tuple[int, ...] = ()
+
+
+def leaves_below(model: Model) -> list[int]:
+    leaves: list[int] = (model.nodes["branches"] == 0).astype(int).tolist()
+    parents = model.nodes["parent"].tolist()
+    for node in range(len(leaves) - 1, 0, -1):
+        leaves[parents[node]] += leaves[node]
+    return leaves
+
+
+def unfolding(model: Model, deepest: int) -> Iterator[int]:
+    """Nodes in the order that they earn room: where most is left to explain, largest first."""
+    yield 0
+    waiting = [(0.0, 0)]
+    while waiting:
+        node = heapq.heappop(waiting)[1]
+        for child in sorted(model.children(node), key=model.rows, reverse=True):
+            yield child
+            if model.nodes["depth"][child] < deepest:
+                heapq.heappush(waiting, (-float(model.nodes["cost"][child]), child))
+
+
+def shown(model: Model, wanted: Iterable[int]) -> list[Shown]:
+    """The `wanted` nodes in reading order, with their siblings, singly or summed."""
+    visible = set(wanted)
+    listed: list[Shown] = []
+    waiting = [Shown(0, None)]
+    while waiting:
+        item = waiting.pop()
+        children = range(0) if item.others else model.children(item.node)
+        others = tuple(child for child in children if child not in visible)
+        folded = bool(children) and len(others) == len(children)
+        position = len(listed)
+        listed.append(item._replace(folded=folded))
+        if folded or not children:
+            continue
+        if len(others) > 1:
+            waiting.append(Shown(others[0], position, others=others))
+        waiting.extend(
+            Shown(children[branch], position, branch)
+            for branch in reversed(model.branch_order(item.node))
+            if children[branch] in visible or len(others) == 1
+        )
+    return listed

@@ -1,0 +1,107 @@
+"""A tidy layout for boxes in a tree: each parent centred on its children, none overlapping.
+
+It knows only sizes. Boxes are numbered so that every parent comes before its children.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+_SIDE_GAP = 12.0
+
+
+class Slot(NamedTuple):
+    """The room for one box and for the label of the branch that reaches it."""
+
+    parent: int | None
+    breadth: float  # across the direction in which the tree grows
+    length: float  # of the box, along that direction
+    label_length: float
+
+
+class Place(NamedTuple):
+    middle: float  # across
+    start: float  # along: where the box begins
+    # The open stretch before this level's labels, where branches may bend without meeting a box.
+    bend: tuple[float, float]
+
+
+class Layout(NamedTuple):
+    places: list[Place]
+    breadth: float
+    length: float
+
+
+@dataclass
+class _Outline:
+    """The two edges of a subtree at each level, deepest first, measured from `offset`."""
+
+    edges: list[tuple[float, float]]
+    offset: float = 0.0
+
+    def at(self, level: int) -> tuple[float, float]:
+        low, high = self.edges[-1 - level]
+        return low + self.offset, high + self.offset
+
+
+def _join(first: _Outline, second: _Outline) -> tuple[_Outline, float]:
+    """Slide `second` up against `first`. Gives their joint outline and how far it slid."""
+    shared = range(min(len(first.edges), len(second.edges)))
+    shift = _SIDE_GAP + max(first.at(level)[1] - second.at(level)[0] for level in shared)
+    second.offset += shift
+    # Reusing the deeper outline keeps the whole layout linear, however deep the tree.
+    joint = max(first, second, key=lambda outline: len(outline.edges))
+    for level in shared:
+        low, high = first.at(level)[0], second.at(level)[1]
+        joint.edges[-1 - level] = (low - joint.offset, high - joint.offset)
+    return joint, shift
+
+
+def _middles(slots: Sequence[Slot]) -> list[float]:
+    children: list[list[int]] = [[] for _slot in slots]
+    for box, slot in enumerate(slots):
+        if slot.parent is not None:
+            children[slot.parent].append(box)
+    middles = [0.0] * len(slots)  # from the parent's, until the last loop
+    outlines: dict[int, _Outline] = {}
+    for box in reversed(range(len(slots))):
+        outline = _Outline([])
+        if children[box]:
+            outline = outlines.pop(children[box][0])
+            for child in children[box][1:]:
+                outline, middles[child] = _join(outline, outlines.pop(child))
+            centre = middles[children[box][-1]] / 2
+            outline.offset -= centre
+            for child in children[box]:
+                middles[child] -= centre
+        half = slots[box].breadth / 2
+        outline.edges.append((-half - outline.offset, half - outline.offset))
+        outlines[box] = outline
+    for box, slot in enumerate(slots):
+        if slot.parent is not None:
+            middles[box] += middles[slot.parent]
+    return middles
+
+
+def arrange(slots: Sequence[Slot]) -> Layout:
+    middles = _middles(slots)
+    low = min(middle - slot.breadth / 2 for middle, slot in zip(middles, slots, strict=True))
+    high = max(middle + slot.breadth / 2 for middle, slot in zip(middles, slots, strict=True))
+    levels: list[int] = []
+    for slot in slots:
+        levels.append(0 if slot.parent is None else levels[slot.parent] + 1)
+    bends, labels, boxes = ([0.0] * (max(levels) + 1) for _part in range(3))
+    for middle, slot, level in zip(middles, slots, levels, strict=True):
+        boxes[level] = max(boxes[level], slot.length)
+        if slot.parent is not None:
+            labels[level] = max(labels[level], slot.label_length)
+            # A branch that reaches far sideways needs longer to turn.
+            reach = abs(middle - middles[slot.parent])
+            bends[level] = max(bends[level], min(22 + reach / 12, 70))
+    ends = [0.0, *accumulate(map(sum, zip(bends, labels, boxes, strict=True)))]
+    places = [
+        Place(middle - low, ends[at + 1] - boxes[at], (ends[at], ends[at] + bends[at]))
+        for middle, at in zip(middles, levels, strict=True)
+    ]
+    return Layout(places, high - low, ends[-1])

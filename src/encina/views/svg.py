@@ -1,0 +1,175 @@
+"""A tree as a picture. It grows downwards, or sideways where that shows more of it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from encina.language import _
+from encina.model import Model
+from encina.views import wording
+from encina.views.cards import Card, Cards
+from encina.views.drawing import INK, LINE, document, moved, tag
+from encina.views.folding import Shown, shown, unfolding
+from encina.views.layout import Layout, Slot, arrange
+from encina.views.legend import legend
+
+Size = tuple[float, float]
+
+_MARGIN = 12.0
+_STEM = 6.0  # of branch, between a label and its box
+_MOST_NODES = 127
+_MOST_CATEGORIES = 50
+# A picture on its own shows the whole tree if that fits the first size, or else a top that
+# fits a screen.
+_POSTER: Size = (2400, 4400)
+_SCREEN: Size = (1300, 1100)
+
+
+class Plan(NamedTuple):
+    """Which boxes are drawn, and where."""
+
+    items: list[Shown]
+    layout: Layout
+    sideways: bool
+
+    def point(self, across: float, along: float) -> tuple[float, float]:
+        return (along, across) if self.sideways else (across, along)
+
+    @property
+    def size(self) -> Size:
+        return self.point(self.layout.breadth, self.layout.length)
+
+    @property
+    def folded(self) -> bool:
+        return any(item.folded or item.others for item in self.items)
+
+    def fits(self, room: Size) -> bool:
+        return self.size[0] <= room[0] and self.size[1] <= room[1]
+
+
+class Picture:
+    """Plans and draws one model. `lit` is a node whose path stands out, and is never folded."""
+
+    def __init__(self, model: Model, lit: int | None = None, most: int = _MOST_CATEGORIES) -> None:
+        self.model = model
+        self.cards = Cards(model, most)
+        self.path = set() if lit is None else {lit, *(node for node, _branch in model.path(lit))}
+        self._box = cache(self.cards.box)
+        self._label = cache(self.cards.label)
+
+    def _parts(self, items: list[Shown], item: Shown) -> tuple[Card, Card]:
+        """An item's box and its label, drawn once however many plans are tried."""
+        anywhere = item._replace(parent=None)
+        if item.parent is None:
+            return self._box(anywhere), Card(0, 0, "")
+        return self._box(anywhere), self._label(items[item.parent].node, anywhere)
+
+    def plan(self, nodes: Iterable[int], sideways: bool) -> Plan:
+        items = shown(self.model, [*nodes, *self.path])
+        slots = []
+        for item in items:
+            box, label = (_turned(card, sideways) for card in self._parts(items, item))
+            slots.append(Slot(item.parent, max(box[0], label[0]), box[1], label[1] + 2 * _STEM))
+        return Plan(items, arrange(slots), sideways)
+
+    def within(self, room: Size) -> Plan:
+        """As much of the top as fits `room`, and at least the first question."""
+        order = list(islice(unfolding(self.model, deepest=12), _MOST_NODES))
+
+        def largest(sideways: bool) -> Plan:
+            def overflows(count: int) -> bool:
+                return not self.plan(order[:count], sideways).fits(room)
+
+            too_many = bisect_left(range(len(order) + 1), True, lo=3, key=overflows)
+            return self.plan(order[: too_many - 1], sideways)
+
+        down, sideways = largest(False), largest(True)
+        # People expect a tree to grow downwards, so turning it has to be worth it.
+        gains = len(sideways.items) > 1.3 * len(down.items) or not sideways.folded
+        return sideways if down.folded and gains and sideways.fits(room) else down
+
+    def alone(self) -> Plan:
+        """The whole tree if it can be read whole, or else its top."""
+        everything = range(len(self.model.nodes))
+        if len(everything) <= _MOST_NODES:
+            plans = [self.plan(everything, sideways) for sideways in (False, True)]
+            if fitting := [plan for plan in plans if plan.fits(_POSTER)]:
+                return min(fitting, key=lambda plan: max(plan.size[0], _SCREEN[0]))
+        return self.within(_SCREEN)
+
+    def draw(self, plan: Plan, role: str = "img") -> str:
+        width, height = plan.size
+        key = legend(self.cards, max(width, 420), plan.folded)
+        full = max(width, key.width)
+        positions = range(len(plan.items))
+        tree = (
+            tag("g", *(self._branch(plan, at) for at in positions[1:]), fill="none", stroke=LINE),
+            *(self._node(plan, at) for at in positions),
+        )
+        return document(
+            (full + 2 * _MARGIN, height + key.height + 2 * _MARGIN + 16),
+            _("Decision tree for {target}").format(target=wording.target_text(self.model.target)),
+            moved(_MARGIN + (full - width) / 2, _MARGIN, *tree),
+            moved(_MARGIN + (full - key.width) / 2, _MARGIN + height + 16, key.drawing),
+            role=role,
+        )
+
+    def _is_lit(self, item: Shown) -> bool:
+        return item.node in self.path and not item.others
+
+    def _branch(self, plan: Plan, position: int) -> str:
+        item = plan.items[position]
+        assert item.parent is not None
+        source, end = plan.layout.places[item.parent], plan.layout.places[position]
+        box = self._parts(plan.items, plan.items[item.parent])[0]
+        turn, turned = end.bend
+        halfway = (turn + turned) / 2
+        corners = (
+            (source.middle, source.start + _turned(box, plan.sideways)[1]),
+            *((source.middle, along) for along in (turn, halfway)),
+            *((end.middle, along) for along in (halfway, turned, end.start)),
+        )
+        points = ("{:.1f} {:.1f}".format(*plan.point(*corner)) for corner in corners)
+        rows = sum(map(self.model.rows, item.others or [item.node]))
+        return tag(
+            "path",
+            d="M{}L{}C{} {} {}L{}".format(*points),
+            stroke_width=1.2 + 14 * rows / self.model.rows(0),
+            stroke=INK if self._is_lit(item) else None,
+            data_branch=item.node,
+        )
+
+    def _node(self, plan: Plan, position: int) -> str:
+        item, place = plan.items[position], plan.layout.places[position]
+        box, label = self._parts(plan.items, item)
+        box_at = plan.point(place.middle - _turned(box, plan.sideways)[0] / 2, place.start)
+        parts = [moved(*box_at, box.drawing, data_part="card")]
+        if label.drawing:
+            breadth, length = _turned(label, plan.sideways)
+            label_at = plan.point(place.middle - breadth / 2, place.start - _STEM - length)
+            parts.insert(0, moved(*label_at, label.drawing))
+        return tag(
+            "g",
+            *parts,
+            data_node=item.node,
+            data_kind=self._kind(item),
+            opacity=0.5 if self.path and not self._is_lit(item) else None,
+        )
+
+    def _kind(self, item: Shown) -> str:
+        if item.others or item.folded:
+            return "others" if item.others else "folded"
+        return "question" if self.model.children(item.node) else "leaf"
+
+
+def _turned(card: Card, sideways: bool) -> Size:
+    """A card's size across and along the direction of growth."""
+    return (card.height, card.width) if sideways else (card.width, card.height)
+
+
+def tree_svg(model: Model, lit: int | None = None) -> str:
+    """The tree as an SVG file. `lit` is a leaf whose path is lit up."""
+    picture = Picture(model, lit)
+    return picture.draw(picture.alone())
