@@ -14,7 +14,7 @@ import click
 
 import encina
 from encina import language
-from encina.cli.shared import Command, option
+from encina.cli.shared import Command, Translated, environment, option
 from encina.errors import EncinaError
 from encina.language import N_, _
 
@@ -31,17 +31,13 @@ def _asked_language(arguments: Sequence[str]) -> str | None:
 def _in_language(name: str) -> Iterator[None]:
     """Choose through the environment, which Click's messages, threads and workers all read."""
     gettext.bindtextdomain("encina", Path(encina.__file__).parent / "locale")
-    domain, setting = gettext.textdomain(), os.environ.get("LANGUAGE")
+    domain = gettext.textdomain()
     gettext.textdomain("encina")
-    os.environ["LANGUAGE"] = name
     try:
-        yield
+        with environment("LANGUAGE", name):
+            yield
     finally:
         gettext.textdomain(domain)
-        if setting is None:
-            del os.environ["LANGUAGE"]
-        else:
-            os.environ["LANGUAGE"] = setting
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
@@ -85,6 +81,8 @@ def _plain_failures() -> Iterator[None]:
 
 
 class Program(Command, click.Group):
+    subcommand_metavar: Any = Translated()
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -115,6 +113,7 @@ class Program(Command, click.Group):
     "encina",
     cls=Program,
     invoke_without_command=True,
+    subcommand_metavar=N_("COMMAND ..."),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     help=N_(
         "Which question separates these rows best?\n\n"

@@ -3,7 +3,9 @@
 `--help` imports this module, so it and every command module import the rest of Encina late.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +16,8 @@ from encina.options import CRITERIA, TASKS, WORD_RULES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-FILE = click.Path(dir_okay=False, path_type=Path)
+# Whoever opens the file says what is wrong with it.
+FILE = click.Path(readable=False, path_type=Path)
 
 
 class Translated:
@@ -36,12 +39,17 @@ class Option(click.Option):
     metavar: Any = Translated()
 
 
+class Argument(click.Argument):
+    metavar: Any = Translated()
+
+
 class Command(click.Command):
+    options_metavar: Any = Translated()
     help: Any = Translated()
     short_help: Any = Translated()
 
     def __init__(self, *args: Any, examples: tuple[str, ...] = (), **settings: Any) -> None:
-        super().__init__(*args, **settings)
+        super().__init__(*args, options_metavar=N_("[OPTIONS]"), **settings)
         self.examples = examples
         # The value is taken before parsing, so that help and parsing errors obey it too.
         self.params.append(
@@ -69,6 +77,10 @@ def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
     return click.option(*names, cls=Option, **settings)
 
 
+def argument(name: str, **settings: Any) -> Callable[[Function], Function]:
+    return click.argument(name, cls=Argument, **settings)
+
+
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
@@ -90,8 +102,47 @@ class Number(click.ParamType):  # type: ignore[type-arg]
             self.fail(_("{value} is not a number.").format(value=value), param, ctx)
 
 
+class Count(click.ParamType):  # type: ignore[type-arg]
+    """A whole number. Click's own type would name itself in English."""
+
+    name = "n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return int(value)
+        except ValueError:
+            self.fail(_("{value} is not a whole number.").format(value=value), param, ctx)
+
+
+@contextmanager
+def environment(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name)
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
+
+
+def _limit_threads(
+    context: click.Context, _option: click.Parameter, jobs: int | None
+) -> int | None:
+    """Reading, predicting and writing take their thread count from the environment."""
+    if jobs is not None and jobs > 0:
+        for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
+            context.find_root().with_resource(environment(name, str(jobs)))
+    return jobs
+
+
 def table_argument(*, required: bool = True) -> Callable[[Function], Function]:
-    return click.argument("table", required=required)
+    return argument("table", required=required, metavar=N_("TABLE") if required else N_("[TABLE]"))
+
+
+def output_option(explanation: str) -> Callable[[Function], Function]:
+    return option("-o", "--output", type=FILE, metavar=N_("FILE"), help=explanation)
 
 
 def _columns_option(name: str, explanation: str) -> Callable[[Function], Function]:
@@ -151,8 +202,7 @@ reading_options = together(
     ),
     option(
         "--header-row",
-        type=int,
-        metavar="N",
+        type=Count(),
         help=N_("The row that holds the column names, counted from 1."),
     ),
     option("--sheet", metavar=N_("NAME"), help=N_("The sheet of a workbook.")),
@@ -163,15 +213,24 @@ reading_options = together(
     ),
 )
 
-seed_option = option(
-    "--seed", type=int, metavar="N", help=N_("Seed of every random choice. By default, 0.")
-)
+seed_option = option("--seed", type=Count(), help=N_("Seed of every random choice. By default, 0."))
 jobs_option = option(
-    "--jobs", "n_jobs", type=int, metavar="N", help=N_("Threads to use. By default, all CPUs.")
+    "--jobs",
+    "n_jobs",
+    type=Count(),
+    callback=_limit_threads,
+    help=N_("Threads to use. By default, all CPUs."),
 )
 json_option = option("--json", "as_json", is_flag=True, help=N_("Print the result as JSON."))
 scheduler_option = option(
     "--scheduler",
     metavar=N_("ADDRESS"),
     help=N_('Work on a Dask cluster, for tables larger than memory. "local" starts one here.'),
+)
+running_options = together(seed_option, jobs_option, scheduler_option)
+
+tree_argument = argument("tree", type=FILE, metavar=N_("TREE.json"))
+steps_option = option("--steps", is_flag=True, help=N_("Show the arithmetic."))
+report_option = option(
+    "--report", type=FILE, metavar=N_("FILE"), help=N_("Write a printable HTML report.")
 )

@@ -1,0 +1,79 @@
+"""`encina grow`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from encina.cli import shared, streams
+from encina.cli.typed import options_from
+from encina.language import N_
+
+
+def _limit(name: str, field: str, explanation: str) -> Any:
+    return shared.option(name, field, type=shared.Count(), help=explanation)
+
+
+@shared.command(
+    "grow",
+    short_help=N_("Grow a tree and score it on unseen rows."),
+    help=N_(
+        "Grow a tree, choose its size by cross-validation, and score it on rows that it did not see."
+    ),
+    examples=(
+        "encina grow example:students -o tree.json --report tree.html",
+        'encina grow marks.csv --target "G3<10" --ignore G2 --miss-cost 3',
+        "encina grow example:bikes --search --max-leaves 4",
+    ),
+)
+@shared.table_argument()
+@shared.target_options
+@shared.output_option(N_("Save the tree as JSON, for predict, evaluate and show."))
+@shared.report_option
+@shared.column_options
+@shared.scoring_options
+@shared.option(
+    "--miss-cost",
+    type=shared.Number(),
+    metavar="N",
+    help=N_("Missing a flagged row is as bad as N false alarms."),
+)
+@_limit("--max-depth", "max_depth", N_("Ask each row at most N questions."))
+@_limit("--max-leaves", "max_leaf_nodes", N_("Grow at most N leaves."))
+@_limit("--min-leaf", "min_samples_leaf", N_("Keep at least N rows in each leaf."))
+@shared.option(
+    "--no-prune",
+    is_flag=True,
+    help=N_("The textbook tree: the highest gain at every node, until leaves are pure."),
+)
+@shared.option("--first", metavar=N_("QUESTION"), help=N_("Force the first question."))
+@shared.option("--search", is_flag=True, help=N_("Look ahead for a better small tree."))
+@shared.json_option
+@shared.reading_options
+@shared.running_options
+def grow(
+    table: str, output: Path | None, report: Path | None, as_json: bool, **values: Any
+) -> None:
+    from encina.views.records import tree_record
+    from encina.views.summary_text import USUAL_LEAVES, write_summary
+
+    inputs = streams.inputs_of(table)
+    streams.check_outputs([output, report], inputs)
+    with streams.opened(table, values) as source:
+        model = source.fit(options_from(values | {"prune": not values["no_prune"]}, source.find))
+    # Files come before the screen, so that a closed pipe loses no work.
+    if output is not None:
+        from encina import saved
+
+        saved.save(model, output, inputs)
+        streams.note_written(output)
+    if report is not None:
+        from encina.views.report import tree_page
+
+        streams.write_file(report, tree_page(model), inputs)
+    if as_json:
+        streams.print_json(tree_record(model))
+    else:
+        screen = streams.terminal()
+        write_summary(screen, model, USUAL_LEAVES)
+        click.echo(screen)

@@ -1,0 +1,133 @@
+"""`encina predict`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from encina.cli import shared, streams
+from encina.errors import EncinaError
+from encina.language import N_, _, whole
+
+if TYPE_CHECKING:
+    from encina.predictions import Predictor, Selection
+    from encina.sources import OnCluster
+
+_MOST_ON_SCREEN = 500
+
+
+@shared.command(
+    "predict",
+    short_help=N_("Answer, probability and reason for each row."),
+    help=N_(
+        "Give each row's answer, probability and reason. Columns are matched by name. "
+        "Piped, the result is CSV."
+    ),
+    examples=(
+        "encina predict tree.json class.csv --top 8",
+        "encina predict tree.json class.xlsx -o answers.xlsx",
+    ),
+)
+@shared.tree_argument
+@shared.table_argument()
+@shared.option(
+    "--top",
+    type=shared.Count(),
+    help=N_("Only the N rows most likely to be flagged, or with the highest estimates."),
+)
+@shared.option("--lowest", is_flag=True, help=N_("Make --top start from the lowest."))
+@shared.option(
+    "--flag", metavar=N_("LABEL"), help=N_("Report the chance of this class, not the tree's own.")
+)
+@shared.output_option(N_("Write the table with its answers as CSV, xlsx or Parquet."))
+@shared.json_option
+@shared.reading_options
+@shared.jobs_option
+@shared.scheduler_option
+def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values: Any) -> None:
+    from encina import table as tables
+    from encina.notices import note
+    from encina.sources import OnCluster
+    from encina.views.predictions_text import tie_text
+
+    _check_choices(output, as_json, values)
+    streams.check_outputs([output], streams.inputs_of(tree, table))
+    predictor = _predictor(tree, values["flag"], values["top"])
+    with streams.opened(table, values) as source:
+        if isinstance(source, OnCluster):
+            assert output is not None
+            _predict_parts(predictor, source, output)
+            return
+        streams.heed_doubts(source, predictor.model)
+        chosen = predictor.select(source.table, values["top"], lowest=values["lowest"])
+    if output is None and not as_json and sys.stdout.isatty():
+        _show(predictor, chosen, everything=values["top"] is not None)
+        return
+    if output is not None or not as_json:
+        tables.write(chosen.table, chosen.beside_input(), output, chosen.rows)
+    if output is not None:
+        streams.note_written(output)
+    if as_json:
+        click.echo(chosen.frame().write_json())
+    if chosen.tied:
+        note(tie_text(chosen.tied))
+
+
+def _check_choices(output: Path | None, as_json: bool, values: dict[str, Any]) -> None:
+    top = values["top"]
+    if top is not None and top < 1:
+        raise EncinaError(_("--top needs a number of rows from 1 up."))
+    if values["lowest"] and top is None:
+        raise EncinaError(_("--lowest needs --top N."))
+    if values["scheduler"] is not None and (top is not None or as_json or output is None):
+        raise EncinaError(
+            _("With --scheduler, predict writes part by part: give -o, and no --top or --json.")
+        )
+
+
+def _predictor(tree: Path, label: str | None, top: int | None) -> "Predictor":
+    from encina import saved
+    from encina.learn.target import class_position
+    from encina.predictions import Predictor
+    from encina.views.verdict import names_text
+    from encina.views.wording import label_text
+
+    model = saved.load(tree)
+    target = model.target
+    if label is not None:
+        if target.numeric:
+            raise EncinaError(_("This tree estimates a number, so it has no class to flag."))
+        return Predictor(model, class_position(target, label))
+    if top is not None and target.flag is None and not target.numeric:
+        message = _("Which label should --top look for? Add --flag with one of {labels}.")
+        raise EncinaError(message.format(labels=names_text([*map(label_text, target.classes)])))
+    return Predictor(model)
+
+
+def _predict_parts(predictor: "Predictor", source: "OnCluster", output: Path) -> None:
+    from encina.distributed import predict_parts
+
+    predict_parts(predictor.model, source.source, source.reading, output, predictor.beside_input)
+    streams.note_written(output)
+
+
+def _show(predictor: "Predictor", chosen: "Selection", *, everything: bool) -> None:
+    from encina.views.predictions_text import tie_text, write_predictions
+
+    screen, table = streams.terminal(), chosen.table
+    count = len(chosen) if everything else min(len(chosen), _MOST_ON_SCREEN)
+    rows = list(range(count)) if chosen.rows is None else chosen.rows.tolist()
+    who = {_("Row"): [str(row + 1) for row in rows]}
+    if (name := predictor.naming_column(table)) is not None:
+        cells = table.frame[name].gather(rows)
+        who[name] = ["" if cell is None else str(cell) for cell in cells]
+    added = {name: column[:count].to_list() for name, column in chosen.added.items()}
+    write_predictions(screen, predictor.target, who, added)
+    screen.gap()
+    if chosen.tied:
+        screen.say(tie_text(chosen.tied))
+    if count < len(chosen):
+        line = _("These are the first {shown} of {rows} rows; -o writes them all.")
+        screen.say(line.format(shown=whole(count), rows=whole(len(chosen))))
+    click.echo(screen)

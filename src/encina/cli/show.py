@@ -1,0 +1,85 @@
+"""`encina show`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from encina.cli import shared, streams
+from encina.cli.typed import reading_from
+from encina.errors import EncinaError
+from encina.language import N_, _
+from encina.views.formats import FORMATS, render
+
+if TYPE_CHECKING:
+    from encina.model import Model
+
+
+@shared.command(
+    "show",
+    short_help=N_("Show a saved tree as text, a picture or code."),
+    help=N_("Show a saved tree as text, rules, a picture, a report, or code that runs elsewhere."),
+    examples=(
+        "encina show tree.json --format rules",
+        "encina show tree.json -o tree.html",
+        "encina show tree.json --light class.csv --row 3 -o path.svg",
+    ),
+)
+@shared.tree_argument
+@shared.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(list(FORMATS)),
+    help=N_("By default, what the name after -o implies, or else text."),
+)
+@shared.output_option(N_("Write to this file."))
+@shared.option(
+    "--light", metavar=N_("TABLE"), help=N_("Light up the path of a row of this table, in svg.")
+)
+@shared.option(
+    "--row", type=shared.Count(), help=N_("The row of --light, counted from 1. By default, 1.")
+)
+@shared.json_option
+@shared.reading_options
+def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **values: Any) -> None:
+    from encina import saved
+
+    inputs = streams.inputs_of(tree, values["light"])
+    streams.check_outputs([output], inputs)
+    if as_json and (form or output or values["light"]):
+        raise EncinaError(_("--json prints a summary. Use it without --format, -o and --light."))
+    model = saved.load(tree)
+    if as_json:
+        from encina.views.records import tree_record
+
+        streams.print_json(tree_record(model))
+        return
+    lit = _lit_leaf(model, values)
+    form = form or _implied_format(output) or ("text" if lit is None else "svg")
+    if output is None:
+        click.echo(render(model, form, lit=lit, screen=streams.terminal()).rstrip("\n"))
+    else:
+        streams.write_file(output, render(model, form, lit=lit), inputs)
+
+
+def _implied_format(output: Path | None) -> str | None:
+    if output is None or not output.suffix:
+        return None
+    for name, suffix in FORMATS.items():
+        if output.suffix.lower() == suffix:
+            return name
+    message = _("The name {path} implies no format. Add --format, or end it in .svg or .html.")
+    raise EncinaError(message.format(path=output))
+
+
+def _lit_leaf(model: "Model", values: dict[str, Any]) -> int | None:
+    if values["light"] is None:
+        if values["row"] is not None:
+            raise EncinaError(_("--row needs its table: add --light TABLE."))
+        return None
+    from encina.predictions import leaf_of
+    from encina.table import read
+
+    row = 1 if values["row"] is None else values["row"]
+    return leaf_of(model, read(values["light"], reading_from(values)), row, first=1)

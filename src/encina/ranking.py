@@ -1,0 +1,82 @@
+"""The public `Ranking`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from encina.evidence import Ranked, Scored, SetAside
+from encina.views.ranking_text import write_ranking
+from encina.views.records import question_record, ranking_record
+from encina.views.screen import Screen
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Ranking(Sequence[Scored]):
+    """Questions, best first. Each has `column`, `threshold`, `gain` and `entropy_after`."""
+
+    def __init__(self, ranked: Ranked) -> None:
+        self.ranked = ranked
+
+    @overload
+    def __getitem__(self, index: int) -> Scored: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Scored, ...]: ...
+    def __getitem__(self, index: int | slice) -> Scored | tuple[Scored, ...]:
+        return self.ranked.questions[index]
+
+    def __len__(self) -> int:
+        return len(self.ranked.questions)
+
+    @property
+    def recommended(self) -> Scored | None:
+        """The best question after allowing for chance; None if none gains anything."""
+        return None if self.ranked.recommended is None else self[self.ranked.recommended]
+
+    @property
+    def rows(self) -> int:
+        return self.ranked.everyone.rows
+
+    @property
+    def entropy(self) -> float:
+        """Bits before any question; for a numeric target, the variance."""
+        return self.ranked.everyone.entropy
+
+    @property
+    def set_aside(self) -> tuple[SetAside, ...]:
+        return self.ranked.set_aside
+
+    def steps(self) -> str:
+        """The ranking with the arithmetic of every question."""
+        screen = Screen()
+        write_ranking(screen, self.ranked, everything=True, working=True)
+        return str(screen)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `encina rank --json` prints."""
+        return ranking_record(self.ranked)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """One row for each question."""
+        import polars as pl
+
+        schema = dict.fromkeys(("column", "question"), pl.String())
+        numbers = dict.fromkeys(("gain", "entropy_after", "score"), pl.Float64())
+        marks = dict.fromkeys(("by_chance", "tied"), pl.Boolean())
+        return pl.DataFrame([question_record(scored) for scored in self], schema | numbers | marks)
+
+    def to_html(self) -> str:
+        """The report: one page that works offline."""
+        from encina.views.report import ranking_page
+
+        return ranking_page(self.ranked)
+
+    def __repr__(self) -> str:
+        screen = Screen()
+        write_ranking(screen, self.ranked)
+        return str(screen)
+
+    def _repr_html_(self) -> str:
+        from encina.views.report import ranking_fragment
+
+        return ranking_fragment(self.ranked)

@@ -1,0 +1,171 @@
+"""The public `Tree`: a thin face on a model."""
+
+import warnings
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError, EncinaWarning
+from encina.evidence import Score
+from encina.keywords import reading_of
+from encina.language import _, whole
+from encina.model import Model
+from encina.nodes import Floats, Ints
+from encina.schema import Label
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from encina.predictions import Predictor
+    from encina.sources import Source
+
+
+class Tree:
+    """A decision tree. `encina.grow` and `encina.load` make one.
+
+    Methods that take a table also take the reading options, such as `decimal=","`. Columns are
+    matched by name, and only those in `columns_used` are needed. A 2-D NumPy array stands for
+    the training columns in order. A Dask DataFrame gives a lazy result.
+    """
+
+    def __init__(self, model: Model, *, source: Path | None = None) -> None:
+        self.model = model
+        self._source = source  # the file of training rows, which `save` must not replace
+
+    def __reduce__(self) -> tuple[type["Tree"], tuple[Model]]:
+        return type(self), (self.model,)
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels, in the order of `predict_proba`'s columns. Empty for a numeric target."""
+        return list(self.model.target.classes)
+
+    @property
+    def n_leaves(self) -> int:
+        return self.model.n_leaves
+
+    @property
+    def depth(self) -> int:
+        return self.model.depth
+
+    @property
+    def unseen(self) -> Score | None:
+        """The score on rows that played no part in growing it; None with `assess=False`."""
+        return self.model.evidence.unseen
+
+    @property
+    def columns_used(self) -> list[str]:
+        """The columns that it asks about, first question first."""
+        return [self.model.features[at].name for at in self.model.used]
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each used column's share of the gain."""
+        shares = self.model.importances[list(self.model.used)].tolist()
+        return dict(zip(self.columns_used, shares, strict=True))
+
+    @cached_property
+    def _predictor(self) -> "Predictor":
+        from encina.predictions import Predictor
+
+        return Predictor(self.model)
+
+    def _open(self, table: Any, reading: dict[str, Any]) -> "Source":
+        from encina.sources import open_source
+
+        source = open_source(self._named(table), reading_of(reading))
+        for doubt in source.doubts(self.model):
+            warnings.warn(doubt.message, EncinaWarning, stacklevel=3)
+        return source
+
+    def _named(self, table: Any) -> Any:
+        if not isinstance(table, np.ndarray):
+            return table
+        names = [feature.name for feature in self.model.features]
+        if table.shape[1:] != (len(names),):
+            message = _("The array needs a row for each case and {count} columns, as in training.")
+            raise EncinaError(message.format(count=whole(len(names))))
+        return dict(zip(names, table.T, strict=True))
+
+    def _route_array(self, array: NDArray[Any]) -> Ints:
+        from encina.learn.apply import route_array
+
+        return route_array(self.model, array)
+
+    def predict(self, table: Any, **reading: Any) -> NDArray[Any]:
+        """Each row's label, or its number for a numeric target."""
+        if isinstance(table, np.ndarray):
+            return self._predictor.answers.take(self._route_array(table))
+        answers: NDArray[Any] = self._open(table, reading).map(self._predictor.predict)
+        return answers
+
+    def predict_proba(self, table: Any, **reading: Any) -> Floats:
+        """Each row's probability of each of `classes`."""
+        if self.model.target.numeric:
+            raise EncinaError(_("A tree for a number has no probabilities. Use predict."))
+        if isinstance(table, np.ndarray):
+            return self.model.estimates.take(self._route_array(table), axis=0)
+        chances: Floats = self._open(table, reading).map(self._predictor.predict_proba)
+        return chances
+
+    def explain(self, table: Any, **reading: Any) -> list[str]:
+        """Each row's reason, in words."""
+        texts = self._open(table, reading).map(self._predictor.explain)
+        reasons: list[str] = texts.tolist() if isinstance(texts, np.ndarray) else texts
+        return reasons
+
+    def evaluate(self, table: Any, **reading: Any) -> Score:
+        """Score the tree on rows whose outcome is known."""
+        return self._open(table, reading).evaluate(self.model)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the tree as JSON, for `encina.load` and the commands."""
+        from encina import saved
+
+        saved.save(self.model, Path(path), [self._source] if self._source else [])
+
+    def export(self, format: str = "text", *, light: Any = None, row: int = 0) -> str:
+        """The tree as text, rules, svg, html, sql, python, dot or mermaid.
+
+        An svg lights up the path of one `row`, counted from zero, of the table `light`.
+        """
+        from encina.views.formats import render
+
+        if light is None:
+            return render(self.model, format)
+        from encina import table as tables
+        from encina.predictions import leaf_of
+
+        table = tables.read(self._named(light))
+        return render(self.model, format, lit=leaf_of(self.model, table, row, first=0))
+
+    def to_frame(self) -> "pl.DataFrame":
+        """One row for each node."""
+        from encina.views.exports import nodes_frame
+
+        return nodes_frame(self.model)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `encina grow --json` prints."""
+        from encina.views.records import tree_record
+
+        return tree_record(self.model)
+
+    def __str__(self) -> str:
+        return self.export("text").rstrip("\n")
+
+    def __repr__(self) -> str:
+        from encina.views.tree_text import size_text
+        from encina.views.wording import target_text
+
+        return f"<encina.Tree {target_text(self.model.target)!r}: {size_text(self.model)[:-1]}>"
+
+    def _repr_svg_(self) -> str:
+        return self.export("svg")
+
+    def _repr_html_(self) -> str:
+        return f'<div style="overflow-x: auto">{self.export("svg")}</div>'

@@ -1,0 +1,107 @@
+"""What a ranking means, in sentences."""
+
+from collections.abc import Sequence
+
+from encina.evidence import Group, Ranked
+from encina.language import _, fixed, rounded, whole
+from encina.schema import Target
+from encina.views.verdict import names_text, share_percent
+from encina.views.wording import class_text, outcome_text, question_text, rows_text
+
+MOST_CATEGORIES = 5
+
+
+def task_line(target: Target) -> str | None:
+    """Which task a numeric column was taken for. Other targets leave no choice."""
+    if target.numeric:
+        line = _(
+            "{column} is taken as a number to estimate (regression); "
+            "--task classification takes its values as classes."
+        )
+    elif target.condition is None and all(type(name) in (int, float) for name in target.classes):
+        line = _(
+            "The values of {column} are taken as classes (classification); "
+            "--task regression estimates it as a number."
+        )
+    else:
+        return None
+    return line.format(column=target.feature.name)
+
+
+def makeup_text(counts: Sequence[int], target: Target) -> str:
+    """ "395 rows; G3 < 10 in 130 (33%)", or the count of each class when none is flagged."""
+    rows = sum(counts)
+    if target.flag is not None:
+        return _("{rows}; {outcome} in {count} ({share}).").format(
+            rows=rows_text(rows),
+            outcome=outcome_text(target, target.flag),
+            count=whole(counts[target.flag]),
+            share=share_percent(counts[target.flag] / rows),
+        )
+    order = sorted(range(len(counts)), key=lambda position: -counts[position])
+    classes = [f"{class_text(target, at)} ({whole(counts[at])})" for at in order]
+    return f"{rows_text(rows)}; {target.feature.name}: {names_text(classes)}."
+
+
+def mean_text(rows: int, mean: float, target: Target) -> str:
+    line = _("{rows}; {column} averages {mean}.")
+    return line.format(rows=rows_text(rows), column=target.feature.name, mean=rounded(mean))
+
+
+def opening(everyone: Group, target: Target, criterion: str) -> str:
+    """The rows before any question, and how mixed they are."""
+    if target.numeric:
+        variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
+        return f"{mean_text(everyone.rows, everyone.mean, target)} {variance}"
+    parts = [
+        makeup_text(everyone.counts, target),
+        _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy)),
+    ]
+    if criterion == "gini":
+        parts.append(f"Gini {fixed(everyone.gini)}.")
+    return " ".join(parts)
+
+
+def recommendation(ranked: Ranked) -> str:
+    if ranked.recommended is None:
+        return _("No question separates these rows.")
+    question = ranked.questions[ranked.recommended].question
+    return _("Ask first: {question}").format(question=question_text(question, MOST_CATEGORIES))
+
+
+def doubts(ranked: Ranked) -> list[str]:
+    """Why the recommended question is not the highest, and whether it may be luck."""
+    if ranked.recommended is None:
+        return []
+    chosen = ranked.questions[ranked.recommended]
+    top = max(ranked.questions, key=lambda scored: scored.score)
+    lines = []
+    if top.score > chosen.score * (1 + 1e-9):
+        line = _(
+            "{question} scores higher, but {column} offers more ways to split the rows, and so "
+            "more luck. Allowing for that, it falls behind."
+        )
+        question = question_text(top.question, MOST_CATEGORIES)
+        lines.append(line.format(question=question, column=top.column))
+    if chosen.by_chance:
+        lines.append(_("With these rows, chance alone could produce a gain like this one."))
+    return lines
+
+
+def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
+    """What the marks mean beside the questions at these positions."""
+    shown = [ranked.questions[position] for position in positions]
+    lines = []
+    if any(scored.tied for scored in shown):
+        lines.append(
+            _(
+                "tie: the same score as the question above. The earlier column wins, "
+                "then the lower threshold."
+            )
+        )
+    if any(scored.by_chance for scored in shown):
+        lines.append(_("chance: a column of pure noise could well score this much."))
+    if ranked.target.weight is not None:
+        line = _("Rows are weighted by {column}; the counts shown are plain rows.")
+        lines.append(line.format(column=ranked.target.weight))
+    return lines

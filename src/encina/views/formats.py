@@ -1,0 +1,52 @@
+"""Every form that a tree can be shown in."""
+
+from typing import TYPE_CHECKING
+
+from encina.errors import EncinaError
+from encina.language import _, listing
+
+if TYPE_CHECKING:
+    from encina.model import Model
+    from encina.views.screen import Screen
+
+# Each format, and the file ending that implies it. `--help` lists them, hence the late imports.
+FORMATS = {
+    "text": ".txt",
+    "rules": None,
+    "svg": ".svg",
+    "html": ".html",
+    "sql": ".sql",
+    "python": ".py",
+    "dot": ".dot",
+    "mermaid": ".mmd",
+}
+
+
+def render(
+    model: "Model", format: str, *, lit: int | None = None, screen: "Screen | None" = None
+) -> str:
+    """`lit` is a leaf whose path the picture lights up. `screen` lays out text and rules."""
+    if format not in FORMATS:
+        message = _("There is no format {name}. Use {formats}.")
+        raise EncinaError(message.format(name=format, formats=listing(FORMATS, either=True)))
+    if format == "svg":
+        from encina.views.svg import tree_svg
+
+        return tree_svg(model, lit)
+    if lit is not None:
+        raise EncinaError(_("Only the svg format can light up a row's path."))
+    if format == "html":
+        from encina.views.report import tree_page
+
+        return tree_page(model)
+    if format in ("text", "rules"):
+        from encina.views.screen import Screen
+        from encina.views.summary_text import write_summary
+        from encina.views.tree_text import write_rules
+
+        screen = screen or Screen()
+        (write_summary if format == "text" else write_rules)(screen, model)
+        return f"{screen}\n"
+    from encina.views.exports import export
+
+    return export(model, format)

@@ -1,0 +1,51 @@
+"""Predictions as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from encina.language import _, ngettext, rounded, whole
+from encina.schema import Label, Target
+from encina.views.screen import Piece, Screen
+from encina.views.verdict import share_percent
+from encina.views.wording import class_text, outcome_text
+
+
+def write_predictions(
+    screen: Screen,
+    target: Target,
+    who: Mapping[str, Sequence[str]],
+    added: Mapping[str, Sequence[Any]],
+) -> None:
+    """`who` holds the columns that tell the rows apart, and `added` what `predict` adds."""
+    columns: dict[str, Sequence[Piece]]
+    if target.numeric:
+        columns = {_("Estimate"): [rounded(value) for value in added["prediction"]]}
+    else:
+        chance = _("Chance")
+        if target.flag is not None:
+            chance = _("Chance of {outcome}").format(outcome=outcome_text(target, target.flag))
+        answers = _answers(target)
+        columns = {
+            _("Answer"): [answers[label] for label in added["prediction"]],
+            chance: [share_percent(share) for share in added["probability"]],
+        }
+    rows = zip(*who.values(), *columns.values(), added["reason"], strict=True)
+    last = len(who) + len(columns)
+    screen.table([*who, *columns, _("Why")], rows, right=(0, last - 1), wrap=(last,))
+
+
+def _answers(target: Target) -> dict[Label, Piece]:
+    alarming = target.flag if target.flag_chosen else None
+    return {
+        label: (class_text(target, position), "yellow" if position == alarming else None)
+        for position, label in enumerate(target.classes)
+    }
+
+
+def tie_text(tied: int) -> str:
+    line = ngettext(
+        "{rows} more row ties with the last one shown; among equals, the earlier row comes first.",
+        "{rows} more rows tie with the last one shown; among equals, the earlier row comes first.",
+        tied,
+    )
+    return line.format(rows=whole(tied))

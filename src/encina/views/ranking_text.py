@@ -1,0 +1,138 @@
+"""A ranking as text."""
+
+from collections.abc import Iterator
+
+from encina.evidence import Group, Ranked, Scored
+from encina.language import _, ngettext, rounded, whole
+from encina.nodes import Form
+from encina.questions import NO, YES
+from encina.schema import Target
+from encina.views import advice, steps, verdict
+from encina.views.screen import Piece, Screen, bar
+from encina.views.wording import branch_text, class_text, question_text, share_text
+
+USUAL_QUESTIONS = 15
+_MOST_BRANCHES = 8
+
+
+def write_ranking(
+    screen: Screen, ranked: Ranked, *, everything: bool = False, working: bool = False
+) -> None:
+    """Without `everything`, only the best questions and the recommended one are listed."""
+    positions = [
+        position
+        for position in range(len(ranked.questions))
+        if everything or position < USUAL_QUESTIONS or position == ranked.recommended
+    ]
+    screen.say(advice.opening(ranked.everyone, ranked.target, ranked.criterion))
+    screen.say(*filter(None, [advice.task_line(ranked.target)]))
+    screen.say(advice.recommendation(ranked), style="bold")
+    screen.say(*advice.doubts(ranked))
+    screen.gap()
+    if positions:
+        _write_table(screen, ranked, positions, everything)
+    if hidden := len(ranked.questions) - len(positions):
+        line = ngettext(
+            "… and {count} more question; --all lists it.",
+            "… and {count} more questions; --all lists them.",
+            hidden,
+        )
+        screen.say(line.format(count=whole(hidden)), style="dim")
+    screen.gap()
+    screen.say(*advice.notes(ranked, positions), hang=2)
+    screen.say(*verdict.left_out(ranked.set_aside, ranked.blank_targets), hang=2)
+    screen.say(*verdict.data_cautions(ranked.binned, ranked.simulated))
+    if working:
+        _write_working(screen, ranked, positions)
+
+
+def _watched(target: Target) -> int | None:
+    """The one class whose counts tell the story, if there is one."""
+    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
+
+
+def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everything: bool) -> None:
+    target, watched = ranked.target, _watched(ranked.target)
+    if target.numeric:
+        subject = _("Mean (rows)")
+    else:
+        subject = _("Commonest") if watched is None else class_text(target, watched)
+    scores = {"gain_ratio": [_("Gain"), _("Ratio")], "gini": [_("Gini fall")]}
+    headings = [
+        _("Question"),
+        _("{subject} if yes").format(subject=subject),
+        _("if no"),
+        *scores.get(ranked.criterion, [_("Gain")]),
+        "",
+    ]
+    best = max(scored.score for scored in ranked.questions)
+    rows: list[list[Piece]] = []
+    for position in positions:
+        scored = ranked.questions[position]
+        style = "bold" if position == ranked.recommended else None
+        cells = _question_cells(scored, ranked, best)
+        rows.append([(text, style) for text in cells])
+        if scored.question.form is Form.EACH:
+            rows += _branch_rows(scored, target, None if everything else _MOST_BRANCHES)
+    screen.table(headings, rows, right=range(1, len(headings) - 1))
+
+
+def _question_cells(scored: Scored, ranked: Ranked, best: float) -> list[str]:
+    question = scored.question
+    text = question_text(question, advice.MOST_CATEGORIES)
+    groups = ["", ""]
+    if question.form is not Form.EACH:
+        groups = [_group_text(scored.groups[branch], ranked.target) for branch in (YES, NO)]
+        if question.blanks_seen and question.form is not Form.BLANK:
+            answer = _("yes") if question.blank_branch == YES else _("no")
+            text += " " + _("(blank: {answer})").format(answer=answer)
+    scores = [scored.gain, scored.score] if ranked.criterion == "gain_ratio" else [scored.score]
+    marks = [_("tie")] * scored.tied + [_("chance")] * scored.by_chance
+    picture = bar(scored.score / best if best > 0 else 0.0)
+    return [
+        text,
+        *groups,
+        *(steps.measure_text(score, ranked.criterion) for score in scores),
+        f"{picture} {', '.join(marks)}".strip(),
+    ]
+
+
+def _branch_rows(scored: Scored, target: Target, most: int | None) -> Iterator[list[Piece]]:
+    groups = (
+        scored.groups if most is None or len(scored.groups) <= most + 1 else scored.groups[:most]
+    )
+    for branch, group in enumerate(groups):
+        yield [f"  {branch_text(scored.question, branch)}", _group_text(group, target)]
+    if hidden := len(scored.groups) - len(groups):
+        yield ["  … " + _("{count} more").format(count=whole(hidden))]
+
+
+def _group_text(group: Group, target: Target) -> str:
+    if not group.rows:
+        return "–"
+    if target.numeric:
+        return f"{rounded(group.mean)} ({whole(group.rows)})"
+    if (watched := _watched(target)) is not None:
+        return share_text(group.counts[watched], group.rows)
+    commonest = group.counts.index(max(group.counts))
+    share = share_text(group.counts[commonest], group.rows)
+    return f"{class_text(target, commonest)}: {share}"
+
+
+def _write_working(screen: Screen, ranked: Ranked, positions: list[int]) -> None:
+    everyone, target, criterion = ranked.everyone, ranked.target, ranked.criterion
+    screen.gap()
+    write_steps(screen, steps.group_working(_("Before asking"), everyone, target, criterion))
+    for position in positions:
+        scored = ranked.questions[position]
+        screen.gap()
+        screen.say(question_text(scored.question), style="bold")
+        write_steps(screen, steps.question_working(everyone, scored, target, criterion), "  ")
+    screen.gap()
+    screen.say(steps.rounding_note(), style="dim")
+
+
+def write_steps(screen: Screen, lines: list[str], margin: str = "") -> None:
+    for line in lines:
+        lead = margin + "  " * line.startswith("  ")
+        screen.line(line.lstrip(" "), lead=lead, hang=lead + "    ")

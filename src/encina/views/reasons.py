@@ -1,0 +1,154 @@
+"""Why each row gets its answer.
+
+Rows that reach one leaf with the same surprises (blanks, new categories) share a reason, so each
+distinct reason is worded once, however many rows there are.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.language import _, ngettext, rounded, whole
+from encina.model import Model
+from encina.nodes import Form, Ints
+from encina.table.column import Column
+from encina.views.advice import MOST_CATEGORIES
+from encina.views.rules import Limit, Rulebook, all_of
+from encina.views.wording import outcome_text, value_text
+
+
+class Reasons(NamedTuple):
+    texts: list[str]
+    picks: NDArray[np.intp]  # each row's position in `texts`
+
+
+# A leaf, and by column what the row holds that the leaf's rule may not: a category, or None for
+# a blank.
+Story = tuple[int, dict[str, str | None]]
+
+
+def reasons(model: Model, leaves: Ints, columns: Mapping[int, Column], flag: int | None) -> Reasons:
+    """`columns` holds the rows' values by position in `model.features`."""
+    reached, picks = _renumbered(leaves, len(model.nodes))
+    stories: list[Story] = [(leaf, {}) for leaf in reached]
+    for position, column in columns.items():
+        rows = np.flatnonzero(_surprising(model, position, column))
+        if len(rows):
+            rows = rows[_asked_on_the_way(model, position)[leaves[rows]]]
+            name = model.features[position].name
+            picks[rows] = _add_surprises(stories, picks[rows], name, column, rows)
+    told, picks = _renumbered(picks, len(stories))
+    rulebook = Rulebook(model, MOST_CATEGORIES)
+    return Reasons([_reason_text(model, rulebook, stories[at], flag) for at in told], picks)
+
+
+def _renumbered(numbers: NDArray[np.integer], size: int) -> tuple[list[int], NDArray[np.intp]]:
+    """The distinct numbers and each one's position among them, without sorting."""
+    present = np.zeros(size, np.bool_)
+    present[numbers] = True
+    return np.flatnonzero(present).tolist(), (np.cumsum(present, dtype=np.intp) - 1)[numbers]
+
+
+def _surprising(model: Model, position: int, column: Column) -> NDArray[np.bool_]:
+    if column.kind.ordered:
+        return column.is_blank()
+    asking = model.nodes[(model.nodes["column"] == position) & (model.nodes["branches"] > 0)]
+    # A question with one branch per category may lack a branch for one that is known elsewhere.
+    known = set() if Form.EACH in asking["form"] else set(model.features[position].categories)
+    # The extra entry is where a blank's code, -1, points.
+    odd = np.array([*(category not in known for category in column.categories), True])
+    found: NDArray[np.bool_] = odd[column.values]
+    return found
+
+
+def _asked_on_the_way(model: Model, position: int) -> NDArray[np.bool_]:
+    """For each node, whether a question above it is about this column."""
+    nodes = model.nodes
+    above = nodes["parent"].copy()
+    above[0] = 0
+    asked: NDArray[np.bool_] = nodes["column"][above] == position
+    asked[0] = False
+    # Each round looks twice as far up.
+    for _round in range(model.depth.bit_length()):
+        asked |= asked[above]
+        above = above[above]
+    return asked
+
+
+def _add_surprises(
+    stories: list[Story], picks: NDArray[np.intp], name: str, column: Column, rows: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Extend the stories of `rows` with what they hold in `column`; return their new stories."""
+    values = [None, *column.categories]
+    codes = 0 if column.kind.ordered else column.values[rows] + 1
+    pairs, new_picks = np.unique(picks * len(values) + codes, return_inverse=True)
+    first = len(stories)
+    for pair in pairs.tolist():
+        leaf, surprises = stories[pair // len(values)]
+        stories.append((leaf, surprises | {name: values[pair % len(values)]}))
+    return new_picks + first
+
+
+def _reason_text(model: Model, rulebook: Rulebook, story: Story, flag: int | None) -> str:
+    leaf, surprises = story
+    limits = rulebook.limits(leaf)
+    parts = []
+    for limit in limits:
+        name = limit.feature.name
+        text = _surprise_text(limit, surprises[name]) if name in surprises else None
+        if text is None:
+            text = limit.values_text or _("{column} is not blank").format(column=name)
+            if len(limits) > 1 and limit.has_choices(blanks=False):
+                text = f"({text})"
+        parts.append(text)
+    start = all_of(parts) if parts else _("The tree asks nothing")
+    return f"{start}: {_record_text(model, leaf, flag)}"
+
+
+def _surprise_text(limit: Limit, value: str | None) -> str | None:
+    """What the row holds and where that led it; None if the rule is true of it as it stands."""
+    name, group = limit.feature.name, limit.values_text
+    if value is None:
+        if group is None:
+            return _("{column} is blank").format(column=name)
+        if limit.blanks_seen:
+            return _("{column} is blank (blanks go with {group})").format(column=name, group=group)
+        line = _("{column} is blank (unforeseen, so it takes the larger branch: {group})")
+        return line.format(column=name, group=group)
+    if value not in limit.feature.categories:
+        line = _("{column} = {value} ({value} is new, so it takes the larger branch)")
+    elif limit.among is not None and value not in limit.among:
+        line = _(
+            "{column} = {value} ({value} is new at this question, so it takes the larger branch)"
+        )
+    else:
+        return None
+    return line.format(column=name, value=value_text(value, limit.feature.kind))
+
+
+def _record_text(model: Model, leaf: int, flag: int | None) -> str:
+    """What happened to the training rows of this leaf."""
+    target, rows = model.target, model.rows(leaf)
+    if target.numeric:
+        return ngettext(
+            "{rows} such row had {column} = {mean}",
+            "in {rows} such rows {column} averaged {mean} ± {spread}",
+            rows,
+        ).format(
+            rows=whole(rows),
+            column=target.feature.name,
+            mean=rounded(float(model.nodes["mean"][leaf])),
+            spread=rounded(model.spread(leaf), 3),
+        )
+    watched = int(model.answers[leaf]) if flag is None else flag
+    return ngettext(
+        "{count} of {rows} such row had {outcome}",
+        "{count} of {rows} such rows had {outcome}",
+        rows,
+    ).format(
+        count=whole(int(model.counts[leaf, watched])),
+        rows=whole(rows),
+        outcome=outcome_text(target, watched),
+    )
