@@ -1,5 +1,6 @@
 import catalogues
 import pytest
+from browser import chromium, visit  # noqa: F401
 
 catalogues.compile_catalogue()
 

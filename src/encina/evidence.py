@@ -137,6 +137,7 @@ class Evidence:
     depth_curve: DepthCurve | None = None
     # How many of the folds' trees began with each column.
     first_wins: Mapping[str, int] = field(default_factory=dict)
+    folds: int = 0  # how many there were; a fold's tree may have had no question
     # A column that gives the answer away by itself.
     giveaway: str | None = None
     # Nodes where looking ahead passed over the question that greedy growth would ask.

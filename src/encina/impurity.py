@@ -41,3 +41,16 @@ def entropy(counts: Sequence[float]) -> float:
 
 def gini(counts: Sequence[float]) -> float:
     return _impurity(counts, gini=True)
+
+
+def chance_bits(choices: int, ordered: bool, multiway: bool, classes: int) -> float:
+    """The bits that a column wins merely by offering more questions than a yes/no column does.
+
+    Naming one of its questions takes log2 of their number in bits: `choices - 1` thresholds, or
+    about `2 ** (choices - 1)` groupings. A branch per category instead fits that many more shares.
+    """
+    if choices <= 2:
+        return 0.0
+    if ordered:
+        return math.log2(choices - 1)
+    return float((choices - 2) * (max(classes - 1, 1) if multiway else 1))

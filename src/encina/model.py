@@ -125,6 +125,11 @@ class Model:
         return tuple(dict.fromkeys(self.nodes["column"][self.nodes["branches"] > 0].tolist()))
 
     @cached_property
+    def plain_numbers(self) -> bool:
+        """Whether its nodes compare every column's values just as they are."""
+        return all(feature.kind is Kind.NUMBER and not feature.cuts for feature in self.features)
+
+    @cached_property
     def importances(self) -> Floats:
         """Each feature's share of all that the tree's questions gain."""
         asked = self.nodes[self.nodes["branches"] > 0]

@@ -1,9 +1,8 @@
 """What a tree remembers about its columns and its target."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from types import MappingProxyType
 from typing import NamedTuple
 
 Label = str | int | float | bool
@@ -29,7 +28,7 @@ class Feature(NamedTuple):
     kind: Kind = Kind.NUMBER
     categories: tuple[str, ...] = ()
     # Every other spelling seen in training, and the category that it stands for.
-    spellings: Mapping[str, str] = MappingProxyType({})
+    spellings: Mapping[str, str] = {}
     # Whether case, padding and accent form were ignored, as they are in files.
     loose: bool = False
     # The finite range of an ordered column, when it had one.
@@ -39,6 +38,16 @@ class Feature(NamedTuple):
     # A column of integers too wide for float64 lists its exact thresholds here, in order.
     # Its nodes then hold a position in this list, counted from one.
     cuts: tuple[int, ...] = ()
+    # How the training file wrote it, to settle a later file too short to tell: a date order
+    # such as "dmy", or the decimal mark followed by the separator, such as ",;".
+    notation: str = ""
+    # About three quarters of its values were no higher than this.
+    upper: float | None = None
+
+    def codes(self, categories: Iterable[str]) -> list[int]:
+        """Each category's position in training, or -1 if it is new."""
+        positions = {name: code for code, name in enumerate(self.categories)}
+        return [positions.get(name, -1) for name in categories]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,182 @@
+"""Prepare each column once: count it into codes, or sort its rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.kernels.arrays import CATEGORIES, COUNTED, DECIMAL, SORTED, Codes, Entries
+from encina.kernels.compiling import helper, kernel
+from encina.nodes import Floats, Ints, Records
+
+Keys = NDArray[np.uint64]
+
+# Whole numbers within this range are counted instead of sorted.
+FEW_VALUES = 32
+# Rows are visited in tiles, so that a row-major table is read from memory only once.
+_TILE = 256
+_SIGN = np.uint64(1 << 63)
+_ALL = np.uint64(2**64 - 1)
+
+
+@helper
+def sort_by(keys: Floats, items: Ints, count: int) -> None:
+    """Shell sort both arrays by key, then by item. NumPy's sorts would allocate."""
+    gap = 1
+    while gap * 4 < count:
+        gap = gap * 9 // 4 + 2
+    while gap:
+        for last in range(gap, count):
+            key, item, i = keys[last], items[last], last
+            while i >= gap and (
+                keys[i - gap] > key or (keys[i - gap] == key and items[i - gap] > item)
+            ):
+                keys[i], items[i] = keys[i - gap], items[i - gap]
+                i -= gap
+            keys[i], items[i] = key, item
+        gap = (gap * 4 - 5) // 9 if gap > 1 else 0
+
+
+@kernel
+def survey(cells: Floats, row_step: int, rows: int, info: Records) -> None:
+    """Find the columns of whole numbers, and among them the ones to count."""
+    for column in info:
+        column["low"], column["high"] = np.inf, -np.inf
+    for start in range(0, rows, _TILE):
+        for column in info:
+            if column["style"] == DECIMAL:
+                continue
+            low, high, blanks, fractions = column["low"], column["high"], 0, 0
+            for row in range(start, min(start + _TILE, rows)):
+                value = cells[np.uint64(column["offset"] + row * row_step)]
+                low = value if value < low else low
+                high = value if value > high else high
+                blanks += value != value
+                fractions += value > np.floor(value)
+            column["low"], column["high"] = low, high
+            column["blanks"] += blanks
+            if fractions:
+                column["style"] = DECIMAL
+    for column in info:
+        low, high = column["low"], column["high"]
+        if column["way"] == CATEGORIES:
+            column["low"] = 0.0
+        elif column["style"] != DECIMAL and 0 <= high - low < FEW_VALUES and abs(low) < 2.0**52:
+            column["way"] = COUNTED
+            column["size"] = int(high - low) + 1
+        else:
+            column["way"] = SORTED
+
+
+@kernel
+def fill_codes(cells: Floats, row_step: int, info: Records, chosen: Ints, codes: Codes) -> None:
+    rows = codes.shape[1]
+    for start in range(0, rows, _TILE):
+        for index in chosen:
+            column = info[index]
+            offset, low, blank = column["offset"], column["low"], float(column["size"])
+            line = codes[column["slot"]]
+            for row in range(start, min(start + _TILE, rows)):
+                value = cells[np.uint64(offset + row * row_step)]
+                line[np.uint64(row)] = np.int32(value - low if value == value else blank)
+
+
+@kernel
+def pack_keys(
+    cells: Floats,
+    row_step: int,
+    info: Records,
+    chosen: Ints,
+    entries: Entries,
+    mask: int,
+    keys: Keys,
+) -> None:
+    """Pack each value's leading bits above its entry, as integers that sort like the values."""
+    rows, leading = len(entries), ~np.uint64(mask)
+    for start in range(0, rows, _TILE):
+        for i in range(len(chosen)):
+            offset, line = info[chosen[i]]["offset"], keys[i]
+            for row in range(start, min(start + _TILE, rows)):
+                # Adding zero turns -0.0 into 0.0.
+                value = cells[np.uint64(offset + row * row_step)] + 0.0
+                bits = np.float64(value).view(np.uint64)
+                key = ~bits if bits & _SIGN else bits | _SIGN
+                key = key if value == value else _ALL
+                line[np.uint64(row)] = key & leading | entries[np.uint64(row)]
+
+
+@kernel
+def unpack_keys(
+    cells: Floats,
+    row_step: int,
+    info: Records,
+    chosen: Ints,
+    mask: int,
+    keys: Keys,
+    order: Entries,
+    run_values: Floats,
+    run_places: Ints,
+) -> None:
+    """Write sorted keys out as entries, settling the runs whose leading bits are equal."""
+    rows, trailing = keys.shape[1], np.uint64(mask)
+    for i in range(len(chosen)):
+        column, line = info[chosen[i]], keys[i]
+        entries, own = order[column["slot"]], cells[column["offset"] :]
+        for place in range(rows):
+            entries[place] = line[place] & trailing
+        filled = rows
+        while filled and line[filled - 1] | trailing == _ALL:
+            filled -= 1
+        distinct, end = filled, 1
+        while end < filled:
+            if line[np.uint64(end)] ^ line[np.uint64(end - 1)] <= trailing:
+                start = end - 1
+                while end < filled and line[end] ^ line[start] <= trailing:
+                    end += 1
+                for place in range(end - start):
+                    run_values[place] = own[(entries[start + place] >> 1) * row_step]
+                distinct -= _settle(
+                    entries[start:end], line[start:end], trailing, run_values, run_places
+                )
+            end += 1
+        column["blanks"], column["size"], column["ties"] = (
+            rows - filled,
+            distinct,
+            distinct < filled,
+        )
+        column["low"], column["high"] = np.inf, -np.inf
+        for place in range(filled):
+            column["low"] = own[(entries[place] >> 1) * row_step]
+            if column["low"] > -np.inf:
+                break
+        for place in range(filled - 1, -1, -1):
+            column["high"] = own[(entries[place] >> 1) * row_step]
+            if column["high"] < np.inf:
+                break
+
+
+@helper
+def _settle(entries: Entries, keys: Keys, trailing: np.uint64, values: Floats, places: Ints) -> int:
+    """Put a run in the order of its whole values. Returns how many repeat an earlier one."""
+    count, unsorted, repeats = len(entries), 0, 0
+    for i in range(1, count):
+        unsorted += values[i] < values[i - 1]
+    if unsorted:
+        for i in range(count):
+            places[i] = i
+        sort_by(values, places, count)
+        for i in range(count):
+            entries[i] = keys[places[i]] & trailing
+    for i in range(1, count):
+        repeats += values[i] == values[i - 1]
+    return repeats
+
+
+@kernel
+def select(order: Entries, kept: NDArray[np.bool_], out: Entries) -> None:
+    """Copy the entries of the kept rows, still in order, so that every fold reuses one sort."""
+    for slot in range(len(order)):
+        source, line = order[slot], out[slot]
+        read = written = np.uint64(0)
+        while written < np.uint64(len(line)):
+            line[written] = source[read]
+            written += np.uint64(kept[source[read] >> 1])
+            read += np.uint64(1)

@@ -1,0 +1,212 @@
+"""The best question about a column, from the sums of each of its values or categories.
+
+The sums are `scratch.table[code]` for the `count` codes in `scratch.present`, which ascend and
+end with the blanks' code if there are any. Where they were added up does not matter.
+"""
+
+import numpy as np
+
+from encina.impurity import term
+from encina.kernels.arrays import ROWS, STATS, WEIGHT, Parent, Scratch
+from encina.kernels.compiling import helper
+from encina.kernels.encoding import sort_by
+from encina.kernels.routing import AMONG, BLANK, EACH
+from encina.kernels.sorted_rows import note_sides, note_threshold
+from encina.kernels.targets import Outcome, clear, combine
+from encina.nodes import Floats, Ints
+
+# Up to this many categories, every grouping is tried when no ordering is known to be exact.
+FEW_CATEGORIES = 10
+# Beyond it, categories are ordered by their share of each of this many commonest classes.
+_MOST_ORDERINGS = 8
+_MOST_PASSES = 4
+
+
+@helper
+def _step_of(target: Outcome, left: Floats, parent: Parent) -> float:
+    """A cut's cost in steps; infinite if it leaves too few rows on a side."""
+    if left[ROWS] < parent.min_leaf or parent.total[ROWS] - left[ROWS] < parent.min_leaf:
+        return np.inf
+    return float(np.rint(target.cut_cost(left, parent.total) / parent.step))
+
+
+@helper
+def best_threshold(
+    target: Outcome,
+    scratch: Scratch,
+    count: int,
+    blanks: bool,
+    parent: Parent,
+    trial: np.void,
+) -> float:
+    """Returns the cost in steps. `trial` gets the codes on each side of the threshold."""
+    table, present = scratch.table, scratch.present
+    left, with_blanks = scratch.sums[0], scratch.sums[1]
+    values, best = count - blanks, np.inf
+    clear(left)
+    for i in range(count - 1):
+        combine(left, left, table[present[i]], 1.0)
+        for blanks_left in range(1 + (blanks and i < values - 1)):
+            side = left
+            if blanks_left:
+                side = with_blanks
+                combine(side, left, table[present[values]], 1.0)
+            cost = _step_of(target, side, parent)
+            if cost < best:
+                best = cost
+                trial["below"], trial["above"] = present[i], present[i + 1]
+                note_threshold(trial, side, parent.total, blanks, blanks_left == 1, i == values - 1)
+    return best
+
+
+@helper
+def every_category(
+    target: Outcome,
+    scratch: Scratch,
+    count: int,
+    blanks: bool,
+    parent: Parent,
+    trial: np.void,
+) -> float:
+    """One branch per category. Returns the cost in steps."""
+    cost = weight = terms = most = 0.0
+    for i in range(count):
+        sums = scratch.table[scratch.present[i]]
+        if sums[ROWS] < parent.min_leaf:
+            return np.inf
+        if sums[ROWS] > most:
+            most, trial["other_branch"] = sums[ROWS], i
+        if i < count - blanks:
+            scratch.members[trial["first_member"] + i] = scratch.present[i]
+        cost += target.cost(sums)
+        weight += sums[WEIGHT]
+        terms += term(sums[WEIGHT], False)
+    trial["form"], trial["branches"], trial["member_count"] = EACH, count, count - blanks
+    trial["blanks_seen"] = blanks
+    trial["blank_branch"] = count - 1 if blanks else trial["other_branch"]
+    trial["cost"] = term(weight, False) - terms
+    return float(np.rint(cost / parent.step))
+
+
+@helper
+def best_grouping(
+    target: Outcome,
+    scratch: Scratch,
+    count: int,
+    blanks: bool,
+    parent: Parent,
+    trial: np.void,
+) -> float:
+    """Divide the categories in two, with blanks as one more of them. Returns the cost in steps."""
+    exact_order = target.orderings() == 1 and parent.min_leaf == 1
+    if count <= 3 or (count <= FEW_CATEGORIES and not exact_order):
+        best = _try_all(target, scratch, count, parent)
+    else:
+        best = _try_orderings(target, scratch, count, parent)
+    if best == np.inf:
+        return best
+    table, present, sides, chosen = scratch.table, scratch.present, scratch.sides, scratch.sums[0]
+    clear(chosen)
+    for i in range(count):
+        combine(chosen, chosen, table[present[i]], float(sides[i]))
+    if count > FEW_CATEGORIES and not exact_order:
+        best = _move_singly(target, scratch, count, parent, best)
+
+    # The smaller side is the one listed, so that a new category takes the larger.
+    excess = 2 * chosen[ROWS] - parent.total[ROWS]
+    yes = sides[0] if excess == 0 else int(excess < 0)
+    listed = 0
+    for i in range(count - blanks):
+        if sides[i] == yes:
+            scratch.members[trial["first_member"] + listed] = present[i]
+            listed += 1
+    note_sides(trial, chosen)
+    only_blanks = blanks and (listed == 0 or listed == count - 1)
+    trial["form"] = BLANK if only_blanks else AMONG
+    trial["member_count"] = 0 if only_blanks else listed
+    trial["blanks_seen"] = blanks
+    trial["blank_branch"] = only_blanks or (blanks and sides[count - 1] == yes)
+    return best
+
+
+@helper
+def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
+    """Visit every grouping in Gray-code order, where each differs from the last by one move."""
+    left, best, winner = scratch.sums[0], np.inf, 0
+    clear(left)
+    for turn in range(1, 1 << (count - 1)):
+        grouping, moved = turn ^ (turn >> 1), 0
+        while not turn >> moved & 1:
+            moved += 1
+        sign = 1.0 if grouping >> moved & 1 else -1.0
+        combine(left, left, scratch.table[scratch.present[moved]], sign)
+        cost = _step_of(target, left, parent)
+        if cost < best:
+            best, winner = cost, grouping
+    for i in range(count):
+        scratch.sides[i] = winner >> i & 1
+    return best
+
+
+@helper
+def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
+    """Order the categories by their mean, or by one class's share, and try each prefix."""
+    table, present, sequence, left = (
+        scratch.table,
+        scratch.present,
+        scratch.sequence,
+        scratch.sums[0],
+    )
+    untried, best = scratch.sums[1], np.inf
+    combine(untried, parent.total, parent.total, 0.0)
+    for turn in range(min(target.orderings(), _MOST_ORDERINGS)):
+        stat = STATS
+        for other in range(STATS, STATS + target.orderings()):
+            stat = other if untried[other] > untried[stat] else stat
+        if turn and untried[stat] <= 0:
+            break
+        untried[stat] = 0.0
+        for i in range(count):
+            sequence[i] = i
+            scratch.keys[i] = table[present[i], stat] / table[present[i], WEIGHT]
+        sort_by(scratch.keys, sequence, count)
+        clear(left)
+        length = 0
+        for i in range(count - 1):
+            combine(left, left, table[present[sequence[i]]], 1.0)
+            cost = _step_of(target, left, parent)
+            if cost < best:
+                best, length = cost, i + 1
+        if length:
+            _mark_prefix(scratch.sides, sequence, count, length)
+    return best
+
+
+@helper
+def _mark_prefix(sides: Ints, sequence: Ints, count: int, length: int) -> None:
+    for i in range(count):
+        sides[sequence[i]] = i < length
+
+
+@helper
+def _move_singly(
+    target: Outcome,
+    scratch: Scratch,
+    count: int,
+    parent: Parent,
+    best: float,
+) -> float:
+    """Move one category at a time to the other side, for as long as that lowers the cost."""
+    chosen, moved, sides = scratch.sums[0], scratch.sums[1], scratch.sides
+    for _pass in range(_MOST_PASSES):
+        before = best
+        for i in range(count):
+            sums, sign = scratch.table[scratch.present[i]], 1.0 - 2 * sides[i]
+            combine(moved, chosen, sums, sign)
+            cost = _step_of(target, moved, parent)
+            if cost < best:
+                best, sides[i] = cost, 1 - sides[i]
+                combine(chosen, chosen, sums, sign)
+        if best == before:
+            break
+    return best

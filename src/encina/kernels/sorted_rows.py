@@ -1,0 +1,160 @@
+"""The best threshold of a column, from its rows in sorted order with the blanks last.
+
+Rows are summed in blocks. A block is walked row by row only if a bound shows that it could hold
+a better cut than the best so far, so the result is exact.
+"""
+
+import numpy as np
+
+from encina.impurity import term
+from encina.kernels.arrays import ROWS, WEIGHT, Columns, Entries, Parent, Scratch, Values
+from encina.kernels.compiling import helper
+from encina.kernels.routing import AT_LEAST, BLANK
+from encina.kernels.targets import Outcome, clear, combine
+from encina.nodes import Floats
+
+_SMALLEST_BLOCK = 32
+
+
+@helper
+def note_sides(trial: np.void, side: Floats) -> None:
+    """Record a question with two branches, one of which has the sums `side`."""
+    trial["branches"], trial["other_branch"], trial["member_count"] = 2, 0, 0
+    trial["weight"] = side[WEIGHT]
+
+
+@helper
+def sides_cost(weight: float, total: float) -> float:
+    """The entropy cost of dividing `total` into `weight` and the rest."""
+    return term(total, False) - term(weight, False) - term(total - weight, False)
+
+
+@helper
+def note_threshold(
+    trial: np.void, left: Floats, total: Floats, blanks: bool, blanks_left: bool, last: bool
+) -> None:
+    """Record a cut. If it comes after the `last` value, it asks whether the column is blank."""
+    note_sides(trial, left)
+    trial["form"] = BLANK if last else AT_LEAST
+    trial["blanks_seen"] = blanks
+    trial["blank_branch"] = not blanks_left if blanks else 2 * left[ROWS] < total[ROWS]
+
+
+@helper
+def value_of(values: Values, entry: int) -> float:
+    return values.cells[(entry >> 1) * values.step]  # type: ignore[no-any-return]
+
+
+@helper
+def values_of(columns: Columns, column: np.void) -> Values:
+    return Values(columns.cells[column["offset"] :], columns.row_step, column["ties"] != 0)
+
+
+@helper
+def count_below(entries: Entries, values: Values, limit: float) -> int:
+    """How many of these sorted rows are below `limit`; with NaN, how many are not blank."""
+    low, high = 0, len(entries)
+    while low < high:
+        middle = (low + high) >> 1
+        value = value_of(values, entries[middle])
+        if value == value and not value >= limit:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@helper
+def best_cut(
+    target: Outcome,
+    scratch: Scratch,
+    entries: Entries,
+    filled: int,
+    values: Values,
+    parent: Parent,
+    best: float,
+    trial: np.void,
+) -> float:
+    """Returns the cost in steps, or infinity if no cut costs `best` or less."""
+    rows, prefixes, bounds, costs = len(entries), scratch.prefixes, scratch.bounds, scratch.costs
+    blanks, left, after = scratch.sums[0], scratch.sums[1], scratch.sums[2]
+    total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
+    size = _SMALLEST_BLOCK
+    while size * size < filled or size < 4 * len(total):
+        size *= 2
+    blocks = (filled + size - 1) // size
+    clear(prefixes[0])
+    for block in range(blocks if blocks > 1 else 0):
+        combine(prefixes[block + 1], prefixes[block], total, 0.0)
+        stretch = entries[block * size : min(block * size + size, filled)]
+        target.add_rows(prefixes[block + 1], stretch, centre)
+    clear(blanks)
+    if filled < rows:
+        target.add_rows(blanks, entries[filled:], centre)
+
+    # A cut is named by twice the values on its left, plus one if the blanks join them.
+    winner = 2 * rows
+    for blanks_left in range(1 + (filled < rows)):
+        joined = blanks_left * (rows - filled)
+        fewest, most = min_leaf - joined, min(rows - joined - min_leaf, filled - blanks_left)
+        bounds[0], likeliest = -np.inf, 0
+        for block in range(blocks if blocks > 1 else 0):
+            combine(left, prefixes[block], blanks, float(blanks_left))
+            combine(after, prefixes[block + 1], blanks, float(blanks_left))
+            bounds[block] = target.least_cost(left, after, total)
+            if bounds[block] < bounds[likeliest] or bounds[likeliest] == -np.inf:
+                likeliest = block
+        for turn in range(blocks):
+            block = likeliest if turn == 0 else turn - (turn <= likeliest)
+            start = block * size
+            first, last = max(fewest - start - 1, 0), min(size, most - start)
+            if bounds[block] > (best + 1) * step or first >= last:
+                continue
+            stretch = entries[start : start + last + 1]
+            combine(left, prefixes[block], blanks, float(blanks_left))
+            target.walk(stretch[:last], left, total, centre, costs)
+            cost, place = _cheapest(costs[first:last], stretch[first:], values, step, best)
+            name = 2 * (start + first + place + 1) + blanks_left
+            if cost < best or (cost == best and cost < np.inf and name < winner):
+                best, winner = cost, name
+    if winner == 2 * rows:
+        return np.inf
+
+    cut, blanks_left = winner >> 1, winner & 1
+    block = (cut - 1) // size
+    combine(left, prefixes[block], blanks, float(blanks_left))
+    target.add_rows(left, entries[block * size : cut], centre)
+    note_threshold(trial, left, total, filled < rows, blanks_left == 1, cut == filled)
+    trial["below"] = value_of(values, entries[cut - 1])
+    trial["above"] = value_of(values, entries[cut])
+    return best
+
+
+@helper
+def _cheapest(
+    costs: Floats,
+    entries: Entries,
+    values: Values,
+    step: float,
+    best: float,
+) -> tuple[float, int]:
+    """The first of the cheapest cuts that fall between different values, and its cost in steps."""
+    least = np.inf
+    for i in range(len(costs)):
+        least = costs[i] if costs[i] < least else least
+    found, place = np.inf, 0
+    limit = (best + 0.5) * step
+    if least > limit:
+        return found, place
+    # Values are looked up only for cuts that would win, and the cheapest is usually a real one.
+    for ceiling in ((np.rint(least / step) + 0.75) * step, limit):
+        for i in range(len(costs)):
+            if costs[i] <= ceiling:
+                cost = np.rint(costs[i] / step)
+                if cost < found and not (
+                    values.ties and value_of(values, entries[i]) == value_of(values, entries[i + 1])
+                ):
+                    found, place = cost, i
+        if found < np.inf:
+            break
+    return found, place

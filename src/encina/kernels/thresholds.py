@@ -1,0 +1,43 @@
+"""Choose the threshold to print, which is also the one that the tree uses."""
+
+import math
+
+import numpy as np
+
+from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE
+from encina.kernels.compiling import helper
+
+_LARGEST = 1.7976931348623157e308
+# A day, an hour, a minute, a second and a millisecond.
+_CLOCK_STEPS = (86_400e6, 3_600e6, 60e6, 1e6, 1e3)
+
+
+@helper
+def threshold_between(below: float, above: float, style: int) -> float:
+    """The shortest number in the middle half of the gap, with `below < threshold <= above`."""
+    if below == -np.inf:
+        return 0.0 if above == np.inf else above
+    if above == np.inf and below < _LARGEST:
+        above = min(below + max(2.0, abs(below)), _LARGEST)
+    middle, slack = below / 2 + above / 2, above / 4 - below / 4
+    if style == CLOCK:
+        for step in _CLOCK_STEPS:
+            rounded = np.floor(middle / step + 0.5) * step
+            if below < rounded <= above:
+                return float(rounded)
+    elif style != MIDDLE and 0 < slack < np.inf:
+        coarsest = int(np.floor(math.log10(slack))) + 2
+        for power in range(coarsest, coarsest - 4, -1):
+            # Powers of ten are exact in binary, and their reciprocals are not.
+            scale = math.pow(10.0, float(abs(power)))
+            if power >= 0:
+                rounded = np.floor(middle / scale + 0.5) * scale
+            elif style == DECIMAL:
+                rounded = np.floor(middle * scale + 0.5) / scale
+            else:
+                break
+            if abs(rounded - middle) <= slack and below < rounded <= above:
+                return float(rounded + 0.0)
+    if style != DECIMAL:
+        middle = np.ceil(middle) + 0.0
+    return middle if below < middle <= above else above

@@ -1,0 +1,150 @@
+"""Questions that the user chooses: `weather`, `temp_c>=12`, `weather=soleado`."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.evidence import Scored
+from encina.kernels.thresholds import threshold_between
+from encina.language import _
+from encina.learn import growth
+from encina.learn.growth import Asked, Grown
+from encina.learn.problem import Problem
+from encina.learn.sample import Sample
+from encina.learn.scoring import score
+from encina.learn.target import category_code
+from encina.learn.typed import Typed
+from encina.nodes import NODE, Floats, Form
+from encina.questions import NO, YES
+from encina.table import Table
+from encina.threads import Crew
+
+
+class Request(NamedTuple):
+    """A column, and perhaps the threshold or the categories to ask about."""
+
+    position: int
+    threshold: int | float | None = None
+    codes: tuple[int, ...] = ()
+
+
+def read_request(typed: Typed, table: Table, problem: Problem) -> Request:
+    features = problem.candidates.features
+    position = next((i for i, f in enumerate(features) if f.name == typed.column), None)
+    if position is None:
+        raise EncinaError(
+            _("{column} has too many categories to ask about.").format(**typed._asdict())
+        )
+    feature = features[position]
+    if typed.operator is None:
+        return Request(position)
+    if feature.kind.ordered == (typed.operator in ("=", "!=")):
+        message = (
+            _("{column} is ordered, so ask with >=, or take it as codes with --categorical.")
+            if feature.kind.ordered
+            else _("{column} holds text, so compare it with = or !=, not {operator}.")
+        )
+        raise EncinaError(message.format(column=feature.name, operator=typed.operator))
+    value = table.parse(feature.name, typed.value) if feature.kind.ordered else typed.value
+    if isinstance(value, str):
+        return Request(position, codes=_codes(value, table, problem, position))
+    if typed.operator in (">", "<="):
+        value = _just_above(value, problem, position)
+    return Request(position, value)
+
+
+def _codes(text: str, table: Table, problem: Problem, position: int) -> tuple[int, ...]:
+    name, _kind, categories, *_rest = problem.candidates.features[position]
+
+    def spelt(part: str) -> str:
+        return part if part in categories else str(table.parse(name, part)).removesuffix(".0")
+
+    parts = [text] if "," not in text or text in categories else text.split(",")
+    return tuple(sorted({category_code(name, categories, spelt(part.strip())) for part in parts}))
+
+
+def _just_above(value: int | float, problem: Problem, position: int) -> int | float:
+    """The threshold that says `> value` with `>=`."""
+    if position in problem.candidates.wide:
+        return int(value // 1) + 1
+    values = problem.candidates.matrix[:, position]
+    above = float(values[values > value].min(initial=np.inf))
+    style = int(problem.candidates.info["style"][position])
+    return threshold_between(
+        float(value), min(above, max(value + 1, np.nextafter(value, above))), style
+    )
+
+
+def resolve(request: Request, problem: Problem, sample: Sample, crew: Crew) -> Asked | None:
+    """The question on these rows; None if it is left to a column that cannot divide them."""
+    if request.threshold is None and not request.codes:
+        root = growth.describe(sample, growth.root_of(sample), crew)
+        alone = sample.only(request.position)
+        rules = problem.rules(wary=False)._replace(multiway=True)
+        rated = growth.rate(alone, root, 0, rules, crew, every=True)
+        if rated.trials["choices"][0] == 2 and not problem.options.multiway:
+            rated = growth.rate(alone, root, 0, rules._replace(multiway=False), crew, every=True)
+        rated.trials["column"] = request.position
+        return Asked(rated.trials[0], rated.members) if rated.trials["merit"][0] > -np.inf else None
+
+    trial = np.zeros(1, NODE)[0]
+    trial["column"], trial["branches"], trial["choices"] = request.position, 2, 2
+    trial["form"], trial["member_count"] = Form.AMONG, len(request.codes)
+    if request.threshold is not None:
+        trial["form"], trial["threshold"] = Form.AT_LEAST, request.threshold
+        if (wide := problem.candidates.wide.get(request.position)) is not None:
+            trial["threshold"] = np.count_nonzero(wide < request.threshold)
+            trial["above"] = min(trial["threshold"], len(wide) - 1)
+            trial["below"] = max(trial["threshold"] - 1, 0)
+    asked = Asked(trial, np.array(request.codes, np.int32))
+    # A third branch collects the blanks.
+    trial["blank_branch"] = 2
+    totals = branch_totals(problem, sample.row_numbers(), asked, 3)
+    placed = place_blanks(problem, asked, totals[NO], totals[YES], totals[2]).question
+    trial["blank_branch"], trial["blanks_seen"] = placed.blank_branch, placed.blanks_seen
+    return asked
+
+
+def place_blanks(problem: Problem, asked: Asked, no: Floats, yes: Floats, blanks: Floats) -> Scored:
+    """Score a yes/no question with its blanks on the side where they gain most."""
+    question, truth = problem.question(asked), problem.truth
+    if not blanks.any():
+        larger = YES if truth.group(yes).rows > truth.group(no).rows else NO
+        question = replace(question, blank_branch=larger, blanks_seen=False)
+        return score(question, np.array([no, yes]), truth, problem.criterion)
+    ways = {NO: [no + blanks, yes], YES: [no, yes + blanks]}
+    scores = [
+        score(
+            replace(question, blank_branch=side, blanks_seen=True),
+            np.array(branches),
+            truth,
+            problem.criterion,
+        )
+        for side, branches in ways.items()
+    ]
+    return max(
+        scores, key=lambda scored: scored.score if problem.criterion == "gini" else scored.gain
+    )
+
+
+def branch_totals(
+    problem: Problem, rows: NDArray[np.integer], asked: Asked, branches: int
+) -> Floats:
+    nodes = np.zeros(1 + branches, NODE)
+    nodes[0] = asked.trial
+    nodes["first_child"][0] = 1
+    leaves = Grown(nodes, np.empty((0, 0)), asked.members).leaves_of(problem.sample, rows)
+    return problem.truth.totals(rows, leaves, len(nodes))[1:]
+
+
+def score_asked(problem: Problem, rows: NDArray[np.integer], asked: Asked) -> Scored:
+    totals = branch_totals(problem, rows, asked, int(asked.trial["branches"]))
+    return score(problem.question(asked), totals, problem.truth, problem.criterion)
+
+
+def cannot_divide(column: str) -> EncinaError:
+    message = _("That question about {column} leaves every row on the same side. Try another.")
+    return EncinaError(message.format(column=column))

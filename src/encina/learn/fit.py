@@ -1,0 +1,126 @@
+"""From a table to a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from encina.errors import EncinaError
+from encina.evidence import Evidence, Method
+from encina.kernels.arrays import STATS
+from encina.language import _
+from encina.learn.asking import cannot_divide, read_request
+from encina.learn.assess import assess, giveaway
+from encina.learn.growth import Grown
+from encina.learn.problem import Problem, pose
+from encina.learn.rivals import with_rivals
+from encina.learn.sizing import estimates_of
+from encina.learn.training import Trainer
+from encina.learn.typed import read_typed
+from encina.model import Model
+from encina.nodes import Form, Records
+from encina.options import Options
+from encina.schema import Feature
+from encina.table import Table
+from encina.threads import Crew
+
+
+def crew_for(cells: int, options: Options) -> Crew:
+    """Choosing a size, and judging it, each grow several more trees."""
+    trees = (5 if options.prune else 1) * (2 if options.assess else 1)
+    return Crew.for_work(cells * trees, options.n_jobs)
+
+
+def fit(table: Table, options: Options) -> Model:
+    typed = None if options.first is None else read_typed(options.first, table)
+    with crew_for(table.rows * len(table.names), options) as crew:
+        problem = pose(table, options, crew, [typed.column] if typed else [])
+        trainer = Trainer(problem, typed and read_request(typed, table, problem))
+        if typed:
+            _check_first(trainer, typed.column, crew)
+        simulated = table.example is not None and table.example.simulated
+        return learn(trainer, crew, simulated=simulated)
+
+
+def _check_first(trainer: Trainer, column: str, crew: Crew) -> None:
+    asked = trainer.forced(trainer.problem.sample, crew)
+    if asked is None:
+        raise cannot_divide(column)
+    if asked.trial["branches"] > (trainer.problem.options.max_leaf_nodes or np.inf):
+        raise EncinaError(_("The first question has more branches than --max-leaves allows."))
+
+
+def learn(trainer: Trainer, crew: Crew, *, simulated: bool = False) -> Model:
+    problem = trainer.problem
+    evidence = Evidence(problem.candidates.set_aside, problem.blank_targets, simulated=simulated)
+    if not problem.options.assess:
+        return _model(trainer, trainer.train(problem.sample, crew), evidence)
+    evidence = assess(trainer, evidence, crew)
+    tree = trainer.train(problem.sample.stretch(), crew)
+    model = _model(trainer, tree, with_rivals(evidence, problem, problem.sample, tree, crew))
+    culprit = giveaway([f.name for f in model.features], model.importances, evidence.unseen)
+    return replace(model, evidence=replace(model.evidence, giveaway=culprit))
+
+
+def _model(trainer: Trainer, tree: Grown, evidence: Evidence) -> Model:
+    """Turn a tree into the target's own units. This alters its nodes."""
+    problem, nodes = trainer.problem, tree.nodes
+    truth, options = problem.truth, problem.options
+    if truth.classes and truth.weights is not None:
+        counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
+    else:
+        counts = tree.sums[:, STATS:]
+    if trainer.first:
+        nodes["gain"][0] = max(nodes["cost"][0] - nodes["cost"][nodes["depth"] == 1].sum(), 0)
+    to_own_units(nodes, truth.scale)
+    method = Method(
+        problem.criterion,
+        trainer.sizing_method(problem.sample.rows),
+        forced_first=trainer.first is not None,
+        searched=bool(options.search),
+        weighted=truth.weights is not None,
+    )
+    return Model(
+        _features(problem, nodes),
+        problem.target,
+        nodes,
+        tree.members,
+        counts[:, : truth.classes].astype(np.int64),
+        estimates_of(tree, truth.classes, shrunk=options.prune),
+        method,
+        evidence,
+    )
+
+
+def to_own_units(nodes: Records, scale: float) -> None:
+    if scale != 1:
+        nodes["mean"] *= scale
+        with np.errstate(over="ignore"):
+            for field in ("cost", "gain"):
+                nodes[field] = np.minimum(nodes[field] * scale * scale, np.finfo(float).max)
+
+
+def _features(problem: Problem, nodes: Records) -> tuple[Feature, ...]:
+    """Add what encoding found out about each column, and give wide integers their thresholds."""
+    candidates = problem.candidates
+    found = candidates.info[["low", "high", "blanks"]].tolist()
+    # An even spread of a few hundred rows places the quartile well enough.
+    some = np.sort(candidates.matrix[:: len(candidates.matrix) // 200 + 1], axis=0)
+    filled = len(some) - np.isnan(some).sum(axis=0)
+    uppers = some[filled * 3 // 4, np.arange(len(found))].tolist()
+    features = [
+        feature._replace(low=low, high=high, blanks=blanks, upper=upper if upper <= high else None)
+        if -np.inf < low <= high < np.inf and not feature.categories
+        else feature._replace(blanks=blanks)
+        for feature, (low, high, blanks), upper in zip(
+            candidates.features, found, uppers, strict=True
+        )
+    ]
+    for position, values in candidates.wide.items():
+        asking = ((nodes["column"] == position) & (nodes["form"] == Form.AT_LEAST)).nonzero()[0]
+        thresholds = [problem.wide_threshold(nodes[index]) for index in asking]
+        cuts = sorted(set(thresholds))
+        nodes["threshold"][asking] = np.searchsorted(cuts, thresholds) + 1
+        features[position] = features[position]._replace(
+            cuts=tuple(cuts), low=float(values[0]), high=float(values[-1]), upper=None
+        )
+    return tuple(features)

@@ -1,0 +1,128 @@
+"""A table and its options, made ready to learn from."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.kernels.arrays import WHOLE, Rules
+from encina.kernels.targets import Numbers, Outcome
+from encina.kernels.thresholds import threshold_between
+from encina.language import _
+from encina.learn.candidates import Candidates, choose
+from encina.learn.checks import check_options
+from encina.learn.growth import Asked
+from encina.learn.sample import Sample, class_outcome, encode
+from encina.learn.target import read_target
+from encina.learn.truth import Truth, checked_weights, class_weights, read_weights
+from encina.model import question_of
+from encina.nodes import Floats
+from encina.options import Options
+from encina.questions import Question
+from encina.schema import Target
+from encina.table import Table
+from encina.threads import Crew
+
+# The share of `impurity.chance_bits` that a question must pay. Neighbouring thresholds are nearly
+# the same question, so they are charged less than groupings.
+THRESHOLD_CHARGE, GROUPING_CHARGE = 0.5, 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    candidates: Candidates
+    target: Target
+    options: Options
+    truth: Truth
+    sample: Sample
+    # What each row counts for in a score: its own weight, but not its class's.
+    score_weights: Floats | None = None
+    blank_targets: int = 0
+
+    @property
+    def criterion(self) -> str:
+        return "variance" if self.target.numeric else self.options.criterion
+
+    def rules(self, *, wary: bool) -> Rules:
+        rules = rules_for(self.options, self.sample.rows, self.truth.scale, wary=wary)
+        return rules._replace(ratio=False) if self.target.numeric else rules
+
+    def question(self, asked: Asked) -> Question:
+        position = int(asked.trial["column"])
+        question = question_of(asked.trial, asked.members, self.candidates.features[position])
+        if position in self.candidates.wide and question.threshold is not None:
+            return replace(question, threshold=self.wide_threshold(asked.trial))
+        return question
+
+    def wide_threshold(self, node: np.void) -> int:
+        values = self.candidates.wide[int(node["column"])]
+        below, above = int(values[int(node["below"])]), int(values[int(node["above"])])
+        rounded = int(threshold_between(float(below), float(above), WHOLE))
+        return rounded if below < rounded <= above else (below + above + 1) // 2
+
+
+def rules_for(options: Options, rows: int, scale: float, *, wary: bool) -> Rules:
+    """`wary` rules allow for chance; otherwise the highest raw score wins."""
+    most = 2**30
+    return Rules(
+        int(min(options.min_samples_leaf, most)),
+        int(min(options.min_samples_split, most)),
+        int(min(options.max_depth or most, most)),
+        int(min(options.max_leaf_nodes or 0, most)),
+        float(options.min_impurity_decrease) * rows / scale / scale,
+        -math.inf,
+        THRESHOLD_CHARGE * wary,
+        GROUPING_CHARGE * wary,
+        options.criterion == "gain_ratio",
+        bool(options.multiway),
+    )
+
+
+def outcome_of(truth: Truth, criterion: str) -> Outcome:
+    if truth.classes:
+        return class_outcome(truth.values, truth.classes, truth.weights, criterion == "gini")
+    return Numbers(truth.values, np.empty(0) if truth.weights is None else truth.weights)
+
+
+def pose(table: Table, options: Options, crew: Crew, wanted: Collection[str] = ()) -> Problem:
+    check_options(options)
+    if not table.rows:
+        raise EncinaError(_("The table has no rows."))
+    target, answers = read_target(table, options)
+    candidates = choose(table, target, options, wanted, crew)
+    return assemble(candidates, target, answers, read_weights(table, target), options, crew)
+
+
+def assemble(
+    candidates: Candidates,
+    target: Target,
+    answers: NDArray[Any],
+    own_weights: Floats | None,
+    options: Options,
+    crew: Crew,
+) -> Problem:
+    """Leave out the rows with no answer or no weight, and encode the rest."""
+    kept = ~np.isnan(answers) if target.numeric else answers >= 0
+    blank_targets = len(kept) - int(np.count_nonzero(kept))
+    if blank_targets == len(kept):
+        raise EncinaError(_("{column} is blank on every row.").format(column=target.feature.name))
+    weights = own_weights
+    if options.class_weight is not None:
+        own = np.ones(len(kept)) if own_weights is None else own_weights
+        labels = np.zeros(len(kept), np.int32) if target.numeric else answers
+        present = np.bincount(labels[kept], own[kept], len(target.classes)).astype(np.float64)
+        weights = own * class_weights(options.class_weight, target, present)[labels]
+    if weights is not None:
+        kept &= checked_weights(weights * kept) > 0
+    matrix = candidates.matrix
+    if (blank_targets or weights is not None) and not kept.all():
+        matrix, answers = matrix[kept], answers[kept]
+        candidates = replace(candidates, matrix=matrix)
+        weights, own_weights = (None if w is None else w[kept] for w in (weights, own_weights))
+    truth = Truth.of(answers, len(target.classes), weights)
+    sample = encode(matrix, candidates.info, outcome_of(truth, options.criterion), crew)
+    return Problem(candidates, target, options, truth, sample, own_weights, blank_targets)

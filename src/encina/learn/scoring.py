@@ -1,0 +1,79 @@
+"""Score a given question, in the user's units, from the totals of its branches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from encina import impurity
+from encina.evidence import Group, Scored
+from encina.learn.truth import Truth
+from encina.nodes import Floats, Form
+from encina.questions import Question
+
+# A gain is marked when noise in one of the columns would reach it more often than this.
+CHANCE = 0.05
+
+
+def score(question: Question, branches: Floats, truth: Truth, criterion: str) -> Scored:
+    everyone = truth.group(branches.sum(axis=0))
+    groups = tuple(map(truth.group, branches))
+    shares = [group.weight / everyone.weight for group in groups]
+    after = math.fsum(share * group.entropy for share, group in zip(shares, groups, strict=True))
+    result = gain = _fall(everyone.entropy, after)
+    if criterion == "gini":
+        result = _fall(everyone.gini, float(np.dot(shares, [group.gini for group in groups])))
+    elif criterion == "gain_ratio":
+        result = gain / (impurity.entropy(shares) or 1.0)
+    return Scored(question, groups, gain, after, result)
+
+
+def _fall(before: float, after: float) -> float:
+    return before - after if before - after > 1e-12 * before else 0.0
+
+
+def in_order(questions: Sequence[Scored]) -> list[int]:
+    """Positions by score, best first. Equal scores keep their order."""
+    top = max((question.score for question in questions), default=0.0) or 1.0
+    return sorted(range(len(questions)), key=lambda i: -round(questions[i].score / top, 10))
+
+
+def with_ties(questions: Sequence[Scored]) -> tuple[Scored, ...]:
+    return tuple(
+        replace(question, tied=True)
+        if i and math.isclose(question.score, questions[i - 1].score, rel_tol=1e-10)
+        else question
+        for i, question in enumerate(questions)
+    )
+
+
+def evidence_bits(scored: Scored, everyone: Group) -> float:
+    """The gain over all the rows, in bits: the log-likelihood ratio against no difference."""
+    if everyone.counts:
+        return scored.gain * everyone.rows
+    left = scored.entropy_after / everyone.entropy if everyone.entropy else 1.0
+    return -(everyone.rows - len(scored.groups)) / 2 * math.log2(max(left, 1e-300))
+
+
+def with_chance(scored: Scored, everyone: Group, choices: int, columns: int) -> Scored:
+    """Mark a gain that the best of `choices` values in any of `columns` noisy columns could reach.
+
+    This is a G-test with Bonferroni's correction for the questions that were tried.
+    """
+    statistic = 2 * math.log(2) * evidence_bits(scored, everyone)
+    freedom = max(sum(count > 0 for count in everyone.counts) - 1, 1)
+    chance = _chi_squared_tail(statistic, freedom * max(choices - 1, 1))
+    if scored.question.form is not Form.EACH and choices > 2:
+        # Neighbouring thresholds are so alike that they count as about 3 ln(n) separate tries.
+        ordered = scored.question.kind.ordered
+        tries = min(choices - 1, 3 * math.log(choices)) if ordered else 2.0 ** min(choices - 1, 999)
+        chance = min(chance, tries * _chi_squared_tail(statistic, freedom))
+    return replace(scored, by_chance=chance * columns > CHANCE)
+
+
+def _chi_squared_tail(statistic: float, freedom: int) -> float:
+    """Wilson and Hilferty's approximation: its cube root is nearly normal."""
+    variance = 2 / (9 * freedom)
+    normal = (math.cbrt(statistic / freedom) - 1 + variance) / math.sqrt(variance)
+    return math.erfc(normal / math.sqrt(2)) / 2

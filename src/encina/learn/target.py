@@ -1,0 +1,216 @@
+"""Work out what the tree answers, and each row's true answer."""
+
+import math
+import operator
+import unicodedata
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.language import _, listing, whole
+from encina.learn.typed import read_typed
+from encina.options import Options
+from encina.questions import NO, YES
+from encina.schema import Condition, Feature, Kind, Label, Target
+from encina.table import Table
+from encina.table.column import BLANK_CODE, Column
+
+MOST_CLASSES = 1_000
+# A numeric target with more distinct values than this means regression.
+MOST_NUMERIC_CLASSES = 10
+# In rows read for a saved tree, a class that training never saw.
+UNKNOWN_CLASS = -2
+
+_COMPARE = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "!=": operator.ne,
+}
+
+
+def with_example(options: Options, table: Table) -> Options:
+    """Examples know their own target and flag."""
+    example = table.example
+    if example is None or options.target not in (None, example.target):
+        return options
+    labels = options.labels or example.labels
+    flag = example.flag if options.flag is None else options.flag
+    return replace(options, target=example.target, labels=labels, flag=flag)
+
+
+def read_target(table: Table, options: Options) -> tuple[Target, NDArray[Any]]:
+    """The target, and each row's class position (-1 if blank) or number (NaN if blank)."""
+    options = with_example(options, table)
+    if options.target is None:
+        raise EncinaError(_("Say which column to answer with --target (target= in Python)."))
+    typed = read_typed(options.target, table)
+    column = table.column(typed.column)
+    if typed.operator is None:
+        target, column = _plain_target(table, column, options)
+    else:
+        condition = Condition(typed.operator, table.parse(column.name, typed.value))
+        target = _condition_target(column, condition, options)
+    if options.weight is not None:
+        target = replace(target, weight=table.require(options.weight))
+    return with_flag(target, options), answers_of(target, column)
+
+
+def with_flag(target: Target, options: Options) -> Target:
+    if options.flag is not None:
+        target = replace(target, flag=class_position(target, options.flag), flag_chosen=True)
+    if options.miss_cost != 1 and target.flag is None:
+        raise EncinaError(_("--miss-cost needs a flagged class. Name it with --flag."))
+    return replace(target, miss_cost=options.miss_cost)
+
+
+def class_position(target: Target, label: Label) -> int:
+    """Find a class by its label, whatever the case, padding or accent form."""
+    if target.numeric:
+        message = _("{column} is a number, so it has no class to flag. Try a condition as target.")
+        raise EncinaError(message.format(column=target.feature.name))
+    if label in target.classes:
+        return target.classes.index(label)
+    label = target.feature.spellings.get(str(label), label)
+    names = [_loosely(name) for name in target.classes]
+    if names.count(_loosely(label)) == 1:
+        return names.index(_loosely(label))
+    shown = [str(name) for name in target.classes[:12]] + ["…"] * (len(names) > 12)
+    message = _('"{label}" is not a class of the target. Choose {classes}.')
+    raise EncinaError(message.format(label=label, classes=listing(shown, either=True)))
+
+
+def _loosely(label: Label) -> str:
+    return unicodedata.normalize("NFC", str(label)).strip().casefold()
+
+
+def feature_of(column: Column) -> Feature:
+    return Feature(
+        column.name,
+        column.kind,
+        column.categories,
+        column.spellings,
+        column.loose,
+        notation=column.notation,
+    )
+
+
+def _plain_target(table: Table, column: Column, options: Options) -> tuple[Target, Column]:
+    name = column.name
+    if options.labels:
+        raise EncinaError(_('--labels names the answers of a condition, such as "mark<5".'))
+    if column.kind in (Kind.DATE, Kind.MOMENT):
+        message = _('{column} holds dates. Use a condition, such as "{column}>=2026-01-01".')
+        raise EncinaError(message.format(column=name))
+    if column.kind is Kind.NUMBER and options.task != "classification":
+        coded = name in map(table.find, options.categorical)
+        if options.task == "regression" or (not coded and _many_values(column)):
+            return Target(feature_of(column)), column
+    elif options.task == "regression":
+        message = _("Regression needs a target of numbers, and {column} is not one.")
+        raise EncinaError(message.format(column=name))
+    if column.kind is Kind.NUMBER:
+        column = table.column(name, categorical=True)
+    check_classes(name, len(column.categories), int(np.count_nonzero(~column.is_blank())))
+    return Target(feature_of(column), _labels_of(column)), column
+
+
+def _many_values(column: Column) -> bool:
+    values = column.values[~column.is_blank()]
+    return any(len(np.unique(part)) > MOST_NUMERIC_CLASSES for part in (values[:1000], values))
+
+
+def check_classes(name: str, classes: int, rows: int) -> None:
+    if not rows:
+        raise EncinaError(_("{column} is blank on every row.").format(column=name))
+    if classes == rows > 3:
+        message = _(
+            "{column} is different in every row, so there is nothing to learn. "
+            "Choose a target whose values repeat."
+        )
+        raise EncinaError(message.format(column=name))
+    if classes > MOST_CLASSES:
+        message = _("{column} has {count} classes, and the limit is {limit}. Merge the rare ones.")
+        raise EncinaError(
+            message.format(column=name, count=whole(classes), limit=whole(MOST_CLASSES))
+        )
+
+
+def _labels_of(column: Column) -> tuple[Label, ...]:
+    if column.kind is Kind.BOOLEAN:
+        return tuple(name == "true" for name in column.categories)
+    if column.kind is not Kind.CODE:
+        return column.categories
+    integers = all(name.lstrip("-").isdecimal() for name in column.categories)
+    return tuple(map(int if integers else float, column.categories))
+
+
+def _condition_target(column: Column, condition: Condition, options: Options) -> Target:
+    name = column.name
+    if options.task == "regression":
+        raise EncinaError(_("A condition is answered yes or no, so it cannot be a regression."))
+    if not column.kind.ordered:
+        if condition.operator not in ("=", "!="):
+            message = _("{column} holds text, so compare it with = or !=, not {operator}.")
+            raise EncinaError(message.format(column=name, operator=condition.operator))
+        category_code(column.name, column.categories, str(condition.value))
+    yes, no = options.labels if len(options.labels) == 2 else ("yes", "no")
+    if len(options.labels) not in (0, 2) or yes == no:
+        raise EncinaError(_("--labels takes two different names: the one for yes, then for no."))
+    feature = feature_of(column)
+    if not column.kind.ordered:
+        # Other categories are rows' own text, and the condition has no need of them.
+        spellings = {raw: name for raw, name in column.spellings.items() if name == condition.value}
+        feature = feature._replace(categories=(str(condition.value),), spellings=spellings)
+    return Target(feature, (no, yes), condition, flag=YES, words=options.words)
+
+
+def category_code(column: str, categories: tuple[str, ...], value: str) -> int:
+    if value in categories:
+        return categories.index(value)
+    shown = [*categories[:8], *["…"] * (len(categories) > 8)]
+    message = _('No row has "{value}" in {column}. It holds {values}.')
+    raise EncinaError(message.format(value=value, column=column, values=listing(shown)))
+
+
+def answers_of(target: Target, column: Column) -> NDArray[Any]:
+    """Each row's answer, from the target's column in this table or in another."""
+    if target.condition is not None:
+        return _condition_answers(target, target.condition, column)
+    if target.numeric:
+        numbers = np.where(column.is_blank(), math.nan, column.values)
+        if np.isinf(numbers).any():
+            message = _("{column} holds an infinite value, which has no mean. Mend or blank it.")
+            raise EncinaError(message.format(column=column.name))
+        return numbers
+    known = [
+        UNKNOWN_CLASS if code < 0 else code for code in target.feature.codes(column.categories)
+    ]
+    answers: NDArray[np.int32] = np.array([*known, BLANK_CODE], np.int32)[column.values]
+    return answers
+
+
+def _condition_answers(target: Target, condition: Condition, column: Column) -> NDArray[np.int32]:
+    compare = _COMPARE[condition.operator]
+    if column.kind.ordered:
+        holds = compare(column.values, condition.value)
+    else:
+        by_code = [compare(name, condition.value) for name in column.categories]
+        holds = np.array([*by_code, False])[column.values]
+    answers = np.where(column.is_blank(), BLANK_CODE, holds).astype(np.int32)
+    if column.words and target.words is None:
+        found = [f"{word} ({whole(len(rows))})" for word, rows in column.words.items()]
+        message = _(
+            "{column} holds words among its numbers: {words}. Say how they count in the "
+            "condition with --words yes, --words no or --words skip."
+        )
+        raise EncinaError(message.format(column=column.name, words=listing(found[:6])))
+    if target.words in ("yes", "no"):
+        for rows in column.words.values():
+            answers[rows] = YES if target.words == "yes" else NO
+    return answers

@@ -1,0 +1,127 @@
+"""The rows' true answers and weights, and their sums over any grouping of the rows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina import impurity
+from encina.errors import EncinaError
+from encina.evidence import Group
+from encina.language import _
+from encina.learn.target import class_position
+from encina.nodes import Floats
+from encina.schema import Kind, Label, Target
+from encina.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Answers and weights in working units, chosen so that no sum can overflow or vanish.
+
+    Its *totals* for a group are, for classes, the rows of each class and then the weight of each.
+    For a number they are the rows, the weight, and the weighted deviations from `centre` and
+    their squares. Totals of separate rows can be added.
+    """
+
+    values: NDArray[Any]  # int32 class positions, or numbers divided by `scale`
+    classes: int  # 0 for a numeric target
+    weights: Floats | None = None  # divided by `weight_scale`, their mean
+    scale: float = 1.0
+    weight_scale: float = 1.0
+    centre: float = 0.0
+
+    @classmethod
+    def of(cls, values: NDArray[Any], classes: int, weights: Floats | None) -> "Truth":
+        weight_scale = 1.0
+        if weights is not None:
+            # Rounding would make a group of rows far lighter than this weigh nothing.
+            heaviest = float(weights.max())
+            relative = np.maximum(weights / heaviest, 1e-150)
+            weight_scale = heaviest * float(relative.mean())
+            weights = None if relative.min() == 1 else relative / relative.mean()
+        if classes:
+            return cls(values.astype(np.int32), classes, weights, 1.0, weight_scale)
+        # Dividing by a power of two changes no digit.
+        scale = math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
+        values = values / scale
+        return cls(values, 0, weights, scale, weight_scale, float(values.mean()))
+
+    def totals(self, rows: NDArray[np.integer], groups: NDArray[np.integer], count: int) -> Floats:
+        """The totals of `count` groups, where `rows[i]` is in `groups[i]`."""
+        values = self.values[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        if self.classes:
+            cells, size = groups * np.int64(self.classes) + values, count * self.classes
+            counts = np.bincount(cells, minlength=size).reshape(count, -1)
+            heft = counts if weights is None else np.bincount(cells, weights, size)
+            return np.concatenate([counts, heft.reshape(count, -1)], axis=1, dtype=np.float64)
+        deviations = values - self.centre
+        weighted = deviations if weights is None else weights * deviations
+        amounts = (None, weights, weighted, weighted * deviations)
+        sums = [np.bincount(groups, amount, count) for amount in amounts]
+        return np.stack(sums, axis=1, dtype=np.float64)
+
+    def squared_errors(self, totals: Floats, answers: Floats) -> Floats:
+        """Each group's loss when a numeric target is given these answers."""
+        _rows, weight, deviations, squares = totals.T
+        offsets = answers - self.centre
+        errors: Floats = np.maximum(squares - (2 * deviations - offsets * weight) * offsets, 0)
+        return errors
+
+    def group(self, totals: Floats) -> Group:
+        """One group's totals, in the user's units."""
+        numbers = totals.tolist()
+        if self.classes:
+            counts, weights = numbers[: self.classes], numbers[self.classes :]
+            weight = math.fsum(weights)
+            return Group(
+                rows=round(sum(counts)),
+                weight=weight * self.weight_scale,
+                counts=tuple(map(round, counts)),
+                shares=tuple(share / (weight or 1) for share in weights),
+                entropy=impurity.entropy(weights),
+                gini=impurity.gini(weights),
+            )
+        rows, weight, deviations, squares = numbers
+        error = max(squares + impurity.mean_cost(weight, deviations), 0.0)
+        return Group(
+            rows=round(rows),
+            weight=weight * self.weight_scale,
+            entropy=error / (weight or 1) * self.scale * self.scale,
+            mean=(self.centre + deviations / (weight or 1)) * self.scale,
+        )
+
+
+def read_weights(table: Table, target: Target) -> Floats | None:
+    if target.weight is None:
+        return None
+    column = table.column(target.weight)
+    if column.kind is not Kind.NUMBER or column.is_blank().any():
+        message = _("{column} gives the weights, so it needs a number on every row.")
+        raise EncinaError(message.format(column=column.name))
+    return checked_weights(column.values)
+
+
+def checked_weights(given: Any) -> Floats:
+    weights = np.asarray(given, np.float64)
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise EncinaError(_("Weights must be finite and not negative."))
+    if not weights.any():
+        raise EncinaError(_("Every weight is zero. At least one row must weigh something."))
+    return weights
+
+
+def class_weights(setting: Mapping[Label, float] | str, target: Target, present: Floats) -> Floats:
+    """The weight of a row of each class, given how much of each class is `present`."""
+    if setting == "balanced" and not target.numeric:
+        return np.divide(present.mean(), present, out=np.ones(len(present)), where=present > 0)
+    if not isinstance(setting, Mapping) or target.numeric:
+        raise EncinaError(_('class_weight needs classes, and is "balanced" or a weight for each.'))
+    weights = np.ones(len(target.classes))
+    for label, weight in setting.items():
+        weights[class_position(target, label)] = weight
+    return checked_weights(weights)

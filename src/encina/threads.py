@@ -1,0 +1,75 @@
+"""Threads for kernels that release the GIL. Numba's own pools do not survive a fork."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this many table cells, handing work to a thread costs more than it saves.
+WORTH_A_THREAD = 100_000
+
+
+def usable_cpus() -> int:
+    """The CPUs that this process may use: its affinity, within its container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cpus = min(cpus, math.ceil(int(quota) / int(period)))
+    return cpus
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is not None:
+        return n_jobs if n_jobs > 0 else max(1, usable_cpus() + 1 + n_jobs)
+    # A caller that is itself parallel has spent the CPUs: joblib calls from its own threads, or
+    # from processes whose share it states in this variable.
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(usable_cpus(), int(share))) if share.isdecimal() else usable_cpus()
+
+
+class Crew:
+    """The threads of one job. Leaving the block, as Ctrl-C does, stops them all."""
+
+    def __init__(self, size: int = 1, leader: "Crew | None" = None) -> None:
+        self.size = size
+        self._leader = leader or self
+        self._stopped = False
+        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+
+    @classmethod
+    def for_work(cls, cells: int, n_jobs: int | None) -> Self:
+        return cls(thread_count(n_jobs) if cells >= WORTH_A_THREAD else 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._stopped = True
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def alone(self) -> "Crew":
+        """A crew of one, for work that is already on one of these threads."""
+        return Crew(1, self._leader)
+
+    def check(self) -> None:
+        """Long work calls this between steps, to end soon after the job is abandoned."""
+        if self._leader._stopped:
+            raise CancelledError
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list(self._pool.map(work, items) if self._pool else map(work, items))
+
+    def shares(self, count: int) -> list[range]:
+        """Divide `range(count)` evenly among the threads."""
+        parts = max(1, min(self.size, count))
+        return [range(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
