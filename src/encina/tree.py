@@ -159,7 +159,7 @@ class Tree:
         return self.export("text").rstrip("\n")
 
     def __repr__(self) -> str:
-        from encina.views.tree_text import size_text
+        from encina.views.verdict import size_text
         from encina.views.wording import target_text
 
         return f"<encina.Tree {target_text(self.model.target)!r}: {size_text(self.model)[:-1]}>"

@@ -17,9 +17,7 @@ def _limit(name: str, field: str, explanation: str) -> Any:
 @shared.command(
     "grow",
     short_help=N_("Grow a tree and score it on unseen rows."),
-    help=N_(
-        "Grow a tree, choose its size by cross-validation, and score it on rows that it did not see."
-    ),
+    help=N_("Grow a tree, choose its size by cross-validation, and score it on unseen rows."),
     examples=(
         "encina grow example:students -o tree.json --report tree.html",
         'encina grow marks.csv --target "G3<10" --ignore G2 --miss-cost 3',

@@ -1,6 +1,5 @@
 """`encina predict`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,11 +60,11 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
             return
         streams.heed_doubts(source, predictor.model)
         chosen = predictor.select(source.table, values["top"], lowest=values["lowest"])
-    if output is None and not as_json and sys.stdout.isatty():
+    if output is None and not as_json and streams.watched():
         _show(predictor, chosen, everything=values["top"] is not None)
         return
     if output is not None or not as_json:
-        tables.write(chosen.table, chosen.beside_input(), output, chosen.rows)
+        tables.write(chosen.table, chosen.beside_input(), output, chosen.rows, (tree,))
     if output is not None:
         streams.note_written(output)
     if as_json:

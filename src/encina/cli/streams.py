@@ -73,11 +73,15 @@ def note_written(path: Path) -> None:
     note(_("Wrote {path}.").format(path=path))
 
 
+def watched() -> bool:
+    return sys.stdout.isatty()
+
+
 def terminal() -> "Screen":
     """A screen as wide as the terminal. What is piped is neither wrapped nor coloured."""
     from encina.views.screen import Screen
 
-    if not sys.stdout.isatty():
+    if not watched():
         return Screen()
     plain = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
     return Screen(max(shutil.get_terminal_size().columns, 40), colour=not plain)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from encina.evidence import Group, Ranked
+from encina.evidence import Group, Ranked, Scored
 from encina.language import _, fixed, rounded, whole
+from encina.nodes import Form
+from encina.questions import YES, Question
 from encina.schema import Target
-from encina.views.verdict import names_text, share_percent
-from encina.views.wording import class_text, outcome_text, question_text, rows_text
+from encina.views.verdict import names_text, share_percent, weight_lines
+from encina.views.wording import class_text, outcome_text, question_text, rows_text, share_text
 
 MOST_CATEGORIES = 5
 
@@ -88,9 +90,8 @@ def doubts(ranked: Ranked) -> list[str]:
     return lines
 
 
-def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
-    """What the marks mean beside the questions at these positions."""
-    shown = [ranked.questions[position] for position in positions]
+def mark_notes(shown: Sequence[Scored]) -> list[str]:
+    """What the marks beside these questions mean."""
     lines = []
     if any(scored.tied for scored in shown):
         lines.append(
@@ -101,7 +102,44 @@ def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
         )
     if any(scored.by_chance for scored in shown):
         lines.append(_("chance: a column of pure noise could well score this much."))
-    if ranked.target.weight is not None:
-        line = _("Rows are weighted by {column}; the counts shown are plain rows.")
-        lines.append(line.format(column=ranked.target.weight))
     return lines
+
+
+def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
+    """What to know to read the questions at these positions."""
+    shown = [ranked.questions[position] for position in positions]
+    return mark_notes(shown) + weight_lines(ranked.target)
+
+
+def _watched(target: Target) -> int | None:
+    """The one class whose counts tell the story, if there is one."""
+    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
+
+
+def group_subject(target: Target) -> str:
+    """What `group_text` tells."""
+    if target.numeric:
+        return _("Mean (rows)")
+    watched = _watched(target)
+    return _("Commonest") if watched is None else class_text(target, watched)
+
+
+def group_text(group: Group, target: Target) -> str:
+    if not group.rows:
+        return "–"
+    if target.numeric:
+        return f"{rounded(group.mean)} ({whole(group.rows)})"
+    if (watched := _watched(target)) is not None:
+        return share_text(group.counts[watched], group.rows)
+    commonest = group.counts.index(max(group.counts))
+    share = share_text(group.counts[commonest], group.rows)
+    return f"{class_text(target, commonest)}: {share}"
+
+
+def question_line(question: Question) -> str:
+    """The question, and where blanks go if there were any."""
+    text = question_text(question, MOST_CATEGORIES)
+    if not question.blanks_seen or question.form in (Form.BLANK, Form.EACH):
+        return text
+    answer = _("yes") if question.blank_branch == YES else _("no")
+    return f"{text} " + _("(blank: {answer})").format(answer=answer)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from encina.evidence import Group, Ranked, Scored
-from encina.language import _, ngettext, rounded, whole
+from encina.evidence import Ranked, Scored
+from encina.language import _, ngettext, whole
 from encina.nodes import Form
 from encina.questions import NO, YES
 from encina.schema import Target
 from encina.views import advice, steps, verdict
 from encina.views.screen import Piece, Screen, bar
-from encina.views.wording import branch_text, class_text, question_text, share_text
+from encina.views.wording import branch_text, question_text
 
 USUAL_QUESTIONS = 15
 _MOST_BRANCHES = 8
@@ -46,21 +46,12 @@ def write_ranking(
         _write_working(screen, ranked, positions)
 
 
-def _watched(target: Target) -> int | None:
-    """The one class whose counts tell the story, if there is one."""
-    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
-
-
 def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everything: bool) -> None:
-    target, watched = ranked.target, _watched(ranked.target)
-    if target.numeric:
-        subject = _("Mean (rows)")
-    else:
-        subject = _("Commonest") if watched is None else class_text(target, watched)
+    target = ranked.target
     scores = {"gain_ratio": [_("Gain"), _("Ratio")], "gini": [_("Gini fall")]}
     headings = [
         _("Question"),
-        _("{subject} if yes").format(subject=subject),
+        _("{subject} if yes").format(subject=advice.group_subject(target)),
         _("if no"),
         *scores.get(ranked.criterion, [_("Gain")]),
         "",
@@ -79,18 +70,14 @@ def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everythin
 
 def _question_cells(scored: Scored, ranked: Ranked, best: float) -> list[str]:
     question = scored.question
-    text = question_text(question, advice.MOST_CATEGORIES)
     groups = ["", ""]
     if question.form is not Form.EACH:
-        groups = [_group_text(scored.groups[branch], ranked.target) for branch in (YES, NO)]
-        if question.blanks_seen and question.form is not Form.BLANK:
-            answer = _("yes") if question.blank_branch == YES else _("no")
-            text += " " + _("(blank: {answer})").format(answer=answer)
+        groups = [advice.group_text(scored.groups[branch], ranked.target) for branch in (YES, NO)]
     scores = [scored.gain, scored.score] if ranked.criterion == "gain_ratio" else [scored.score]
     marks = [_("tie")] * scored.tied + [_("chance")] * scored.by_chance
     picture = bar(scored.score / best if best > 0 else 0.0)
     return [
-        text,
+        advice.question_line(question),
         *groups,
         *(steps.measure_text(score, ranked.criterion) for score in scores),
         f"{picture} {', '.join(marks)}".strip(),
@@ -102,21 +89,9 @@ def _branch_rows(scored: Scored, target: Target, most: int | None) -> Iterator[l
         scored.groups if most is None or len(scored.groups) <= most + 1 else scored.groups[:most]
     )
     for branch, group in enumerate(groups):
-        yield [f"  {branch_text(scored.question, branch)}", _group_text(group, target)]
+        yield [f"  {branch_text(scored.question, branch)}", advice.group_text(group, target)]
     if hidden := len(scored.groups) - len(groups):
         yield ["  … " + _("{count} more").format(count=whole(hidden))]
-
-
-def _group_text(group: Group, target: Target) -> str:
-    if not group.rows:
-        return "–"
-    if target.numeric:
-        return f"{rounded(group.mean)} ({whole(group.rows)})"
-    if (watched := _watched(target)) is not None:
-        return share_text(group.counts[watched], group.rows)
-    commonest = group.counts.index(max(group.counts))
-    share = share_text(group.counts[commonest], group.rows)
-    return f"{class_text(target, commonest)}: {share}"
 
 
 def _write_working(screen: Screen, ranked: Ranked, positions: list[int]) -> None:

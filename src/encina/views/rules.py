@@ -107,7 +107,7 @@ def _exclusion_text(name: str, categories: tuple[str, ...], kind: Kind, most: in
 
 
 def all_of(parts: Sequence[str]) -> str:
-    return f" {_('and')} ".join(parts) or _("every row")
+    return _(" and ").join(parts) or _("every row")
 
 
 class Rulebook:

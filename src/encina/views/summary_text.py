@@ -6,12 +6,11 @@ from encina.model import Model
 from encina.schema import Target
 from encina.views import advice, verdict
 from encina.views.screen import Screen
-from encina.views.tree_text import size_text, write_outline
+from encina.views.tree_text import write_outline
 from encina.views.wording import class_text
 
 USUAL_LEAVES = 40
 _MOST_IN_GRID = 6
-_MOST_MISTAKES = 5
 
 
 def write_summary(screen: Screen, model: Model, most_leaves: int | None = None) -> None:
@@ -23,7 +22,7 @@ def write_summary(screen: Screen, model: Model, most_leaves: int | None = None) 
     screen.say(*filter(None, [advice.task_line(target)]))
     write_outline(screen, model, most_leaves)
     screen.gap()
-    screen.say(f"{size_text(model)} {_sizing_text(model)}".strip())
+    screen.say(f"{verdict.size_text(model)} {verdict.sizing_text(model)}".strip())
     screen.say(*_importance_lines(model), *verdict.method_lines(model))
     if evidence.unseen is not None:
         screen.gap()
@@ -31,18 +30,6 @@ def write_summary(screen: Screen, model: Model, most_leaves: int | None = None) 
     screen.gap()
     screen.say(*verdict.cautions(model), style="bold")
     screen.say(*verdict.left_out(evidence.set_aside, evidence.blank_targets), hang=2)
-
-
-def _sizing_text(model: Model) -> str:
-    if model.method.sizing == "none":
-        return _("Not pruned.")
-    if model.n_leaves == 1:
-        return _("No question helps enough to be worth asking.")
-    return {
-        "folds": _("Size chosen by cross-validation."),
-        "holdout": _("Size chosen on held-out rows."),
-        "chance": _("With too few rows to cross-validate, it keeps only gains beyond chance."),
-    }[model.method.sizing]
 
 
 def _importance_lines(model: Model) -> list[str]:
@@ -66,26 +53,9 @@ def _write_score(screen: Screen, score: Score, target: Target) -> None:
     screen.say(*verdict.score_lines(score, target))
     names = [class_text(target, position) for position in range(len(score.confusion))]
     if len(names) > _MOST_IN_GRID:
-        screen.say(*_mistake_lines(score, names))
+        screen.say(*verdict.mistake_lines(score, names))
     elif len(names) > 1:
         screen.gap()
         rows = [[name, *map(whole, row)] for name, row in zip(names, score.confusion, strict=True)]
         headings = [_("Really ↓  Answered →"), *names]
         screen.table(headings, rows, right=range(1, len(headings)), wrap=range(len(headings)))
-
-
-def _mistake_lines(score: Score, names: list[str]) -> list[str]:
-    mistakes = sorted(
-        (-count, actual, answered)
-        for actual, row in enumerate(score.confusion)
-        for answered, count in enumerate(row)
-        if count and actual != answered
-    )
-    texts = [
-        _("{actual} taken for {answered} ({count})").format(
-            actual=names[actual], answered=names[answered], count=whole(-count)
-        )
-        for count, actual, answered in mistakes[:_MOST_MISTAKES]
-    ]
-    line = _("Commonest mistakes: {mistakes}.")
-    return [line.format(mistakes=verdict.names_text(texts))] if texts else []

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from encina.language import _, ngettext, whole
+from encina.language import _
 from encina.model import Model
 from encina.nodes import Form
 from encina.questions import Question
@@ -148,10 +148,3 @@ def write_rules(screen: Screen, model: Model) -> None:
             "of the question that meets it; --format text shows the branches."
         )
         screen.say(line, style="dim")
-
-
-def size_text(model: Model) -> str:
-    line = ngettext(
-        "{leaves} leaf, depth {depth}.", "{leaves} leaves, depth {depth}.", model.n_leaves
-    )
-    return line.format(leaves=whole(model.n_leaves), depth=whole(model.depth))

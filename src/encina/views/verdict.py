@@ -9,6 +9,7 @@ from encina.schema import Target
 from encina.views.wording import class_text, outcome_text, question_text, rows_text, why_text
 
 _MOST_NAMES = 8
+_MOST_MISTAKES = 5
 
 
 def score_lines(score: Score, target: Target) -> list[str]:
@@ -106,7 +107,7 @@ def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
         line = _("Thresholds for {columns} were chosen among quantile bins, not every value.")
         lines.append(line.format(columns=names_text(binned)))
     if simulated:
-        lines.append(_("This table is simulated: it describes nobody real."))
+        lines.append(_("This table is simulated: it describes nothing real."))
     return lines
 
 
@@ -122,16 +123,19 @@ def method_lines(model: Model) -> list[str]:
             "there, because that leads to a better tree."
         )
         lines.append(line.format(questions=names_text(passed)))
-    if target.weight is not None:
-        line = _("Rows are weighted by {column}; the counts shown are plain rows.")
-        lines.append(line.format(column=target.weight))
-    elif model.method.weighted:
-        lines.append(_("Rows are weighted; the counts shown are plain rows."))
+    lines += weight_lines(target, model.method.weighted)
     if target.flag is not None and target.miss_cost != 1:
         line = _("Missing a row with {outcome} counts as {cost} false alarms.")
         outcome = outcome_text(target, target.flag)
         lines.append(line.format(outcome=outcome, cost=exact(target.miss_cost)))
     return lines
+
+
+def weight_lines(target: Target, weighted: bool = False) -> list[str]:
+    if target.weight is not None:
+        line = _("Rows are weighted by {column}; the counts shown are plain rows.")
+        return [line.format(column=target.weight)]
+    return [_("Rows are weighted; the counts shown are plain rows.")] if weighted else []
 
 
 def names_text(names: Sequence[str]) -> str:
@@ -159,3 +163,39 @@ def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
         )
         lines.append(line.format(rows=whole(blank_targets)))
     return lines
+
+
+def size_text(model: Model) -> str:
+    line = ngettext(
+        "{leaves} leaf, depth {depth}.", "{leaves} leaves, depth {depth}.", model.n_leaves
+    )
+    return line.format(leaves=whole(model.n_leaves), depth=whole(model.depth))
+
+
+def sizing_text(model: Model) -> str:
+    if model.method.sizing == "none":
+        return _("Not pruned.")
+    if model.n_leaves == 1:
+        return _("No question helps enough to be worth asking.")
+    return {
+        "folds": _("Size chosen by cross-validation."),
+        "holdout": _("Size chosen on held-out rows."),
+        "chance": _("With too few rows to cross-validate, it keeps only gains beyond chance."),
+    }[model.method.sizing]
+
+
+def mistake_lines(score: Score, names: list[str]) -> list[str]:
+    mistakes = sorted(
+        (-count, actual, answered)
+        for actual, row in enumerate(score.confusion)
+        for answered, count in enumerate(row)
+        if count and actual != answered
+    )
+    texts = [
+        _("{actual} taken for {answered} ({count})").format(
+            actual=names[actual], answered=names[answered], count=whole(-count)
+        )
+        for count, actual, answered in mistakes[:_MOST_MISTAKES]
+    ]
+    line = _("Commonest mistakes: {mistakes}.")
+    return [line.format(mistakes=names_text(texts))] if texts else []
