@@ -91,8 +91,7 @@ def random_columns(random, rows, categories=6):
 def random_answers(random, columns, classes):
     """Answers that depend noisily on the columns. With no classes, they are numbers."""
     signal = sum(
-        random.normal()
-        * np.array([0.7 if is_blank(v) else hash_of(v) for v in values])
+        random.normal() * np.array([0.7 if is_blank(v) else hash_of(v) for v in values])
         for values in columns.values()
     )
     numbers = signal + random.normal(size=len(signal))

@@ -12,7 +12,14 @@ from encina.learn.rank import rank
 from encina.options import Options
 from encina.table import read
 
-TARGETS = [(2, "entropy"), (2, "gini"), (3, "entropy"), (7, "gini"), (7, "entropy"), (0, "variance")]
+TARGETS = [
+    (2, "entropy"),
+    (2, "gini"),
+    (3, "entropy"),
+    (7, "gini"),
+    (7, "entropy"),
+    (0, "variance"),
+]
 
 
 def problem(seed, classes, criterion, weighted, rows, categories=6, **settings):

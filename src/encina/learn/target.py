@@ -66,7 +66,7 @@ def with_flag(target: Target, options: Options) -> Target:
         target = replace(target, flag=class_position(target, options.flag), flag_chosen=True)
     if options.miss_cost != 1 and target.flag is None:
         raise EncinaError(_("--miss-cost needs a flagged class. Name it with --flag."))
-    return replace(target, miss_cost=options.miss_cost)
+    return target if options.miss_cost == 1 else replace(target, miss_cost=float(options.miss_cost))
 
 
 def class_position(target: Target, label: Label) -> int:
@@ -135,10 +135,12 @@ def check_classes(name: str, classes: int, rows: int) -> None:
         )
         raise EncinaError(message.format(column=name))
     if classes > MOST_CLASSES:
-        message = _("{column} has {count} classes, and the limit is {limit}. Merge the rare ones.")
-        raise EncinaError(
-            message.format(column=name, count=whole(classes), limit=whole(MOST_CLASSES))
-        )
+        raise too_many_classes(name, classes)
+
+
+def too_many_classes(name: str, classes: int) -> EncinaError:
+    message = _("{column} has {count} classes, and the limit is {limit}. Merge the rare ones.")
+    return EncinaError(message.format(column=name, count=whole(classes), limit=whole(MOST_CLASSES)))
 
 
 def _labels_of(column: Column) -> tuple[Label, ...]:

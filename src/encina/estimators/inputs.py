@@ -1,0 +1,181 @@
+"""Take `X`, `y` and weights in every form that scikit-learn passes them."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from encina import table as tables
+from encina.errors import EncinaError
+from encina.evidence import SetAside, Why
+from encina.language import _, whole
+from encina.learn.candidates import Candidates, lay_out, numeric_info, why_too_varied
+from encina.learn.target import MOST_CLASSES, too_many_classes
+from encina.learn.truth import checked_weights
+from encina.nodes import Floats
+from encina.schema import Feature, Kind, Target
+from encina.table import Table
+from encina.table.limits import check_columns, check_memory
+from encina.threads import Crew
+
+
+class Inputs(NamedTuple):
+    """`X` as a matrix that float64 holds exactly, or else as a table."""
+
+    data: NDArray[Any] | Table
+    names: tuple[str, ...]
+    named: bool  # whether the names are the caller's own
+
+    @property
+    def rows(self) -> int:
+        return self.data.rows if isinstance(self.data, Table) else len(self.data)
+
+    def candidates(self, crew: Crew) -> Candidates:
+        check_columns(len(self.names))
+        if not isinstance(self.data, Table):
+            matrix = np.asarray(self.data, np.float64)
+            return Candidates(_numbered(len(self.names))[1], matrix, numeric_info(len(self.names)))
+        kept, set_aside = [], []
+        for column in self.data.columns(self.names):
+            why: Why | None = None
+            if column.categories:
+                filled = self.rows - int(np.count_nonzero(column.is_blank()))
+                why = why_too_varied(column.kind, len(column.categories), filled)
+            if why is None:
+                kept.append(column)
+            else:
+                set_aside.append(SetAside(column.name, why))
+        return lay_out(kept, self.rows, tuple(set_aside), crew)
+
+
+@lru_cache(maxsize=8)
+def _numbered(count: int) -> tuple[tuple[str, ...], tuple[Feature, ...]]:
+    names = tuple(f"x{position}" for position in range(count))
+    return names, tuple(map(Feature, names))
+
+
+def read_inputs(given: Any) -> Inputs:
+    if isinstance(given, np.ndarray):
+        ready = type(given) is np.ndarray and given.ndim == 2 and given.size
+        given = given if ready and given.dtype.kind in "fiub" else _checked_array(given)
+    elif _is_frame(given):
+        return _read_frame(given)
+    else:
+        given = _checked_array(given)
+    names, kind = _numbered(given.shape[1])[0], given.dtype.kind
+    if kind in "fb" or (kind in "iu" and max(int(given.max()), -int(given.min())) <= 2**53):
+        return Inputs(given, names, named=False)
+    return Inputs(by_position(given, names), names, named=False)
+
+
+def _checked_array(given: Any) -> NDArray[Any]:
+    if sparse.issparse(given):
+        check_memory("X", 8 * int(np.prod(given.shape)))
+        given = given.toarray()
+    elif isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
+        # NumPy would turn the numbers beside the text into text as well.
+        given = np.array(given, object)
+    checked: NDArray[Any] = check_array(given, dtype=None, ensure_all_finite=False, input_name="X")
+    return checked
+
+
+def _is_frame(given: Any) -> bool:
+    return hasattr(given, "columns") or (isinstance(given, Mapping) and not sparse.issparse(given))
+
+
+def _labels(frame: Any) -> list[Any]:
+    return list(
+        frame if isinstance(frame, Mapping) else getattr(frame, "column_names", frame.columns)
+    )
+
+
+def _read_frame(frame: Any) -> Inputs:
+    labels = _labels(frame)
+    named = all(isinstance(label, str) for label in labels)
+    table = tables.read(frame) if named else by_position(frame, _numbered(len(labels))[0])
+    if not table.rows or not labels:
+        raise EncinaError(_("The table has no rows."))
+    return Inputs(table, table.names, named)
+
+
+def by_position(given: Any, names: tuple[str, ...]) -> Table:
+    """A table that gives these names to the columns, in order."""
+    columns = (
+        [given[label] for label in _labels(given)] if _is_frame(given) else _checked_array(given).T
+    )
+    return tables.read(dict(zip(names, columns, strict=True)))
+
+
+def _vector(given: Any, rows: int) -> NDArray[Any]:
+    if given is None:
+        raise EncinaError("This estimator requires y to be passed, but the target y is None.")
+    vector: NDArray[Any] = given
+    if not (type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind != "c"):
+        vector = column_or_1d(given, warn=True)
+    if len(vector) != rows:
+        message = _("X has {rows} rows and y has {answers}. They need the same number.")
+        raise EncinaError(message.format(rows=whole(rows), answers=whole(len(vector))))
+    return vector
+
+
+def _name_of(answers: Any) -> str:
+    name = getattr(answers, "name", None)
+    return name if isinstance(name, str) and name else "y"
+
+
+def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[Any]]:
+    """The target, each row's class position, and the classes."""
+    labels = _vector(given, rows)
+    if labels.dtype.kind in "iub" and labels.min() >= 0 and labels.max() < MOST_CLASSES:
+        present = np.bincount(labels.astype(np.intp, copy=False)).nonzero()[0]
+        classes, positions = present.astype(labels.dtype), labels
+        if present[-1] >= len(present):
+            positions = present.searchsorted(labels)
+    else:
+        classes, positions = _distinct(labels)
+    if len(classes) > MOST_CLASSES:
+        raise too_many_classes(_name_of(given), len(classes))
+    plain = [label.item() if isinstance(label, np.generic) else label for label in classes.tolist()]
+    kind = {"b": Kind.BOOLEAN, "O": Kind.TEXT, "U": Kind.TEXT}.get(labels.dtype.kind, Kind.CODE)
+    names = (
+        map(str, plain) if kind is Kind.TEXT else (str(x).lower().removesuffix(".0") for x in plain)
+    )
+    return Target(Feature(_name_of(given), kind, tuple(names)), tuple(plain)), positions, classes
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if labels.dtype.kind != "O":
+        if labels.dtype.kind == "f":
+            check_classification_targets(labels)
+        return np.unique(labels, return_inverse=True)
+    # Hashing is far quicker than NumPy's sort of objects.
+    values = labels.tolist()
+    distinct = set(values)
+    if not all(isinstance(label, str) for label in distinct):
+        raise EncinaError(
+            "Unknown label type: " + _("y mixes text with blanks or other values. Leave those out.")
+        )
+    positions = {label: position for position, label in enumerate(sorted(distinct))}
+    return np.array(list(positions), object), np.fromiter(map(positions.get, values), np.intp)
+
+
+def read_numbers(given: Any, rows: int) -> tuple[Target, Floats]:
+    numbers = np.asarray(_vector(given, rows), np.float64)
+    if not np.isfinite(numbers).all():
+        raise EncinaError(_("Input y contains NaN or infinity. Leave those rows out."))
+    return Target(Feature(_name_of(given))), numbers
+
+
+def read_weights(given: Any, rows: int) -> Floats | None:
+    if given is None:
+        return None
+    weights = checked_weights(given)
+    if weights.shape not in ((), (rows,)):
+        message = _("sample_weight needs one number for each of the {rows} rows.")
+        raise EncinaError(message.format(rows=whole(rows)))
+    return np.broadcast_to(weights, rows)

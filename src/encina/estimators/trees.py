@@ -1,0 +1,230 @@
+"""`TreeClassifier` and `TreeRegressor`."""
+
+import math
+import warnings
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from encina.errors import EncinaError, EncinaWarning
+from encina.estimators.inputs import (
+    Inputs,
+    by_position,
+    read_classes,
+    read_inputs,
+    read_numbers,
+    read_weights,
+)
+from encina.language import _
+from encina.learn import apply
+from encina.learn.checks import check_options
+from encina.learn.fit import crew_for, learn
+from encina.learn.problem import assemble
+from encina.learn.target import with_flag
+from encina.learn.training import Trainer
+from encina.model import Model
+from encina.nodes import Floats, Ints
+from encina.options import Options
+from encina.schema import Label, Target
+from encina.table import Table
+from encina.tree import Tree
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    tree_: Tree
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _options(self, rows: int, **particular: Any) -> Options:
+        seed = self.random_state
+        if seed is not None and not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        options = Options(
+            max_depth=self.max_depth,
+            max_leaf_nodes=self.max_leaf_nodes,
+            min_samples_leaf=_as_rows(self.min_samples_leaf, rows, 1),
+            min_samples_split=_as_rows(self.min_samples_split, rows, 2),
+            min_impurity_decrease=self.min_impurity_decrease,
+            ccp_alpha=self.ccp_alpha,
+            prune=self.prune,
+            multiway=self.multiway,
+            search=self.search,
+            assess=False,
+            seed=seed or 0,
+            n_jobs=self.n_jobs,
+            **particular,
+        )
+        check_options(options)
+        return options
+
+    def _grow(
+        self, inputs: Inputs, target: Target, answers: NDArray[Any], weights: Any, options: Options
+    ) -> None:
+        weights = read_weights(weights, inputs.rows)
+        with crew_for(inputs.rows * len(inputs.names), options) as crew:
+            problem = assemble(inputs.candidates(crew), target, answers, weights, options, crew)
+            self.tree_ = Tree(learn(Trainer(problem), crew))
+        self._names = inputs.names
+        self.n_features_in_ = len(inputs.names)
+        if inputs.named:
+            self.feature_names_in_ = np.array(inputs.names, object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+
+    @property
+    def _model(self) -> Model:
+        if "tree_" not in vars(self):
+            check_is_fitted(self, "tree_")
+        return self.tree_.model
+
+    def _leaves(self, X: Any) -> Ints:
+        """Columns are matched by name if both tables have names, and otherwise by position."""
+        model, inputs = self._model, read_inputs(X)
+        data = inputs.data
+        if not (isinstance(data, Table) and inputs.named and "feature_names_in_" in vars(self)):
+            if len(inputs.names) != self.n_features_in_:
+                # scikit-learn's checks look for these very words.
+                raise EncinaError(
+                    f"X has {len(inputs.names)} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+            if not isinstance(data, Table) and len(model.features) == len(inputs.names):
+                return apply.route_array(model, data, self.n_jobs)
+            data = by_position(X, self._names)
+        for doubt in apply.doubts(model, data):
+            warnings.warn(doubt.message, EncinaWarning, stacklevel=3)
+        return apply.route(model, data, self.n_jobs)
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The number of the leaf that each row reaches."""
+        return self._leaves(X).astype(np.intp)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix with a one for each node that each row passes through."""
+        places, nodes = self._leaves(X), self._model.nodes
+        ends = np.cumsum(nodes["depth"][places] + 1, dtype=np.int64)
+        visited, slots = np.zeros(ends[-1], np.int32), ends - 1
+        while len(places):
+            visited[slots] = places
+            climbing = places > 0
+            places, slots = nodes["parent"][places[climbing]], slots[climbing] - 1
+        parts = (np.ones(len(visited), np.int64), visited, np.append(0, ends))
+        return sparse.csr_matrix(parts, shape=(len(ends), len(nodes)))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of all that the tree's questions gain."""
+        model = self._model
+        shares = dict(zip((f.name for f in model.features), model.importances, strict=True))
+        return np.array([shares.get(name, 0.0) for name in self._names])
+
+    def get_depth(self) -> int:
+        return self._model.depth
+
+    def get_n_leaves(self) -> int:
+        return self._model.n_leaves
+
+
+def _as_rows(limit: Any, rows: int, fewest: int) -> Any:
+    """A limit may be given as a share of the rows."""
+    share = isinstance(limit, float) and 0 < limit <= 1
+    return max(math.ceil(limit * rows), fewest) if share else limit
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A classification tree whose size is chosen by cross-validation.
+
+    It takes arrays, and frames with text, dates and blanks. `prune=False` gives scikit-learn's
+    tree, and is the setting for ensembles. `tree_` is an `encina.Tree`, which draws, explains
+    and saves. `flag` and `miss_cost` say how much worse it is to miss one class.
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "entropy",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        class_weight: dict[Label, float] | str | None = None,
+        flag: Label | None = None,
+        miss_cost: float = 1.0,
+        prune: bool = True,
+        multiway: bool = False,
+        search: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        inputs = read_inputs(X)
+        options = self._options(
+            inputs.rows,
+            criterion="entropy" if self.criterion == "log_loss" else self.criterion,
+            class_weight=self.class_weight,
+            flag=self.flag,
+            miss_cost=self.miss_cost,
+        )
+        target, positions, classes = read_classes(y, inputs.rows)
+        self._grow(inputs, with_flag(target, options), positions, sample_weight, options)
+        self.classes_, self.n_classes_ = classes, len(classes)
+        self._answers = classes[self.tree_.model.answers]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        leaves = self._leaves(X)
+        answers: NDArray[Any] = self._answers.take(leaves)
+        return answers
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._model.estimates.take(self._leaves(X), axis=0)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A regression tree whose size is chosen by cross-validation. See `TreeClassifier`."""
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        prune: bool = True,
+        multiway: bool = False,
+        search: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.criterion != "squared_error":
+            raise EncinaError(_('The only criterion for a numeric target is "squared_error".'))
+        inputs = read_inputs(X)
+        target, numbers = read_numbers(y, inputs.rows)
+        self._grow(inputs, target, numbers, sample_weight, self._options(inputs.rows))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._model.estimates[:, 0].take(self._leaves(X))

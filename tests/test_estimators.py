@@ -1,0 +1,164 @@
+import datetime
+import pickle
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import oracle
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import encina
+from encina import TreeClassifier, TreeRegressor
+
+X, Y = make_classification(900, 6, n_informative=4, class_sep=1.5, random_state=3)
+X = X.astype(np.float32).astype(np.float64)  # scikit-learn rounds its input
+
+
+def expected_failures(estimator):
+    reason = "Weights are relative: folds and shrinkage count rows, so pruning differs."
+    names = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+    if estimator.prune:
+        return dict.fromkeys(names, reason)
+    return {"check_class_weight_classifiers": "No weight can change the answer of a pure leaf."}
+
+
+@parametrize_with_checks(
+    [TreeClassifier(), TreeRegressor(), TreeClassifier(prune=False), TreeRegressor(prune=False)],
+    expected_failed_checks=expected_failures,
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(
+            StandardScaler(), SelectKBest(encina.information_gain, k=4), TreeClassifier()
+        ),
+        GridSearchCV(TreeClassifier(), {"max_depth": [1, 5]}, cv=3, n_jobs=2),
+        BaggingClassifier(TreeClassifier(prune=False), random_state=0),
+        AdaBoostClassifier(TreeClassifier(prune=False, max_depth=2), random_state=0),
+        CalibratedClassifierCV(TreeClassifier()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_it_works_inside_other_estimators_and_through_pickle(model):
+    model.fit(X[:600], Y[:600])
+    assert model.score(X[600:], Y[600:]) > 0.85
+    assert np.array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X)
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"max_depth": 3},
+        {"min_samples_leaf": 0.06},
+        {"min_samples_split": 200},
+        {"min_impurity_decrease": 0.02},
+        {"ccp_alpha": 0.02},
+        {"max_depth": 3, "class_weight": {0: 1, 1: 4}},
+        {"max_depth": 3, "class_weight": "balanced"},
+    ],
+    ids=str,
+)
+def test_parameters_mean_what_they_mean_in_scikit_learn(settings):
+    ours = TreeClassifier(prune=False, **settings).fit(X, Y)
+    peer = DecisionTreeClassifier(criterion="entropy", random_state=0, **settings).fit(X, Y)
+    assert (ours.get_n_leaves(), ours.get_depth()) == (peer.get_n_leaves(), peer.get_depth())
+    # Tied questions may move different rows, but they fit equally well.
+    assert log_loss(Y, ours.predict_proba(X)) == pytest.approx(log_loss(Y, peer.predict_proba(X)))
+    assert ours.decision_path(X).sum(axis=1).tolist() == peer.decision_path(X).sum(axis=1).tolist()
+
+
+def test_the_regressor_matches_scikit_learn():
+    x, y = make_friedman1(800, random_state=0)
+    ours = TreeRegressor(prune=False, ccp_alpha=0.2).fit(x, y)
+    peer = DecisionTreeRegressor(ccp_alpha=0.2, random_state=0).fit(x, y)
+    assert ours.predict(x) == pytest.approx(peer.predict(x))
+    assert ours.feature_importances_ == pytest.approx(peer.feature_importances_)
+
+
+def test_a_path_runs_from_the_root_to_the_rows_leaf():
+    model = TreeClassifier(prune=False).fit(X, Y)
+    paths = model.decision_path(X[:50]).tolil().rows
+    for leaf, path in zip(model.apply(X[:50]), paths, strict=True):
+        assert path == [*(node for node, _ in model.tree_.model.path(leaf)), leaf]
+
+
+def pupils():
+    random = np.random.default_rng(0)
+    town = random.choice(["norte", "sur", "este"], 200)
+    day = random.integers(0, 100, 200)
+    columns = {
+        "name": [f"pupil {row}" for row in range(200)],
+        "row": list(range(200)),
+        "town": [None if row % 17 == 0 else str(name) for row, name in enumerate(town)],
+        "joined": [datetime.date(2026, 1, 1) + datetime.timedelta(int(days)) for days in day],
+    }
+    late = [name == "sur" and days >= 40 for name, days in zip(columns["town"], day, strict=True)]
+    return columns, np.where(late, "late", "fine")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_need_no_encoding_and_match_by_name(frame):
+    columns, labels = pupils()
+    model = TreeClassifier().fit(frame(columns), labels)
+    assert model.feature_names_in_.tolist() == list(columns)
+    assert [feature.name for feature in model.tree_.model.features] == ["row", "town", "joined"]
+    assert (model.feature_importances_ > 0).tolist() == [False, False, True, True]
+    shuffled = frame({"extra": [1] * 200, "joined": columns["joined"], "town": columns["town"]})
+    assert model.predict(shuffled).tolist() == labels.tolist()
+    assert model.predict(list(zip(*columns.values(), strict=True))).tolist() == labels.tolist()
+    assert "<svg" in model.tree_.export("svg")
+
+
+def test_a_sparse_one_hot_pipeline_keeps_working():
+    columns, _labels = pupils()
+    towns = pd.DataFrame(columns)[["town"]].fillna("none")
+    model = make_pipeline(OneHotEncoder(), TreeClassifier()).fit(towns, towns["town"] == "sur")
+    assert model.score(towns, towns["town"] == "sur") == 1
+
+
+def test_wide_integers_in_an_array_keep_their_precision():
+    x = 2**60 + np.array([[0], [2], [4], [6]])
+    assert TreeClassifier(prune=False).fit(x, list("aabb")).predict(x).tolist() == list("aabb")
+
+
+def test_a_float64_array_is_not_copied():
+    x = np.random.default_rng(0).normal(size=(20_000, 100))
+    model = TreeClassifier(prune=False, max_depth=2, n_jobs=1).fit(x, x[:, 0] > 0)
+    tracemalloc.start()
+    model.fit(x, x[:, 0] > 0).predict(x)
+    _now, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 0.75 * x.nbytes
+
+
+def test_information_gain_is_each_columns_best_gain_in_bits():
+    x, y = X[:120], Y[:120].tolist()
+    wanted = [oracle.best_gain({"x": c}, range(120), y, [1] * 120, "entropy") for c in x.T.tolist()]
+    assert encina.information_gain(x, y) == pytest.approx(wanted, abs=1e-9)
+    assert encina.information_gain(np.ones((120, 1)), y).tolist() == [0]
+
+
+def test_a_missing_scikit_learn_gets_a_clear_message():
+    program = "import sys, encina; sys.modules['sklearn'] = None; encina.TreeClassifier"
+    failed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "pip install scikit-learn" in failed.stderr
