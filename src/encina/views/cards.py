@@ -18,6 +18,7 @@ _PAD = 7.0
 _BAR_HEIGHT = 8.0
 _BAR_ROOM = _BAR_HEIGHT + 7
 _NARROWEST = 84.0
+_LABEL_GROUND = "#e9edef"
 
 
 class Card(NamedTuple):
@@ -68,8 +69,10 @@ class Cards:
         question = self.model.question(parent)
         assert question is not None
         words = wrap("…" if item.others else wording.branch_text(question, item.branch), SMALL, 120)
-        width, height = max(words.width + 12, 26), words.height + 2
-        ground = tag("rect", width=width, height=height, rx=8, fill=PAPER, data_part="label")
+        width, height = max(words.width + 12, 30), words.height + 2
+        ground = tag(
+            "rect", width=width, height=height, rx=8, fill=_LABEL_GROUND, data_part="label"
+        )
         return Card(width, height, ground + paragraph(words, width / 2, 1))
 
     def _plain(self, heading: str, detail: str, in_full: str, dashed: bool = False) -> Card:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-_SIDE_GAP = 12.0
-
 
 class Slot(NamedTuple):
     """The room for one box and for the label of the branch that reaches it."""
@@ -45,10 +43,10 @@ class _Outline:
         return low + self.offset, high + self.offset
 
 
-def _join(first: _Outline, second: _Outline) -> tuple[_Outline, float]:
+def _join(first: _Outline, second: _Outline, gap: float) -> tuple[_Outline, float]:
     """Slide `second` up against `first`. Gives their joint outline and how far it slid."""
     shared = range(min(len(first.edges), len(second.edges)))
-    shift = _SIDE_GAP + max(first.at(level)[1] - second.at(level)[0] for level in shared)
+    shift = gap + max(first.at(level)[1] - second.at(level)[0] for level in shared)
     second.offset += shift
     # Reusing the deeper outline keeps the whole layout linear, however deep the tree.
     joint = max(first, second, key=lambda outline: len(outline.edges))
@@ -58,7 +56,7 @@ def _join(first: _Outline, second: _Outline) -> tuple[_Outline, float]:
     return joint, shift
 
 
-def _middles(slots: Sequence[Slot]) -> list[float]:
+def _middles(slots: Sequence[Slot], gap: float) -> list[float]:
     children: list[list[int]] = [[] for _slot in slots]
     for box, slot in enumerate(slots):
         if slot.parent is not None:
@@ -70,7 +68,7 @@ def _middles(slots: Sequence[Slot]) -> list[float]:
         if children[box]:
             outline = outlines.pop(children[box][0])
             for child in children[box][1:]:
-                outline, middles[child] = _join(outline, outlines.pop(child))
+                outline, middles[child] = _join(outline, outlines.pop(child), gap)
             centre = middles[children[box][-1]] / 2
             outline.offset -= centre
             for child in children[box]:
@@ -84,8 +82,9 @@ def _middles(slots: Sequence[Slot]) -> list[float]:
     return middles
 
 
-def arrange(slots: Sequence[Slot]) -> Layout:
-    middles = _middles(slots)
+def arrange(slots: Sequence[Slot], gap: float) -> Layout:
+    """Neighbours on one level are at least `gap` apart."""
+    middles = _middles(slots, gap)
     low = min(middle - slot.breadth / 2 for middle, slot in zip(middles, slots, strict=True))
     high = max(middle + slot.breadth / 2 for middle, slot in zip(middles, slots, strict=True))
     levels: list[int] = []

@@ -1,6 +1,6 @@
 """The key under a tree's picture: what its colours, bars and dashes mean."""
 
-from encina.language import _, rounded
+from encina.language import _, rounded, whole
 from encina.views import palette, wording
 from encina.views.cards import Card, Cards
 from encina.views.drawing import SOFT, moved, paragraph, tag
@@ -16,7 +16,7 @@ def _entries(cards: Cards) -> list[tuple[str | None, str]]:
     if target.numeric:
         low, high = (rounded(end, 3) for end in cards.scale)
         return [
-            (palette.MAIN.solid, _("mean of {column}").format(column=target.feature.name)),
+            (palette.MAIN.solid, _("estimate of {column}").format(column=target.feature.name)),
             (palette.SPREAD, _("± one standard deviation")),
             (None, _("Bars run from {low} to {high}.").format(low=low, high=high)),
         ]
@@ -42,7 +42,8 @@ def legend(cards: Cards, limit: float, folded: bool) -> Card:
     """The entries side by side, in as many lines of width `limit` as they need."""
     entries = _entries(cards)
     if folded:
-        entries.append((None, _("Dashed boxes stand for folded branches.")))
+        line = _("Dashed boxes are folded branches; the whole tree has {leaves} leaves.")
+        entries.append((None, line.format(leaves=whole(cards.model.n_leaves))))
     if cards.model.evidence.simulated:
         entries.append((None, _("Simulated data.")))
     parts = []

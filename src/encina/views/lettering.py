@@ -78,7 +78,7 @@ def wrap(text: str, style: Style, limit: float = _LINE_WIDTH) -> Paragraph:
     """All of `text`, in lines about `limit` wide. A very long text gets longer lines."""
     text = printable(text)
     length = width(text, style)
-    if length <= limit:
+    if length <= limit * 1.2:  # a slightly long line reads better than a broken one
         return Paragraph((text,), style)
     limit = max(limit, math.sqrt(2.5 * length * style.leading))
     lines, used = [""], 0.0

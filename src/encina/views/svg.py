@@ -19,10 +19,9 @@ Size = tuple[float, float]
 
 _MARGIN = 12.0
 _STEM = 6.0  # of branch, between a label and its box
+_AIRY_WIDTH = 760  # a tree with room to spare spreads out to about this
 _MOST_NODES = 127
 _MOST_CATEGORIES = 50
-# A picture on its own shows the whole tree if that fits the first size, or else a top that
-# fits a screen.
 _POSTER: Size = (2400, 4400)
 _SCREEN: Size = (1300, 1100)
 
@@ -72,9 +71,12 @@ class Picture:
         for item in items:
             box, label = (_turned(card, sideways) for card in self._parts(items, item))
             slots.append(Slot(item.parent, max(box[0], label[0]), box[1], label[1] + 2 * _STEM))
-        return Plan(items, arrange(slots), sideways)
+        layout = arrange(slots, gap=12)
+        if not sideways and layout.breadth < _AIRY_WIDTH:
+            layout = arrange(slots, gap=min(12 + 100 * (_AIRY_WIDTH / layout.breadth - 1), 64))
+        return Plan(items, layout, sideways)
 
-    def within(self, room: Size) -> Plan:
+    def _top(self, room: Size) -> Plan:
         """As much of the top as fits `room`, and at least the first question."""
         order = list(islice(unfolding(self.model, deepest=12), _MOST_NODES))
 
@@ -90,18 +92,18 @@ class Picture:
         gains = len(sideways.items) > 1.3 * len(down.items) or not sideways.folded
         return sideways if down.folded and gains and sideways.fits(room) else down
 
-    def alone(self) -> Plan:
-        """The whole tree if it can be read whole, or else its top."""
+    def fitted(self, whole_room: Size, top_room: Size) -> Plan:
+        """The whole tree if it fits the first room, or else a top that fits the second."""
         everything = range(len(self.model.nodes))
         if len(everything) <= _MOST_NODES:
             plans = [self.plan(everything, sideways) for sideways in (False, True)]
-            if fitting := [plan for plan in plans if plan.fits(_POSTER)]:
-                return min(fitting, key=lambda plan: max(plan.size[0], _SCREEN[0]))
-        return self.within(_SCREEN)
+            if fitting := [plan for plan in plans if plan.fits(whole_room)]:
+                return min(fitting, key=lambda plan: max(plan.size[0], top_room[0]))
+        return self._top(top_room)
 
     def draw(self, plan: Plan, role: str = "img") -> str:
         width, height = plan.size
-        key = legend(self.cards, max(width, 420), plan.folded)
+        key = legend(self.cards, max(width, 560), plan.folded)
         full = max(width, key.width)
         positions = range(len(plan.items))
         tree = (
@@ -172,4 +174,4 @@ def _turned(card: Card, sideways: bool) -> Size:
 def tree_svg(model: Model, lit: int | None = None) -> str:
     """The tree as an SVG file. `lit` is a leaf whose path is lit up."""
     picture = Picture(model, lit)
-    return picture.draw(picture.alone())
+    return picture.draw(picture.fitted(_POSTER, _SCREEN))

@@ -1,0 +1,159 @@
+"""Small line charts: gain against threshold, and the score as a tree deepens."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from encina.evidence import DepthCurve, Sweep
+from encina.language import _, percent, rounded, whole
+from encina.model import Model
+from encina.schema import Kind
+from encina.views.drawing import ACCENT, INK, LINE, PAPER, SOFT, document, tag, text
+from encina.views.lettering import Style, width
+from encina.views.wording import value_text
+
+_STYLE = Style(13)
+_STRONG = Style(13, bold=True)
+_SIZE = (400, 240)
+_TOP, _BOTTOM, _RIGHT = 30, 42, 14
+
+
+class Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: Sequence[float]
+    words: Callable[[float], str]
+    name: str
+
+    def share(self, value: float) -> float:
+        # Halved first, because the whole range of float64 does not fit in a float64.
+        span = self.high / 2 - self.low / 2
+        return (value / 2 - self.low / 2) / span if span else 0.5
+
+
+def _round_step(low: float, high: float) -> float:
+    """1, 2 or 5 times a power of ten, so that about five steps cover the range."""
+    rough = max(high / 6 - low / 6, 1e-300)
+    power = 10.0 ** math.floor(math.log10(rough))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+
+
+def _ticks(low: float, high: float, least_step: float = 0) -> list[float]:
+    step = max(_round_step(low, high), least_step)
+    if step <= max(abs(low), abs(high)) * 1e-9 or low == high:
+        return sorted({low, high})
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [float(f"{count * step:.12g}") for count in counts]
+
+
+def _upright_axis(low: float, high: float, words: Callable[[float], str], name: str) -> Axis:
+    """An axis that ends on round numbers."""
+    high = high if high > low else low + 1
+    step = _round_step(low, high)
+    counts = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+    ticks = [count * step for count in counts]
+    return Axis(ticks[0], ticks[-1], ticks, words, name)
+
+
+class _Chart:
+    def __init__(self, across: Axis, up: Axis) -> None:
+        self.across, self.up = across, up
+        self.left = 12 + max(width(up.words(tick), _STYLE) for tick in up.ticks)
+        self.right, self.floor = _SIZE[0] - _RIGHT, _SIZE[1] - _BOTTOM
+
+    def x(self, value: float) -> float:
+        return self.left + 6 + (self.right - self.left - 6) * self.across.share(value)
+
+    def y(self, value: float) -> float:
+        return self.floor - (self.floor - _TOP) * self.up.share(value)
+
+    def line(self, xs: Sequence[float], ys: Sequence[float], **look: str | float) -> str:
+        points = " ".join(f"{self.x(x):.1f},{self.y(y):.1f}" for x, y in zip(xs, ys, strict=False))
+        return tag("polyline", points=points, fill="none", stroke_linejoin="round", **look)
+
+    def dot(self, x: float, y: float, radius: float, fill: str) -> str:
+        return tag("circle", cx=self.x(x), cy=self.y(y), r=radius, fill=fill, stroke=PAPER)
+
+    def upright(self, x: float) -> str:
+        ends = (self.up.low, self.up.high)
+        return self.line((x, x), ends, stroke=INK, stroke_dasharray="2 3", data_part="chosen")
+
+    def _labels(self) -> list[str]:
+        """Ticks along the floor, leaving out any label that would touch the one before."""
+        parts, taken = [], -math.inf
+        for tick in self.across.ticks:
+            words, x = self.across.words(tick), self.x(tick)
+            length = width(words, _STYLE)
+            start = min(max(x - length / 2, 1), _SIZE[0] - length - 1)
+            if start > taken:
+                parts.append(tag("path", d=f"M{x:.1f} {self.floor}v4", stroke=SOFT))
+                parts.append(text(words, start, self.floor + 14, _STYLE, SOFT, align=0))
+                taken = start + length + 8
+        return parts
+
+    def draw(self, name: str, *marks: str) -> str:
+        grid = []
+        for tick in self.up.ticks:
+            y, stroke = self.y(tick), SOFT if tick == self.up.low else LINE
+            rule = f"M{self.left:.1f} {y:.1f}H{self.right}"
+            grid.append(tag("path", d=rule, stroke=stroke, stroke_width=0.7))
+            grid.append(text(self.up.words(tick), self.left - 6, y, _STYLE, SOFT, align=1))
+        names = (
+            text(self.up.name, 2, 10, _STYLE, SOFT, align=0),
+            text(self.across.name, (self.left + self.right) / 2, _SIZE[1] - 9, _STYLE, SOFT),
+        )
+        return document(_SIZE, name, *grid, *self._labels(), *names, *marks)
+
+
+def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
+    """`highest` is the top of the scale, shared by the charts that stand side by side."""
+    points = [
+        point
+        for point in zip(sweep.thresholds, sweep.gains, strict=True)
+        if math.isfinite(point[0])
+    ]
+    xs, ys = [point[0] for point in points], [point[1] for point in points]
+    low, high = min(xs, default=0), max(xs, default=0)
+    ticks: Sequence[float] = sorted({low, high})
+    if sweep.kind is Kind.NUMBER:
+        ticks = _ticks(low, high, least_step=all(x == int(x) for x in xs))
+    chart = _Chart(
+        Axis(low, high, ticks, lambda tick: value_text(tick, sweep.kind), _("Threshold")),
+        _upright_axis(0, highest, rounded, gain_name),
+    )
+    marks = [chart.line(xs, ys, stroke=ACCENT, stroke_width=2)]
+    if len(points) <= 30:
+        marks += [chart.dot(x, y, 3, ACCENT) for x, y in points]
+    if points:
+        best = max(points, key=lambda point: point[1])
+        marks += [chart.upright(best[0]), chart.dot(*best, 6, INK)]
+    return chart.draw(_("Gain at each threshold of {column}").format(column=sweep.column), *marks)
+
+
+def depth_svg(model: Model, curve: DepthCurve) -> str:
+    """Seen against unseen rows at each depth, with the depth of this tree marked."""
+    numeric, scores = model.target.numeric, (*curve.seen, *curve.unseen)
+    deepest = max(len(curve.seen) - 1, 1)
+    low, high = min(scores), max(scores)
+    if high - low < 0.05:  # finer ticks would all read the same
+        low = max(high - 0.05, min(low, 0))
+        high = low + 0.05
+    chart = _Chart(
+        Axis(0, deepest, _ticks(0, deepest, 1), lambda tick: whole(int(tick)), _("Depth")),
+        _upright_axis(
+            low, high, rounded if numeric else percent, "R²" if numeric else _("Accuracy")
+        ),
+    )
+    depths = range(deepest + 1)
+    chosen = min(model.depth, deepest)
+    words = _("this tree: depth {depth}").format(depth=whole(model.depth))
+    length = width(words, _STRONG)
+    clear = width(chart.up.name, _STYLE) + 14
+    start = min(max(chart.x(chosen) - length / 2, clear), _SIZE[0] - length - 1)
+    return chart.draw(
+        _("Score on seen and unseen rows at each depth"),
+        chart.upright(chosen),
+        text(words, start, _TOP - 10, _STRONG, align=0),
+        chart.line(depths, curve.seen, stroke=SOFT, stroke_width=2, stroke_dasharray="6 4"),
+        chart.line(depths, curve.unseen, stroke=ACCENT, stroke_width=3),
+    )
