@@ -1,7 +1,7 @@
 """One typed column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from encina.schema import Kind
 
 BLANK_CODE = -1
+MICROSECONDS_A_DAY = 86_400_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Column:
     loose: bool = False
     # Words among numbers that were read as blanks, such as "NP", and the rows that held each.
     words: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
+    notation: str = ""  # as in `Feature`
 
     def is_blank(self) -> NDArray[np.bool_]:
         if self.blank is not None:
@@ -39,3 +41,13 @@ class Column:
             np.isnan(self.values) if self.kind.ordered else self.values == BLANK_CODE
         )
         return found
+
+    def take(self, rows: NDArray[np.intp]) -> "Column":
+        """Some rows, with the categories of the whole."""
+        words = {word: np.flatnonzero(np.isin(rows, held)) for word, held in self.words.items()}
+        return replace(
+            self,
+            values=self.values[rows],
+            blank=None if self.blank is None else self.blank[rows],
+            words={word: held for word, held in words.items() if len(held)},
+        )

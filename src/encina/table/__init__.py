@@ -1,0 +1,32 @@
+"""Files and frames in, typed columns out; and writing results beside the user's own columns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from encina.table.building import code_text
+from encina.table.column import BLANK_CODE, Column
+from encina.table.sources import parts, read
+from encina.table.table import Rows, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["BLANK_CODE", "Column", "Table", "code_text", "parts", "read", "write"]
+
+
+def write(
+    table: Table,
+    added: Mapping[str, "pl.Series"],
+    destination: Path | None,
+    rows: Rows | None = None,
+    inputs: tuple[Path, ...] = (),
+) -> None:
+    """Write the table's columns and `added`: CSV, xlsx or Parquet by suffix, or CSV to stdout.
+
+    `rows` picks and orders rows. `added` has a value for each row picked.
+    `inputs` are further files that must not be replaced, besides the table's own.
+    """
+    from encina.table import writing
+
+    writing.write(table if rows is None else table.take(rows), added, destination, inputs)

@@ -1,0 +1,146 @@
+"""What a table is read from, and the sources whose values already have types."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from encina.errors import EncinaError
+from encina.language import _, whole
+from encina.options import Reading
+from encina.schema import Feature, Kind
+from encina.table import building, limits, matching, spelling
+from encina.table.column import Column
+from encina.table.values import column_of, library_of, plain
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Typed(NamedTuple):
+    """A column, and what the user should be told about how it was read."""
+
+    column: Column
+    notes: tuple[str, ...] = ()
+
+
+class Source:
+    """Columns whose values are taken as they are: a frame, a dict or a Parquet file."""
+
+    reading = Reading()
+    separator: str | None = None
+
+    def __init__(self, names: Sequence[str], rows: int, values_at: Callable[[int], Any]) -> None:
+        limits.check_columns(len(names))
+        self.names = tuple(spelling.distinct_names(names))
+        self.headings = tuple(names)  # the names as they were written
+        self.rows = rows
+        self._values_at = values_at
+        self._positions = dict(zip(self.names, range(len(names)), strict=True))
+
+    def values(self, name: str) -> Any:
+        return self._values_at(self._positions[name])
+
+    def decimal_mark(self) -> str | None:
+        return "."
+
+    def column(self, name: str, categorical: bool) -> Typed:
+        column = column_of(name, self.values(name))
+        return Typed(building.as_categories(column) if categorical else column)
+
+    def column_like(self, name: str, feature: Feature) -> Typed:
+        column = column_of(feature.name, self.values(name))
+        if column.kind is Kind.TEXT and feature.kind not in (Kind.TEXT, Kind.BOOLEAN):
+            # A file's numbers and dates are text in a frame that was read from it carelessly.
+            from encina.table.cells import texts_like
+
+            return texts_like(column, feature, self.reading)
+        return Typed(matching.conform(column, feature, loose=feature.loose))
+
+    def frame(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame([_series(name, self.values(name)) for name in self.names])
+
+    def typed_frame(self) -> "pl.DataFrame":
+        return self.frame()
+
+
+def source_of(data: Any) -> Source:
+    library = library_of(data)
+    if isinstance(data, Mapping):
+        return _of_mapping(data)
+    if library == "pandas" and data.ndim == 2:
+        labels = data.columns.tolist()
+        names = [str(label) for label in labels]
+        if data.columns.is_unique:
+            return Source(names, len(data), lambda position: data[labels[position]])
+        return Source(names, len(data), lambda position: data.iloc[:, position])
+    if library == "polars" and hasattr(data, "collect"):
+        return source_of(data.collect())
+    if library == "polars" and hasattr(data, "columns"):
+        return Source(data.columns, data.height, data.to_series)
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        return Source(data.column_names, data.num_rows, data.column)
+    if library not in ("pandas", "polars") and hasattr(data, "__arrow_c_stream__"):
+        import polars as pl
+
+        return source_of(pl.DataFrame(data))
+    raise EncinaError(
+        _(
+            "A table is a path, a Polars, pandas or Arrow frame, or a dict of columns, not {type}."
+        ).format(type=type(data).__name__)
+    )
+
+
+def _of_mapping(data: Mapping[Any, Any]) -> Source:
+    names, columns = [str(name) for name in data], list(data.values())
+    for name, values in zip(names, columns, strict=True):
+        if getattr(values, "ndim", 1) != 1 or not _is_sequence(values):
+            message = _("The column {column} must be a list or a flat array, one value a row.")
+            raise EncinaError(message.format(column=name))
+        if len(values) != len(columns[0]):
+            raise EncinaError(
+                _(
+                    "Columns must be equally long, but {first} has {expected} values "
+                    "and {column} has {found}."
+                ).format(
+                    first=names[0],
+                    expected=whole(len(columns[0])),
+                    column=name,
+                    found=whole(len(values)),
+                )
+            )
+    return Source(names, len(columns[0]) if columns else 0, columns.__getitem__)
+
+
+def _is_sequence(values: object) -> bool:
+    if isinstance(values, np.ndarray | list):
+        return True
+    return hasattr(values, "__len__") and not isinstance(values, str | bytes | Mapping | set)
+
+
+def _series(name: str, values: Any) -> "pl.Series":
+    """Any column as a Polars one, without the help of PyArrow."""
+    import polars as pl
+
+    library = library_of(values)
+    if library in ("polars", "pyarrow"):
+        return pl.Series(values).alias(name)
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiub" and not hasattr(values, "filled"):
+        return pl.Series(name, np.asarray(values), nan_to_null=True)
+    if isinstance(dtype, np.dtype) and dtype.kind in "Mm":
+        return pl.Series(name, np.asarray(values).astype(f"{dtype.kind}8[us]"))
+    items = values.tolist() if hasattr(values, "tolist") else values
+    items = [
+        item if type(item) is str else str(item) if isinstance(item, np.ndarray) else plain(item)
+        for item in items
+    ]
+    types = set(map(type, items)) - {type(None)}
+    if len(types) > 1 and types != {int, float}:
+        items = [None if item is None else str(item) for item in items]
+    series = pl.Series(name, items, strict=False)
+    if series.dtype == pl.Datetime and (zone := getattr(dtype, "tz", None)):
+        return series.dt.replace_time_zone("UTC").dt.convert_time_zone(getattr(zone, "key", "UTC"))
+    return series

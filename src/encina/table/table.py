@@ -1,0 +1,155 @@
+"""A table whose columns are typed when they are first asked for."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.language import _
+from encina.notices import note
+from encina.schema import Feature
+from encina.table import spelling
+from encina.table.column import Column
+from encina.table.frames import Source, Typed
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from encina.examples import Example
+
+Rows = Sequence[int] | NDArray[Any]
+
+# Below this many rows, threads cost more than they save.
+_ROWS_FOR_THREADS = 30_000
+
+
+class Table:
+    def __init__(
+        self, source: Source, path: Path | None = None, example: "Example | None" = None
+    ) -> None:
+        self.source = source
+        self.names = source.names
+        self.rows = source.rows
+        self.path = path
+        self.example = example
+        self._picked: NDArray[np.intp] | None = None
+        # Shared with the tables that `take` makes.
+        self._typed: dict[tuple[str, bool], Column] = {}
+        self._said: set[str] = set()
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.names)
+
+    @cached_property
+    def _matcher(self) -> spelling.Matcher:
+        return spelling.Matcher(self.names)
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, or else the only one that differs in case, padding or form."""
+        return name if name in self._known else self._matcher.name(str(name))
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is not None:
+            return found
+        name = str(name)
+        if close := spelling.nearest(name, self.names):
+            message = _("There is no column {name}. Did you mean {close}?")
+            raise EncinaError(
+                message.format(name=spelling.quoted(name), close=spelling.quoted(close))
+            )
+        raise EncinaError(
+            _("There is no column {name}. The columns are {names}.").format(
+                name=spelling.quoted(name), names=spelling.some(self.names, 12)
+            )
+        )
+
+    def column(self, name: str, categorical: bool = False) -> Column:
+        """Typed from all its rows. With `categorical`, numbers are codes."""
+        key = (self.require(name), categorical)
+        if key not in self._typed:
+            self._typed[key] = self._announce(self.source.column(*key))
+        return self._pick(self._typed[key])
+
+    def columns(self, names: Iterable[str], categorical: Iterable[str] = ()) -> list[Column]:
+        codes = {self.require(name) for name in categorical}
+        keys = [(name, name in codes) for name in map(self.require, names)]
+        wanted = [key for key in keys if key not in self._typed]
+        for key, typed in zip(wanted, self._type_all(wanted), strict=True):
+            self._typed[key] = self._announce(typed)
+        return [self._pick(self._typed[key]) for key in keys]
+
+    def _type_all(self, keys: list[tuple[str, bool]]) -> list[Typed]:
+        if self.source.rows < _ROWS_FOR_THREADS or len(keys) < 2:
+            return [self.source.column(*key) for key in keys]
+        from concurrent.futures import ThreadPoolExecutor
+        from contextvars import copy_context
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            # Each task takes the context with it, because the language lives there.
+            tasks = [pool.submit(copy_context().run, self.source.column, *key) for key in keys]
+            return [task.result() for task in tasks]
+
+    def column_like(self, feature: Feature) -> Column:
+        """The column of that name, read as it was in training."""
+        name = self.find(feature.name)
+        if name is None:
+            raise self._missing(feature.name)
+        return self._pick(self._announce(self.source.column_like(name, feature)))
+
+    def _missing(self, name: str) -> EncinaError:
+        if close := spelling.nearest(name, self.names):
+            message = _("The tree needs a column {name}. If that is {close}, rename it.")
+        else:
+            message = _("The tree needs a column {name}, which this table lacks. Add it.")
+        return EncinaError(
+            message.format(name=spelling.quoted(name), close=spelling.quoted(close or ""))
+        )
+
+    def parse(self, name: str, text: str, categorical: bool = False) -> int | float | str:
+        """A value typed by the user, in that column's units or spelling.
+
+        A category that the column does not have comes back as it was typed.
+        """
+        from encina.table.typed_in import parse
+
+        name = self.require(name)
+        self.column(name, categorical)
+        return parse(self._typed[name, categorical], text, self.source)
+
+    def take(self, rows: Rows) -> "Table":
+        """Some rows, by position or by mask, with the types decided from the whole."""
+        chosen = np.asarray(rows)
+        chosen = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
+        part = Table(self.source, self.path, self.example)
+        part._picked = chosen if self._picked is None else self._picked[chosen]
+        part.rows = len(chosen)
+        part._typed, part._said = self._typed, self._said
+        return part
+
+    @cached_property
+    def frame(self) -> "pl.DataFrame":
+        """The user's own columns as they were."""
+        frame = self.source.frame()
+        return frame if self._picked is None else frame[self._picked]
+
+    def typed_frame(self) -> "pl.DataFrame":
+        """The same, with a file's numbers as numbers wherever that loses nothing."""
+        frame = self.source.typed_frame()
+        return frame if self._picked is None else frame[self._picked]
+
+    def _pick(self, column: Column) -> Column:
+        return column if self._picked is None else column.take(self._picked)
+
+    def _announce(self, typed: Typed) -> Column:
+        for text in typed.notes:
+            if text not in self._said:
+                self._said.add(text)
+                note(text)
+        return typed.column
