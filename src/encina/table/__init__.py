@@ -27,6 +27,6 @@ def write(
     `rows` picks and orders rows. `added` has a value for each row picked.
     `inputs` are further files that must not be replaced, besides the table's own.
     """
-    from encina.table import writing
+    from encina.table.writing import write_table
 
-    writing.write(table if rows is None else table.take(rows), added, destination, inputs)
+    write_table(table if rows is None else table.take(rows), added, destination, inputs)

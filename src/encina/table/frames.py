@@ -65,6 +65,9 @@ class Source:
     def typed_frame(self) -> "pl.DataFrame":
         return self.frame()
 
+    def numbers_in(self, name: str) -> "pl.Series | None":
+        return None
+
 
 def source_of(data: Any) -> Source:
     library = library_of(data)

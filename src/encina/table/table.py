@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from encina import language
 from encina.errors import EncinaError
 from encina.language import _
 from encina.notices import note
@@ -40,6 +41,7 @@ class Table:
         self._picked: NDArray[np.intp] | None = None
         # Shared with the tables that `take` makes.
         self._typed: dict[tuple[str, bool], Column] = {}
+        self._alike: dict[str, tuple[Feature, Column]] = {}
         self._said: set[str] = set()
 
     @cached_property
@@ -89,19 +91,26 @@ class Table:
         if self.source.rows < _ROWS_FOR_THREADS or len(keys) < 2:
             return [self.source.column(*key) for key in keys]
         from concurrent.futures import ThreadPoolExecutor
-        from contextvars import copy_context
+
+        spoken = language.current()
+
+        def typed(key: tuple[str, bool]) -> Typed:
+            with language.speaking(spoken):
+                return self.source.column(*key)
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            # Each task takes the context with it, because the language lives there.
-            tasks = [pool.submit(copy_context().run, self.source.column, *key) for key in keys]
-            return [task.result() for task in tasks]
+            return list(pool.map(typed, keys))
 
     def column_like(self, feature: Feature) -> Column:
         """The column of that name, read as it was in training."""
-        name = self.find(feature.name)
-        if name is None:
-            raise self._missing(feature.name)
-        return self._pick(self._announce(self.source.column_like(name, feature)))
+        trained, column = self._alike.get(feature.name, (None, None))
+        if column is None or (trained is not feature and trained != feature):
+            name = self.find(feature.name)
+            if name is None:
+                raise self._missing(feature.name)
+            column = self._announce(self.source.column_like(name, feature))
+            self._alike[feature.name] = (feature, column)
+        return self._pick(column)
 
     def _missing(self, name: str) -> EncinaError:
         if close := spelling.nearest(name, self.names):
@@ -130,7 +139,7 @@ class Table:
         part = Table(self.source, self.path, self.example)
         part._picked = chosen if self._picked is None else self._picked[chosen]
         part.rows = len(chosen)
-        part._typed, part._said = self._typed, self._said
+        part._typed, part._alike, part._said = self._typed, self._alike, self._said
         return part
 
     @cached_property
@@ -143,6 +152,11 @@ class Table:
         """The same, with a file's numbers as numbers wherever that loses nothing."""
         frame = self.source.typed_frame()
         return frame if self._picked is None else frame[self._picked]
+
+    def numbers_in(self, name: str) -> "pl.Series | None":
+        """The numbers in a file's text column, null at its words. None if any would lose by it."""
+        numbers = self.source.numbers_in(name)
+        return numbers if numbers is None or self._picked is None else numbers[self._picked]
 
     def _pick(self, column: Column) -> Column:
         return column if self._picked is None else column.take(self._picked)

@@ -1,0 +1,286 @@
+"""Decide what a column of text cells holds, from all of them."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from encina.language import _, ngettext, whole
+from encina.options import Reading
+from encina.schema import Feature, Kind
+from encina.table import building, dates, matching, numerals, spelling, values
+from encina.table.column import BLANK_CODE, Column
+from encina.table.frames import Typed
+from encina.table.notation import Ambiguous, Clues, Settler, glance
+from encina.table.spelling import quoted
+
+Words = dict[str, NDArray[np.intp]]
+
+# With this many different texts, it pays to ask Polars whether any need merging at all.
+_MANY_TEXTS = 2_000
+_MOST_WORDS = 1_000
+
+
+def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Typed:
+    """Numbers if they are numbers, else dates if they are dates, else categories."""
+    if not texts.count():
+        return Typed(
+            building.all_blank(name, Kind.CODE if categorical else Kind.NUMBER, len(texts))
+        )
+    sample = glance(texts)
+    attempts = []
+    if any(map(numerals.has_digit, sample)) or _has_digits(texts):
+        if any(map(numerals.looks_like_number, sample)) or not _all_dates(sample):
+            attempts.append(_numbers)
+        if not categorical and any(map(dates.looks_like_date, sample)):
+            attempts.append(_dates)
+    remarks: list[str] = []
+    for attempt in attempts:
+        settler = Settler(name, clues)
+        column = attempt(texts, settler, remarks)
+        if column is None:
+            continue
+        # Codes need no meaning, and neither does a column with one value.
+        harmless = categorical or (texts.count() > 1 and texts.drop_nulls().n_unique() == 1)
+        if isinstance(settler.objection, Ambiguous) and harmless:
+            break
+        return _finished(building.as_categories(column) if categorical else column, settler)
+    column, notes = _categories(name, texts, clues.reading)
+    return Typed(column, notes if categorical else (*remarks, *notes))
+
+
+def _has_digits(texts: pl.Series) -> bool:
+    return texts.unique().str.contains("[0-9]").any()
+
+
+def _all_dates(sample: list[str]) -> bool:
+    return all(map(dates.looks_like_date, sample))
+
+
+def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column | None:
+    if (integers := numerals.parse_whole(texts)) is not None:
+        return None if _are_codes(texts, remarks) else values.column_of(settler.name, integers)
+    if not _may_hold_numbers(texts):
+        return None
+    numbers = settler.numbers(texts)
+    found = numbers.values
+    if not found.count():
+        return None
+    if not settler.notation and _are_codes(texts.str.strip_chars_start(), remarks):
+        return None
+    words = _words(texts, found.is_null())
+    counts = {word: len(rows) for word, rows in (words or {}).items()}
+    if words is None or not numerals.words_are_blanks(found, counts):
+        if counts and found.count() >= sum(counts.values()) and found.n_unique() > 10:
+            message = _("{column} was read as text, because besides numbers it holds {words}.")
+            listed = spelling.some([quoted(word) for word in counts], 3)
+            remarks.append(message.format(column=settler.name, words=listed))
+        return None
+    return _number_column(numbers, words, settler)
+
+
+def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:
+    code = numerals.leading_zero(texts)
+    if code is not None:
+        message = _("{column} was read as categories, because {value} starts with a zero.")
+        remarks.append(message.format(column=texts.name, value=quoted(code)))
+    return code is not None
+
+
+def _may_hold_numbers(texts: pl.Series) -> bool:
+    """Spares the slow parse of a column of names or identifiers."""
+    if any(map(numerals.looks_like_number, glance(texts))):
+        return True
+    distinct = texts.drop_nulls().unique(maintain_order=True).head(50)
+    return any(map(numerals.looks_like_number, distinct))
+
+
+def _number_column(numbers: numerals.Numbers, words: Words, settler: Settler) -> Column:
+    if numbers.signs:
+        message = _("{column} was read as numbers, leaving out {signs}.")
+        signs = spelling.some([quoted(sign) for sign in numbers.signs])
+        settler.notes.append(message.format(column=settler.name, signs=signs))
+    return replace(values.column_of(settler.name, numbers.values), words=words)
+
+
+def _dates(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column | None:
+    column, words = _date_column(texts, settler)
+    if words is None or column.is_blank().all():
+        return None
+    unknown = sum(len(rows) for word, rows in words.items() if not spelling.means_blank(word))
+    return column if 4 * unknown <= texts.count() or _order_misfit(settler) else None
+
+
+def _order_misfit(settler: Settler) -> bool:
+    return settler.objection is not None and not isinstance(settler.objection, Ambiguous)
+
+
+def _date_column(texts: pl.Series, settler: Settler) -> tuple[Column, Words | None]:
+    distinct = texts.drop_nulls().unique(maintain_order=True)
+    if 2 * len(distinct) > len(texts) > _MANY_TEXTS:
+        column = building.of_moments(settler.name, settler.moments(texts))
+    else:
+        codes = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(BLANK_CODE)
+        few = building.of_moments(settler.name, settler.moments(distinct))
+        column = building.spread(few, codes.to_numpy())
+    words = _words(texts, pl.Series(column.is_blank()))
+    return replace(column, words=words or {}), words
+
+
+def _words(texts: pl.Series, unread: pl.Series) -> Words | None:
+    """The rows of each text that was not read, commonest first. None if there are a great many."""
+    if unread.sum() == texts.null_count():
+        return {}
+    rows = (unread & texts.is_not_null()).arg_true()
+    codes, distinct = values.factorize(texts.gather(rows).str.strip_chars())
+    if len(distinct) > _MOST_WORDS:
+        return None
+    by_word = rows.to_numpy().astype(np.intp)[np.argsort(codes, kind="stable")]
+    groups = np.split(by_word, np.cumsum(np.bincount(codes))[:-1])
+    found = sorted(zip(distinct, groups, strict=True), key=lambda pair: (-len(pair[1]), pair[0]))
+    return {word: held for word, held in found if word}
+
+
+def _finished(column: Column, settler: Settler) -> Typed:
+    if settler.objection is not None:
+        raise settler.objection
+    notes = (*settler.notes, *_words_note(column))
+    return Typed(replace(column, notation=settler.notation), notes)
+
+
+def _words_note(column: Column) -> tuple[str, ...]:
+    if not column.words:
+        return ()
+    count = sum(map(len, column.words.values()))
+    listed = [f"{quoted(word)} ({whole(len(rows))})" for word, rows in column.words.items()]
+    message = ngettext(
+        "In {column}, {count} cell counts as blank: {words}.",
+        "In {column}, {count} cells count as blank: {words}.",
+        count,
+    )
+    return (message.format(column=column.name, count=whole(count), words=spelling.some(listed)),)
+
+
+def _categories(name: str, texts: pl.Series, reading: Reading) -> Typed:
+    codes, distinct = values.factorize(texts)
+    if len(distinct) > _MANY_TEXTS and _nothing_to_merge(distinct):
+        column = values.sorted_texts(name, codes, distinct)
+        return Typed(replace(column, loose=not reading.exact_text))
+    raw = distinct.to_list()
+    blank = _blank_texts(raw, reading)
+    tally = np.bincount(codes + 1, minlength=len(raw) + 1)[1:].tolist()
+    counts = {text: count for text, count in zip(raw, tally, strict=True) if text not in blank}
+    shown = {text: text for text in counts} if reading.exact_text else spelling.merge(counts)
+    kind = Kind.TEXT
+    truths = {spelling.TRUTH_WORDS.get(spelling.folded(text)) for text in counts}
+    if truths and None not in truths:
+        kind = Kind.BOOLEAN
+        shown = {text: spelling.TRUTH_WORDS[spelling.folded(text)] for text in counts}
+    column = replace(
+        building.of_labels(name, codes, [shown.get(text) for text in raw], kind),
+        spellings={text: label for text, label in sorted(shown.items()) if text != label},
+        loose=not reading.exact_text,
+        words={t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()},
+    )
+    merged = () if kind is Kind.BOOLEAN or reading.exact_text else _merge_notes(name, shown)
+    return Typed(column, (*merged, *_words_note(column)))
+
+
+def _nothing_to_merge(distinct: pl.Series) -> bool:
+    untidy = distinct.str.contains(r"^[ #]| $|  |[^ -~\p{L}]").any()
+    return not untidy and distinct.str.to_lowercase().n_unique() == len(distinct)
+
+
+def _blank_texts(texts: list[str], reading: Reading) -> set[str]:
+    """Among categories, only spaces and spreadsheet errors are blank: `NA` may be a region."""
+    errors = spelling.SPREADSHEET_ERROR
+    return {
+        text
+        for text in texts
+        if not text.strip() or (not reading.exact_text and errors.fullmatch(text.strip().lower()))
+    }
+
+
+def _merge_notes(name: str, shown: dict[str, str]) -> tuple[str, ...]:
+    notes = []
+    labels = set(shown.values())
+    if len(labels) < len(shown):
+        groups: dict[str, list[str]] = {}
+        for text, label in sorted(shown.items()):
+            groups.setdefault(label, []).append(text)
+        merges = [
+            _("{spelling} as {value}").format(spelling=quoted(text), value=quoted(label))
+            for label, texts in groups.items()
+            for text in texts
+            if len(texts) > 1 and text != label
+        ]
+        message = _("In {column}, read {merges}. --exact-text keeps them apart.")
+        notes.append(message.format(column=name, merges=spelling.some(merges, 4)))
+    if len({label.lower() for label in labels}) < len(labels):
+        lowered = [label.lower() for label in labels]
+        twins = [quoted(label) for label in sorted(labels) if lowered.count(label.lower()) > 1]
+        message = _("In {column}, {codes} look like different codes and were kept apart.")
+        notes.append(message.format(column=name, codes=spelling.some(twins)))
+    return tuple(notes)
+
+
+def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
+    """Read the cells as the feature's kind, whatever they would be taken for on their own."""
+    settler = Settler(feature.name, clues, feature)
+    if feature.kind in (Kind.TEXT, Kind.BOOLEAN):
+        return _categories_like(texts, feature, clues.reading)
+    if feature.kind is Kind.CODE:
+        return _codes_like(texts, settler, feature)
+    if feature.kind is not Kind.NUMBER:
+        column, words = _date_column(texts, settler)
+        column = building.in_time_unit(column, feature.kind)
+    elif (integers := numerals.parse_whole(texts)) is not None:
+        return Typed(values.column_of(feature.name, integers))
+    else:
+        numbers = settler.numbers(texts)
+        words = _words(texts, numbers.values.is_null())
+        column = _number_column(numbers, words or {}, settler)
+    if not _order_misfit(settler):
+        _refuse_text(texts, column, words, feature)
+    return _finished(column, settler)
+
+
+def _refuse_text(texts: pl.Series, column: Column, words: Words | None, feature: Feature) -> None:
+    """A few words are blanks, as in training. A column of them is the wrong column."""
+    if words is None:
+        raise matching.mismatch(feature, texts.filter(column.is_blank()).drop_nulls()[0])
+    unknown = {word: len(rows) for word, rows in words.items() if not spelling.means_blank(word)}
+    if unknown and 2 * sum(unknown.values()) >= texts.count():
+        raise matching.mismatch(feature, next(iter(unknown)))
+
+
+def _categories_like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
+    codes, distinct = values.factorize(texts)
+    raw = distinct.to_list()
+    blank = _blank_texts(raw, reading).difference(feature.categories)
+    column = building.of_labels(feature.name, codes, [None if t in blank else t for t in raw])
+    words = {t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()}
+    loose = feature.loose and not reading.exact_text
+    column = matching.conform(replace(column, words=words), feature, loose=loose)
+    return Typed(column, _words_note(column))
+
+
+def _codes_like(texts: pl.Series, settler: Settler, feature: Feature) -> Typed:
+    """A word among codes is a new category, unless it is one of those that mean blank."""
+    found = settler.numbers(texts).values
+    column = building.as_categories(values.column_of(feature.name, found))
+    words = _words(texts, found.is_null())
+    if words is None:
+        raise matching.mismatch(feature, texts.filter(found.is_null()).drop_nulls()[0])
+    new = [word for word in words if not spelling.means_blank(word)]
+    for code, word in enumerate(new, len(column.categories)):
+        column.values[words.pop(word)] = code
+    column = replace(column, categories=(*column.categories, *new), words=words)
+    return _finished(column, settler)
+
+
+def texts_like(column: Column, feature: Feature, reading: Reading) -> Typed:
+    """The same for a frame's text column."""
+    texts = pl.Series([*column.categories, None], dtype=pl.String).gather(column.values)
+    return like(texts, feature, Clues(reading))

@@ -1,0 +1,190 @@
+"""Tell a file's format from its first bytes, and read one file or several as one table."""
+
+import io
+import mmap
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from encina.errors import EncinaError
+from encina.language import _, ngettext, whole
+from encina.notices import note
+from encina.options import Reading
+from encina.table import delimited, limits, spelling
+from encina.table.dates import ORDERS
+from encina.table.delimited import Bytes
+from encina.table.frames import Source, source_of
+from encina.table.sheet import Grid, Sheet
+
+_PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:!doctype|html|table|\?xml))")
+_BYTES_A_CELL = 8
+
+Content = Grid | pl.DataFrame
+
+
+def read_standard_input(reading: Reading, echo: bool) -> Source:
+    _check(reading)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise EncinaError(_('"-" reads a table piped to standard input. Pipe one, or name a file.'))
+    name = _("standard input")
+    return _source(_parse(sys.stdin.buffer.read(), name, None, reading, echo), name, reading)
+
+
+def read_files(paths: Sequence[Path], reading: Reading, echo: bool) -> Source:
+    _check(reading)
+    name = str(paths[0] if len(paths) == 1 else paths[0].parent)
+    limits.check_memory(name, sum(map(_size_in_memory, paths)))
+    if len(paths) == 1:
+        return _source(_read(paths[0], reading, echo), name, reading)
+    joined = _joined(paths, [_read(path, reading, echo=True) for path in paths])
+    message = ngettext("Read {count} file.", "Read {count} files as one table.", len(paths))
+    note(message.format(count=whole(len(paths))))
+    return _source(joined, name, reading)
+
+
+def _check(reading: Reading) -> None:
+    if reading.decimal not in (None, ".", ","):
+        raise EncinaError(_('--decimal takes "." or ",".'))
+    if reading.date_order not in (None, *ORDERS):
+        raise EncinaError(_("--date-order takes dmy, mdy or ymd."))
+    if reading.header_row is not None and reading.header_row < 1:
+        raise EncinaError(_("--header-row counts from 1."))
+
+
+def _source(content: Content, name: str, reading: Reading) -> Source:
+    source = Sheet(content, reading) if isinstance(content, Grid) else source_of(content)
+    if not source.names:
+        raise EncinaError(_("{name} is empty.").format(name=name))
+    return source
+
+
+def _size_in_memory(path: Path) -> int:
+    """What the file's values will take at the least, judged without reading them."""
+    try:
+        if not path.is_file():
+            return 0
+        with path.open("rb") as file:
+            if file.read(4) != _PARQUET:
+                return path.stat().st_size
+        scan = pl.scan_parquet(path, glob=False)
+        limits.check_columns(width := len(scan.collect_schema()))
+        return int(scan.select(pl.len()).collect().item()) * width * _BYTES_A_CELL
+    except (OSError, pl.exceptions.PolarsError):
+        return 0  # Reading it will say what is wrong.
+
+
+def _read(path: Path, reading: Reading, echo: bool) -> Content:
+    try:
+        with path.open("rb") as file:
+            mapped = path.is_file() and path.stat().st_size > delimited.LARGE
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
+    except OSError as error:
+        message = _("Cannot read {path}: {cause}.")
+        raise EncinaError(message.format(path=path, cause=error.strerror)) from error
+    return _parse(data, str(path), path.absolute() if mapped else None, reading, echo)
+
+
+def _parse(data: Bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Content:
+    if data[:2] == _GZIP:
+        data, path = _unzipped(data, name), None
+    start = data[:256]
+    if start.startswith(_WORKBOOKS):
+        from encina.table import workbook
+
+        return workbook.read(data[:], name, reading)
+    if start.startswith(_PARQUET) and b"\x00" in data[-8:]:
+        try:
+            return pl.read_parquet(path or data[:], glob=False)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise _damaged(name) from error
+    if start.startswith(_PARQUET + b"\x15"):
+        raise _damaged(name)
+    if _PAGE.match(start):
+        message = _("{name} is a web page or a document. Save its table as CSV or xlsx.")
+        raise EncinaError(message.format(name=name))
+    if found := _JSON.match(start):
+        return _json(data[:], name, lines=found[1] is None)
+    return delimited.read(data, name, path, reading, echo)
+
+
+def _damaged(name: str) -> EncinaError:
+    return EncinaError(_("{name} is damaged or cut short. Get a fresh copy.").format(name=name))
+
+
+def _unzipped(data: Bytes, name: str) -> bytes:
+    import gzip
+    import zlib
+
+    unzipped = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            while block := file.read(1 << 24):
+                unzipped.write(block)
+                limits.check_memory(name, unzipped.tell())
+    except (OSError, EOFError, zlib.error) as error:
+        raise _damaged(name) from error
+    return unzipped.getvalue()
+
+
+def _json(data: bytes, name: str, lines: bool) -> Grid:
+    read = pl.read_ndjson if lines else pl.read_json
+    try:
+        frame = read(io.BytesIO(data.removeprefix(b"\xef\xbb\xbf")), infer_schema_length=None)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        message = _("{name} is not valid JSON Lines: each line must be one object, in UTF-8.")
+        raise EncinaError(message.format(name=name)) from error
+    limits.check_columns(frame.width)
+    headings = frame.columns
+    frame.columns = spelling.distinct_names([spelling.tidy(key) for key in headings])
+    # JSON writes its numbers with a point, also where a word makes text of their column.
+    return Grid(frame, headings, separator=",")
+
+
+def _joined(paths: Sequence[Path], contents: list[Content]) -> Content:
+    frames = [part.data if isinstance(part, Grid) else part for part in contents]
+    names = frames[0].columns
+    aligned = [
+        _aligned(frame, names, path, paths[0]) for frame, path in zip(frames, paths, strict=True)
+    ]
+    for name in names:
+        kinds = {_family(frame[name]): path for frame, path in zip(aligned, paths, strict=True)}
+        kinds.pop(None, None)
+        if len(kinds) > 1:
+            first, second = list(kinds.values())[:2]
+            message = _("{column} holds one type of value in {first} and another in {second}.")
+            raise EncinaError(message.format(column=name, first=first, second=second))
+    data = pl.concat(aligned, how="vertical_relaxed")
+    if isinstance(grid := contents[0], Grid):
+        return Grid(data, grid.headings, grid.separator, workbook=grid.workbook)
+    return data
+
+
+def _family(series: pl.Series) -> str | None:
+    if not series.count():
+        return None
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return "text"
+    return "number" if series.dtype.is_numeric() else str(series.dtype.base_type())
+
+
+def _aligned(frame: pl.DataFrame, names: list[str], path: Path, first: Path) -> pl.DataFrame:
+    """The frame's columns under the first file's names and in its order."""
+    if frame.columns != names:
+        matcher = spelling.Matcher(names)
+        found = [name if name in names else matcher.name(name) or name for name in frame.columns]
+        if odd := sorted(set(found) ^ set(names)) or len(found) != len(names):
+            message = _(
+                "{first} and {second} do not have the same columns: they differ in {columns}. "
+                "Make them agree, or read one file."
+            )
+            columns = spelling.some(odd if isinstance(odd, list) else frame.columns)
+            raise EncinaError(message.format(first=first, second=path, columns=columns))
+        frame = frame.rename(dict(zip(frame.columns, found, strict=True)))[names]
+    # An empty column takes the type that it has in the other files.
+    return pl.DataFrame([s if s.count() else pl.Series(s.name, [None] * len(s)) for s in frame])

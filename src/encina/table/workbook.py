@@ -1,0 +1,124 @@
+"""xlsx, xls and ods: from a workbook to a grid of cells."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+import fastexcel
+import polars as pl
+
+from encina.errors import EncinaError
+from encina.language import _
+from encina.notices import note
+from encina.options import Reading
+from encina.table import extras, layout, limits, spelling
+from encina.table.sheet import Grid
+from encina.table.spelling import quoted
+
+_MIDNIGHT = re.escape(" 00:00:00") + "$"
+# Excel keeps a time of day as a moment on the day before its calendar starts.
+_NO_DAY = r"^1899-12-3[01] "
+
+_Load = Callable[[Literal["string", "float", "boolean", "datetime"]], pl.DataFrame]
+
+
+def read(data: bytes, name: str, reading: Reading) -> Grid:
+    try:
+        book = fastexcel.read_excel(data)
+        sheet = _chosen(book, name, reading.sheet)
+
+        def load(dtype: Literal["string", "float", "boolean", "datetime"]) -> pl.DataFrame:
+            return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+
+        return _grid(load, name if len(book.sheet_names) == 1 else f"{name} ({sheet})", reading)
+    except fastexcel.FastExcelError as error:
+        message = _(
+            "Cannot open {name} as a workbook: it is damaged, has a password or is another kind "
+            "of file. Save it again as xlsx or CSV."
+        )
+        raise EncinaError(message.format(name=name)) from error
+
+
+def _chosen(book: fastexcel.ExcelReader, name: str, wanted: str | None) -> str:
+    names = book.sheet_names
+    if wanted is not None:
+        found = wanted if wanted in names else spelling.Matcher(names).name(wanted)
+        if found is None and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            found = names[int(wanted) - 1]
+        if found is None:
+            message = _("{name} has no sheet {sheet}. Its sheets are {sheets}.")
+            raise EncinaError(message.format(name=name, sheet=quoted(wanted), sheets=_list(names)))
+        return found
+    if len(names) == 1:
+        return names[0]
+    plausible = [sheet for sheet in names if _holds_table(book, sheet)]
+    if len(plausible) != 1:
+        message = _("{name} has several sheets: {sheets}. Choose one with --sheet.")
+        raise EncinaError(message.format(name=name, sheets=_list(plausible or names)))
+    message = _("Read the sheet {sheet}, the only one with a table. --sheet chooses another.")
+    note(message.format(sheet=quoted(plausible[0])))
+    return plausible[0]
+
+
+def _list(names: list[str]) -> str:
+    return spelling.some([quoted(name) for name in names], 12)
+
+
+def _holds_table(book: fastexcel.ExcelReader, name: str) -> bool:
+    sheet = book.load_sheet(name, header_row=None, n_rows=layout.HEAD_ROWS, dtypes="string")
+    wide = [row for row in sheet.to_polars().rows() if sum(map(bool, row)) > 1]
+    return sheet.visible == "visible" and len(wide) > 1
+
+
+def _grid(load: _Load, name: str, reading: Reading) -> Grid:
+    """The reader gives one type a column, so each is asked for in turn to learn each cell's."""
+    strings = load("string")
+    limits.check_columns(strings.width)
+    floats, truths, moments = load("float"), load("boolean"), load("datetime")
+    # Only a cell that really holds a number converts to all three.
+    numbers = [
+        number.set(truth.is_null() | text.is_in(["true", "false"]).fill_null(False), None)
+        for number, truth, text in zip(floats, truths, strings, strict=True)
+    ]
+    texts = pl.DataFrame([_texts(*cells) for cells in zip(strings, numbers, moments, strict=True)])
+    head = texts.head(max(layout.HEAD_ROWS, reading.header_row or 0)).rows()
+    at = layout.header_position(head, reading.header_row, name)
+    body, headings, kept = layout.named(texts[at + 1 :], head[at])
+    keep = extras.data_rows(body, headings)
+    body = body.filter(keep)
+    pairs = [
+        _typed(cells, numbers[i][at + 1 :].filter(keep), moments[at + 1 :, i].filter(keep))
+        for cells, i in zip(body, kept, strict=True)
+    ]
+    data, original = (pl.DataFrame(list(columns)) for columns in zip(*pairs, strict=True))
+    return Grid(data, headings, workbook=True, original=lambda: original)
+
+
+def _texts(strings: pl.Series, numbers: pl.Series, moments: pl.Series) -> pl.Series:
+    """Every cell as text, with numbers in full and dates in ISO form."""
+    if numbers.count():
+        strings = (
+            numbers.cast(pl.String).str.strip_suffix(".0").zip_with(numbers.is_not_null(), strings)
+        )
+    if moments.count() > numbers.count():
+        shorter = strings.str.replace(_NO_DAY, "").str.replace(_MIDNIGHT, "")
+        strings = shorter.zip_with(moments.is_not_null(), strings)
+    return strings
+
+
+def _typed(texts: pl.Series, numbers: pl.Series, moments: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column to learn from, and the same column to echo."""
+    filled, name = texts.count(), texts.name
+    if filled and numbers.count() == filled:
+        whole = texts.cast(pl.Int64, strict=False)
+        numbers = whole if whole.count() == filled else numbers.alias(name)
+        return numbers, numbers
+    if filled and moments.count() == filled and not numbers.count():
+        if not texts.str.contains("-", literal=True).all():
+            return texts, texts
+        timed = texts.str.contains(":", literal=True).any()
+        moments = (moments if timed else moments.dt.date()).alias(name)
+        return moments, moments
+    # A fourth decimal says that a number cell's 1.234 is not a typed 1.234, which may be thousands.
+    certain = texts.str.replace(r"(\.[0-9]{3})$", "${1}0").zip_with(numbers.is_not_null(), texts)
+    return certain, texts
