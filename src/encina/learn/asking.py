@@ -4,23 +4,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from encina.errors import EncinaError
 from encina.evidence import Scored
 from encina.kernels.thresholds import threshold_between
 from encina.language import _
-from encina.learn import growth
-from encina.learn.growth import Asked, Grown
+from encina.learn.growth import Asked
+from encina.learn.places import Place
 from encina.learn.problem import Problem
-from encina.learn.sample import Sample
 from encina.learn.scoring import score
 from encina.learn.target import category_code
 from encina.learn.typed import Typed
 from encina.nodes import NODE, Floats, Form
 from encina.questions import NO, YES
 from encina.table import Table
-from encina.threads import Crew
 
 
 class Request(NamedTuple):
@@ -68,9 +65,11 @@ def _codes(text: str, table: Table, problem: Problem, position: int) -> tuple[in
 
 def _just_above(value: int | float, problem: Problem, position: int) -> int | float:
     """The threshold that says `> value` with `>=`."""
-    if position in problem.candidates.wide:
+    values = problem.candidates.wide.get(position)
+    if values is None:
+        values = problem.candidates.matrix[:, position]
+    elif values.dtype == np.int64:
         return int(value // 1) + 1
-    values = problem.candidates.matrix[:, position]
     above = float(values[values > value].min(initial=np.inf))
     style = int(problem.candidates.info["style"][position])
     return threshold_between(
@@ -78,17 +77,15 @@ def _just_above(value: int | float, problem: Problem, position: int) -> int | fl
     )
 
 
-def resolve(request: Request, problem: Problem, sample: Sample, crew: Crew) -> Asked | None:
+def resolve(request: Request, place: Place) -> Asked | None:
     """The question on these rows; None if it is left to a column that cannot divide them."""
+    problem = place.problem
     if request.threshold is None and not request.codes:
-        root = growth.describe(sample, growth.root_of(sample), crew)
-        alone = sample.only(request.position)
         rules = problem.rules(wary=False)._replace(multiway=True)
-        rated = growth.rate(alone, root, 0, rules, crew, every=True)
-        if rated.trials["choices"][0] == 2 and not problem.options.multiway:
-            rated = growth.rate(alone, root, 0, rules._replace(multiway=False), crew, every=True)
-        rated.trials["column"] = request.position
-        return Asked(rated.trials[0], rated.members) if rated.trials["merit"][0] > -np.inf else None
+        found = place.rate(rules, request.position)
+        if found and found[0].trial["choices"] == 2 and not problem.options.multiway:
+            found = place.rate(rules._replace(multiway=False), request.position)
+        return found[0] if found else None
 
     trial = np.zeros(1, NODE)[0]
     trial["column"], trial["branches"], trial["choices"] = request.position, 2, 2
@@ -102,7 +99,7 @@ def resolve(request: Request, problem: Problem, sample: Sample, crew: Crew) -> A
     asked = Asked(trial, np.array(request.codes, np.int32))
     # A third branch collects the blanks.
     trial["blank_branch"] = 2
-    totals = branch_totals(problem, sample.row_numbers(), asked, 3)
+    totals = place.totals(asked, 3)
     placed = place_blanks(problem, asked, totals[NO], totals[YES], totals[2]).question
     trial["blank_branch"], trial["blanks_seen"] = placed.blank_branch, placed.blanks_seen
     return asked
@@ -130,19 +127,20 @@ def place_blanks(problem: Problem, asked: Asked, no: Floats, yes: Floats, blanks
     )
 
 
-def branch_totals(
-    problem: Problem, rows: NDArray[np.integer], asked: Asked, branches: int
-) -> Floats:
-    nodes = np.zeros(1 + branches, NODE)
-    nodes[0] = asked.trial
-    nodes["first_child"][0] = 1
-    leaves = Grown(nodes, np.empty((0, 0)), asked.members).leaves_of(problem.sample, rows)
-    return problem.truth.totals(rows, leaves, len(nodes))[1:]
+def forced(request: Request | None, place: Place) -> Asked | None:
+    """The first question that the user chose, if it divides these rows."""
+    asked = resolve(request, place) if request else None
+    if asked and place.totals(asked, asked.trial["branches"]).any(axis=1).all():
+        return asked
+    return None
 
 
-def score_asked(problem: Problem, rows: NDArray[np.integer], asked: Asked) -> Scored:
-    totals = branch_totals(problem, rows, asked, int(asked.trial["branches"]))
-    return score(problem.question(asked), totals, problem.truth, problem.criterion)
+def check_first(request: Request, place: Place) -> None:
+    asked = forced(request, place)
+    if asked is None:
+        raise cannot_divide(place.problem.candidates.features[request.position].name)
+    if asked.trial["branches"] > (place.problem.options.max_leaf_nodes or np.inf):
+        raise EncinaError(_("The first question has more branches than --max-leaves allows."))
 
 
 def cannot_divide(column: str) -> EncinaError:

@@ -1,7 +1,8 @@
 """Choose the columns that may be asked about, and lay them out as one matrix."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Candidates:
     matrix: Floats  # NaN for blanks, and categories as their codes
     info: Records
     # Integers too wide for float64 stand in the matrix as positions in these sorted values.
-    wide: Mapping[int, NDArray[np.int64]] = field(default_factory=dict)
+    wide: Mapping[int, NDArray[Any]] = field(default_factory=dict)
     set_aside: tuple[SetAside, ...] = ()
 
 
@@ -62,6 +63,17 @@ def own_target(target: Target) -> EncinaError:
 def choose(
     table: Table, target: Target, options: Options, wanted: Collection[str], crew: Crew
 ) -> Candidates:
+    columns, set_aside = sift(table, target, options, wanted, why_useless)
+    return lay_out(columns, table.rows, set_aside, crew)
+
+
+def sift(
+    table: Table,
+    target: Target,
+    options: Options,
+    wanted: Collection[str],
+    useless: Callable[[Column], Why | None],
+) -> tuple[list[Column], tuple[SetAside, ...]]:
     """`wanted` columns, like those that the options say to use, are never set aside."""
     if target.feature.name in wanted:
         raise own_target(target)
@@ -72,7 +84,7 @@ def choose(
         raise EncinaError(_("No column is left to ask about besides the target."))
     columns = []
     for column in table.columns(names, [table.require(name) for name in options.categorical]):
-        why = why_useless(column)
+        why = useless(column)
         if why is None or (column.name in wanted and why is not Why.CROWDED):
             reasons.pop(column.name, None)
             columns.append(column)
@@ -81,7 +93,7 @@ def choose(
     if target.condition is None:
         del reasons[target.feature.name]
     set_aside = tuple(SetAside(name, reasons[name]) for name in table.names if name in reasons)
-    return lay_out(columns, table.rows, set_aside, crew)
+    return columns, set_aside
 
 
 def why_useless(column: Column) -> Why | None:

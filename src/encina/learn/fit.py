@@ -1,19 +1,19 @@
 """From a table to a model."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from encina.errors import EncinaError
 from encina.evidence import Evidence, Method
 from encina.kernels.arrays import STATS
-from encina.language import _
-from encina.learn.asking import cannot_divide, read_request
+from encina.learn.asking import check_first, read_request
 from encina.learn.assess import assess, giveaway
-from encina.learn.growth import Grown
+from encina.learn.places import SortedPlace
 from encina.learn.problem import Problem, pose
-from encina.learn.rivals import with_rivals
-from encina.learn.sizing import estimates_of
+from encina.learn.rivals import sorted_places, with_rivals
+from encina.learn.sizing import Sized
 from encina.learn.training import Trainer
 from encina.learn.typed import read_typed
 from encina.model import Model
@@ -35,18 +35,10 @@ def fit(table: Table, options: Options) -> Model:
     with crew_for(table.rows * len(table.names), options) as crew:
         problem = pose(table, options, crew, [typed.column] if typed else [])
         trainer = Trainer(problem, typed and read_request(typed, table, problem))
-        if typed:
-            _check_first(trainer, typed.column, crew)
+        if trainer.first:
+            check_first(trainer.first, SortedPlace(problem, crew, problem.sample))
         simulated = table.example is not None and table.example.simulated
         return learn(trainer, crew, simulated=simulated)
-
-
-def _check_first(trainer: Trainer, column: str, crew: Crew) -> None:
-    asked = trainer.forced(trainer.problem.sample, crew)
-    if asked is None:
-        raise cannot_divide(column)
-    if asked.trial["branches"] > (trainer.problem.options.max_leaf_nodes or np.inf):
-        raise EncinaError(_("The first question has more branches than --max-leaves allows."))
 
 
 def learn(trainer: Trainer, crew: Crew, *, simulated: bool = False) -> Model:
@@ -55,15 +47,19 @@ def learn(trainer: Trainer, crew: Crew, *, simulated: bool = False) -> Model:
     if not problem.options.assess:
         return _model(trainer, trainer.train(problem.sample, crew), evidence)
     evidence = assess(trainer, evidence, crew)
-    tree = trainer.train(problem.sample.stretch(), crew)
-    model = _model(trainer, tree, with_rivals(evidence, problem, problem.sample, tree, crew))
-    culprit = giveaway([f.name for f in model.features], model.importances, evidence.unseen)
+    sized = trainer.train(problem.sample.stretch(), crew)
+    evidence = with_rivals(evidence, sized.tree, sorted_places(problem, sized.tree, crew))
+    return with_giveaway(_model(trainer, sized, evidence))
+
+
+def with_giveaway(model: Model) -> Model:
+    culprit = giveaway([f.name for f in model.features], model.importances, model.evidence.unseen)
     return replace(model, evidence=replace(model.evidence, giveaway=culprit))
 
 
-def _model(trainer: Trainer, tree: Grown, evidence: Evidence) -> Model:
+def _model(trainer: Trainer, sized: Sized, evidence: Evidence) -> Model:
     """Turn a tree into the target's own units. This alters its nodes."""
-    problem, nodes = trainer.problem, tree.nodes
+    problem, tree, nodes = trainer.problem, sized.tree, sized.tree.nodes
     truth, options = problem.truth, problem.options
     if truth.classes and truth.weights is not None:
         counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
@@ -85,9 +81,9 @@ def _model(trainer: Trainer, tree: Grown, evidence: Evidence) -> Model:
         nodes,
         tree.members,
         counts[:, : truth.classes].astype(np.int64),
-        estimates_of(tree, truth.classes, shrunk=options.prune),
+        sized.estimates(truth.classes),
         method,
-        evidence,
+        replace(evidence, looked_ahead=sized.looked_ahead) if sized.looked_ahead else evidence,
     )
 
 
@@ -116,11 +112,20 @@ def _features(problem: Problem, nodes: Records) -> tuple[Feature, ...]:
         )
     ]
     for position, values in candidates.wide.items():
-        asking = ((nodes["column"] == position) & (nodes["form"] == Form.AT_LEAST)).nonzero()[0]
-        thresholds = [problem.wide_threshold(nodes[index]) for index in asking]
-        cuts = sorted(set(thresholds))
-        nodes["threshold"][asking] = np.searchsorted(cuts, thresholds) + 1
+        asking = thresholds_on(nodes, position)
+        cuts = as_cuts(nodes, asking, [problem.wide_threshold(nodes[index]) for index in asking])
         features[position] = features[position]._replace(
-            cuts=tuple(cuts), low=float(values[0]), high=float(values[-1]), upper=None
+            cuts=cuts, low=float(values[0]), high=float(values[-1]), upper=None
         )
     return tuple(features)
+
+
+def thresholds_on(nodes: Records, position: int) -> NDArray[np.intp]:
+    return np.flatnonzero((nodes["column"] == position) & (nodes["form"] == Form.AT_LEAST))
+
+
+def as_cuts(nodes: Records, asking: NDArray[np.intp], thresholds: list[Any]) -> tuple[int, ...]:
+    """List wide integer thresholds as `Feature.cuts`, and point these nodes at theirs."""
+    cuts = sorted(set(thresholds))
+    nodes["threshold"][asking] = np.searchsorted(cuts, thresholds) + 1
+    return tuple(cuts)

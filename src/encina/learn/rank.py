@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from encina import impurity
 from encina.errors import EncinaError
 from encina.evidence import Group, Ranked, Scored
 from encina.language import _
-from encina.learn import growth, scoring, sweeps
-from encina.learn.asking import cannot_divide, read_request, resolve, score_asked
+from encina.learn import scoring, sweeps
+from encina.learn.asking import cannot_divide, read_request, resolve
 from encina.learn.growth import Asked
-from encina.learn.problem import GROUPING_CHARGE, Problem, pose
+from encina.learn.places import Place, SortedPlace
+from encina.learn.problem import GROUPING_CHARGE, pose
 from encina.learn.typed import Typed, read_typed
 from encina.nodes import Form
 from encina.options import Options
@@ -28,85 +27,85 @@ def rank(
     thresholds: Sequence[str | float] = (),
 ) -> Ranked:
     """Each column's best question; or the questions in `ask`; or thresholds along `column`."""
+    typed = typed_questions(table, ask, column, thresholds)
+    wanted = [question.column for question in typed]
+    with Crew.for_work(table.rows * len(table.names), options.n_jobs) as crew:
+        problem = pose(table, replace(options, use=tuple(wanted) or options.use), crew, wanted)
+        place = SortedPlace(problem, crew, problem.sample)
+        return rank_at(place, table, typed, along=column is not None)
+
+
+def typed_questions(
+    table: Table, ask: Sequence[str], column: str | None, thresholds: Sequence[str | float]
+) -> list[Typed]:
     if ask and column is not None:
         raise EncinaError(_("Use either --ask or --column, not both."))
     if len(thresholds) and column is None:
         raise EncinaError(_("--thresholds needs --column to say which column they are for."))
-    typed = [read_typed(text, table) for text in ask]
-    if column is not None:
-        name = table.require(column)
-        typed = [Typed(name, ">=", str(value)) for value in thresholds] or [Typed(name)]
-    wanted = [question.column for question in typed]
-    with Crew.for_work(table.rows * len(table.names), options.n_jobs) as crew:
-        problem = pose(table, replace(options, use=tuple(wanted) or options.use), crew, wanted)
-        everyone = everyone_in(problem)
-        ranked = Ranked(
-            problem.target,
-            problem.criterion,
-            everyone,
-            questions=(),
-            recommended=None,
-            set_aside=() if typed else problem.candidates.set_aside,
-            blank_targets=problem.blank_targets,
-            simulated=table.example is not None and table.example.simulated,
-        )
-        if column is not None:
-            return _along_column(ranked, problem, table, typed, crew)
-        if typed:
-            questions = [_score_typed(problem, table, one, everyone, crew) for one in typed]
-            return _recommending(ranked, [questions[i] for i in scoring.in_order(questions)])
-        return _every_column(ranked, problem, crew)
+    if column is None:
+        return [read_typed(text, table) for text in ask]
+    name = table.require(column)
+    return [Typed(name, ">=", str(value)) for value in thresholds] or [Typed(name)]
 
 
-def everyone_in(problem: Problem) -> Group:
-    rows = problem.sample.row_numbers()
-    return problem.truth.group(problem.truth.totals(rows, np.zeros(len(rows), np.int32), 1)[0])
+def rank_at(place: Place, table: Table, typed: Sequence[Typed], *, along: bool) -> Ranked:
+    """`table` is only for reading the values in `typed`."""
+    problem, everyone = place.problem, place.everyone()
+    ranked = Ranked(
+        problem.target,
+        problem.criterion,
+        everyone,
+        questions=(),
+        recommended=None,
+        set_aside=() if typed else problem.candidates.set_aside,
+        blank_targets=problem.blank_targets,
+        simulated=table.example is not None and table.example.simulated,
+    )
+    if along:
+        return _along_column(ranked, place, table, typed)
+    if typed:
+        questions = [_score_typed(place, table, one, everyone) for one in typed]
+        return _recommending(ranked, [questions[i] for i in scoring.in_order(questions)])
+    return _every_column(ranked, place)
 
 
-def _every_column(ranked: Ranked, problem: Problem, crew: Crew) -> Ranked:
-    sample = problem.sample
-    root = growth.describe(sample, growth.root_of(sample), crew)
-    rated = growth.rate(sample, root, 0, problem.rules(wary=True), crew, every=True)
-    trials, rows = rated.trials[rated.trials["merit"] > -np.inf], sample.row_numbers()
+def _every_column(ranked: Ranked, place: Place) -> Ranked:
+    best = place.rate(place.problem.rules(wary=True))
 
-    def score_trial(trial: np.void) -> Scored:
-        scored = score_asked(problem, rows, Asked(trial, rated.members))
-        return scoring.with_chance(scored, ranked.everyone, int(trial["choices"]), len(trials))
+    def score_best(asked: Asked) -> Scored:
+        choices = int(asked.trial["choices"])
+        return scoring.with_chance(place.score(asked), ranked.everyone, choices, len(best))
 
-    questions = crew.map(score_trial, trials)
-    order = scoring.in_order(questions)
+    questions = place.crew.map(score_best, best)
+    order, merits = scoring.in_order(questions), [asked.trial["merit"] for asked in best]
     gains = any(question.gain for question in questions)
     return replace(
         ranked,
         questions=scoring.with_ties([questions[i] for i in order]),
-        recommended=order.index(int(trials["merit"].argmax())) if gains else None,
-        sweeps=sweeps.top_sweeps(problem, [trials[i] for i in order], crew),
+        recommended=order.index(merits.index(max(merits))) if gains else None,
+        sweeps=sweeps.top_sweeps(place, [best[i].trial for i in order]),
     )
 
 
-def _score_typed(
-    problem: Problem, table: Table, typed: Typed, everyone: Group, crew: Crew
-) -> Scored:
-    request = read_request(typed, table, problem)
-    asked = resolve(request, problem, problem.sample, crew)
+def _score_typed(place: Place, table: Table, typed: Typed, everyone: Group) -> Scored:
+    request = read_request(typed, table, place.problem)
+    asked = resolve(request, place)
     if asked is None:
         raise cannot_divide(typed.column)
-    scored = score_asked(problem, problem.sample.row_numbers(), asked)
-    if request.position in problem.candidates.wide and request.threshold is not None:
+    scored = place.score(asked)
+    if request.position in place.problem.candidates.wide and request.threshold is not None:
         scored = replace(scored, question=replace(scored.question, threshold=request.threshold))
     return scoring.with_chance(scored, everyone, int(asked.trial["choices"]), 1)
 
 
-def _along_column(
-    ranked: Ranked, problem: Problem, table: Table, typed: Sequence[Typed], crew: Crew
-) -> Ranked:
+def _along_column(ranked: Ranked, place: Place, table: Table, typed: Sequence[Typed]) -> Ranked:
     name = typed[0].column
-    request = read_request(Typed(name), table, problem)
-    if not problem.candidates.features[request.position].kind.ordered:
+    request = read_request(Typed(name), table, place.problem)
+    if not place.problem.candidates.features[request.position].kind.ordered:
         message = _("{column} holds categories, so it has no thresholds. Try --ask {column}.")
         raise EncinaError(message.format(column=name))
-    best = resolve(request, problem, problem.sample, crew)
-    questions = sweeps.along(problem, best.trial) if best else []
+    best = resolve(request, place)
+    questions = sweeps.along(place, best.trial) if best else []
     if not best or not questions:
         raise cannot_divide(name)
     ranked = replace(ranked, sweeps=(sweeps.sweep_of(questions),))
@@ -114,7 +113,7 @@ def _along_column(
         choices = int(best.trial["choices"])
         questions = [scoring.with_chance(one, ranked.everyone, choices, 1) for one in questions]
     else:
-        questions = [_score_typed(problem, table, one, ranked.everyone, crew) for one in typed]
+        questions = [_score_typed(place, table, one, ranked.everyone) for one in typed]
     return _recommending(ranked, questions)
 
 

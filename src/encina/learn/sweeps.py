@@ -8,18 +8,17 @@ from encina.evidence import Scored, Sweep
 from encina.kernels.thresholds import threshold_between
 from encina.learn.asking import place_blanks
 from encina.learn.growth import Asked
-from encina.learn.problem import Problem
+from encina.learn.places import Place
 from encina.nodes import NODE, Form
-from encina.threads import Crew
 
 MOST_LISTED = 200
 _MOST_CHARTED, _MOST_COLUMNS = 60, 4
 
 
-def along(problem: Problem, best: np.void, most: int = MOST_LISTED) -> list[Scored]:
+def along(place: Place, best: np.void, most: int = MOST_LISTED) -> list[Scored]:
     """Every threshold of the column whose `best` question is given, thinned evenly to `most`."""
-    position = int(best["column"])
-    values = problem.candidates.matrix[:, position]
+    problem, position = place.problem, int(best["column"])
+    values = place.lines(position)
     distinct = np.unique(values[~np.isnan(values)])
     gaps = np.linspace(1, len(distinct) - 1, max(min(most, len(distinct) - 1), 0)).round()
     if best["form"] == Form.AT_LEAST:
@@ -36,7 +35,7 @@ def along(problem: Problem, best: np.void, most: int = MOST_LISTED) -> list[Scor
     ]
     # NaN sorts last, so the blanks get a stretch of their own.
     stretches = np.append(trials["above"], np.nan).searchsorted(values, "right")
-    totals = problem.truth.totals(np.arange(len(values)), stretches, len(places) + 2)
+    totals = place.line_totals(position, stretches, len(places) + 2)
     lower, upper = totals[:-1].cumsum(axis=0), totals[-2::-1].cumsum(axis=0)[::-1]
     nothing = np.empty(0, np.int32)
     return [
@@ -51,8 +50,10 @@ def sweep_of(questions: Sequence[Scored]) -> Sweep:
     return Sweep(first.column, first.kind, thresholds, tuple(scored.gain for scored in questions))
 
 
-def top_sweeps(problem: Problem, ranked: Sequence[np.void], crew: Crew) -> tuple[Sweep, ...]:
+def top_sweeps(place: Place, ranked: Sequence[np.void]) -> tuple[Sweep, ...]:
     """Sweeps of the best few ordered columns that have more than one threshold."""
     ordered = [best for best in ranked if best["form"] == Form.AT_LEAST and best["choices"] > 2]
-    charted = crew.map(lambda best: along(problem, best, _MOST_CHARTED), ordered[:_MOST_COLUMNS])
+    charted = place.crew.map(
+        lambda best: along(place, best, _MOST_CHARTED), ordered[:_MOST_COLUMNS]
+    )
     return tuple(map(sweep_of, charted))

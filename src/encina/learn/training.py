@@ -6,11 +6,13 @@ import numpy as np
 
 from encina.kernels.pruning import add_upward
 from encina.learn import growth, sizing
-from encina.learn.asking import Request, branch_totals, resolve
+from encina.learn.asking import Request, forced
 from encina.learn.folds import Rows, deal
 from encina.learn.growth import Asked, Grown
+from encina.learn.places import SortedPlace
 from encina.learn.problem import Problem
 from encina.learn.sample import Sample
+from encina.learn.sizing import Fold, Sized, Sizer
 from encina.nodes import Floats
 from encina.threads import Crew
 
@@ -30,19 +32,23 @@ class Trainer:
             return "chance"
         return "folds" if rows <= _MOST_FOR_FOLDS else "holdout"
 
-    def train(self, sample: Sample, crew: Crew) -> Grown:
+    @property
+    def sizer(self) -> Sizer:
+        problem = self.problem
+        columns = len(problem.candidates.features)
+        return Sizer(problem.truth, problem.target, columns, self.first is not None)
+
+    def train(self, sample: Sample, crew: Crew) -> Sized:
         """Uses up the sample."""
-        method, target = self.sizing_method(sample.rows), self.problem.target
+        method = self.sizing_method(sample.rows)
         if method == "none":
-            return self.grow(sample, crew, wary=False).cut()
-        keep_first = self.first is not None
-        if method == "chance":
-            tree = self.grow(sample, crew, wary=True)
-            bit_value = sample.outcome.bit_value(tree.nodes[0])
-            return sizing.beyond_chance(tree, bit_value, keep_first=keep_first)
-        level = self._validated_level(sample, crew)
+            return Sized(self.grow(sample, crew, wary=False).cut())
+        folds = [] if method == "chance" else self._folds(sample, crew)
         tree = self.grow(sample, crew, wary=True)
-        return tree.cut(sizing.priced_levels(tree, target, keep_first=keep_first) > level)
+        bit_value = sample.outcome.bit_value(tree.nodes[0])
+        if not folds:
+            return self.sizer.without_folds(tree, bit_value)
+        return self.sizer.sized(tree, folds, bit_value)
 
     def grow(self, sample: Sample, crew: Crew, *, wary: bool) -> Grown:
         problem, first = self.problem, self.forced(sample, crew)
@@ -54,11 +60,7 @@ class Trainer:
 
     def forced(self, sample: Sample, crew: Crew) -> Asked | None:
         """The first question that the user chose, if it divides these rows."""
-        asked = self.first and resolve(self.first, self.problem, sample, crew)
-        if not asked:
-            return None
-        totals = branch_totals(self.problem, sample.row_numbers(), asked, asked.trial["branches"])
-        return asked if totals.any(axis=1).all() else None
+        return forced(self.first, SortedPlace(self.problem, crew, sample))
 
     def held_totals(self, tree: Grown, rows: Rows) -> Floats:
         """The totals of these rows at every node."""
@@ -67,20 +69,15 @@ class Trainer:
         add_upward(tree.nodes, totals)
         return totals
 
-    def _validated_level(self, sample: Sample, crew: Crew) -> int:
-        problem = self.problem
-        random = np.random.default_rng(problem.options.seed)
+    def _folds(self, sample: Sample, crew: Crew) -> list[Fold]:
+        random = np.random.default_rng(self.problem.options.seed)
         count = 10 if sample.rows <= _MOST_FOR_TEN_FOLDS else 5
-        folds = deal(sample.row_numbers(), problem.truth, count, random)
+        parts = deal(sample.row_numbers(), self.problem.truth, count, random)
 
-        def validate(held: Rows, hands: Crew) -> sizing.Curve:
+        def validate(held: Rows, hands: Crew) -> Fold:
             tree = self.grow(sample.without(held), hands, wary=True).cut()
-            totals = self.held_totals(tree, held)
-            keep_first = self.first is not None
-            return sizing.held_out_curve(
-                tree, totals, problem.truth, problem.target, keep_first=keep_first
-            )
+            return self.sizer.fold(tree, self.held_totals(tree, held))
 
         if self.sizing_method(sample.rows) == "holdout":
-            return sizing.best_level([validate(folds[0], crew)])
-        return sizing.best_level(crew.map(lambda held: validate(held, crew.alone()), folds))
+            return [validate(parts[0], crew)]
+        return crew.map(lambda held: validate(held, crew.alone()), parts)
