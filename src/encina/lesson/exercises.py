@@ -1,0 +1,101 @@
+"""The exercises that follow from one sample, with their answers."""
+
+from dataclasses import dataclass
+
+from encina.lesson.picking import questions_of
+from encina.lesson.sample import Sample, Tally, Working, winners
+from encina.model import Model
+from encina.views.rules import rule_text
+
+THRESHOLDS_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """The same two questions after one row's label changes."""
+
+    row: int  # counted from one, as on the sheet
+    old: str
+    new: str
+    workings: list[Working]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Where one answer to the winning question leads."""
+
+    rule: str
+    rows: list[int]  # counted from one
+    group: Tally
+    workings: list[Working]  # none if the group is pure or no column divides it
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """One numeric column, cut in several places."""
+
+    column: str
+    workings: list[Working]
+    # The sheet's own (value, label) pairs in order. Empty when the counts come from an example.
+    line: list[tuple[float, str]]
+    labels: tuple[str, ...]
+    rival: Working | None = None
+
+
+def threshold_column(sample: Sample) -> str | None:
+    """A numeric column with enough values to try; if possible not the one that wins anyway."""
+    names = [working.question.column for working in sample.best_questions()]
+    numeric = [name for name in names[1:] + names[:1] if sample.is_numeric(name)]
+    return next((n for n in numeric if len(set(sample.columns[n])) > THRESHOLDS_TRIED), None)
+
+
+def two_questions(sample: Sample, order: tuple[str, ...]) -> list[Working]:
+    """The winner and one rival, in the table's order so that place gives nothing away."""
+    winner, *rivals = questions_of(sample)
+    kept_for_later = threshold_column(sample)
+    rival = min(rivals, key=lambda working: working.question.column == kept_for_later)
+    return sorted(
+        (winner, rival),
+        key=lambda working: (order.index(working.question.column), working.question.threshold),
+    )
+
+
+def change(sample: Sample, workings: list[Working]) -> Change:
+    """Move one row from the second commonest label to the commonest, or back if it is alone."""
+    counts = dict(zip(sample.labels, sample.everyone.counts, strict=True))
+    by_count = sorted(sample.labels, key=lambda label: -counts[label])
+    old, new = by_count[1], by_count[0]
+    if counts[old] == 1:
+        old, new = new, old
+    row = max(row for row, label in enumerate(sample.outcomes) if label == old)
+    changed = sample.relabelled(row, new)
+    return Change(row + 1, old, new, [changed.asked(working.question) for working in workings])
+
+
+def branches(sample: Sample, order: tuple[str, ...]) -> list[Branch]:
+    stump = sample.tree(depth=1)
+    leaves = [stump.children(0)[branch] for branch in stump.branch_order(0)]
+    return [_branch(sample, stump, leaf, order) for leaf in leaves]
+
+
+def _branch(sample: Sample, stump: Model, leaf: int, order: tuple[str, ...]) -> Branch:
+    rows = sample.rows_in(stump, leaf)
+    part = sample.take(rows)
+    workings = sorted(part.best_questions()[:2], key=lambda w: order.index(w.question.column))
+    return Branch(rule_text(stump, leaf), [row + 1 for row in rows], part.everyone, workings)
+
+
+def thresholds(sample: Sample) -> Thresholds | None:
+    """The best threshold of a column among others spread along it."""
+    column = threshold_column(sample)
+    if column is None:
+        return None
+    every = sample.at_thresholds(column)
+    tried = [every.index(winners(every)[0])]
+    while len(tried) < THRESHOLDS_TRIED:
+        # The ends count as taken, since a threshold there cuts off a single row.
+        taken = [*tried, -1, len(every)]
+        tried.append(max(range(len(every)), key=lambda i: min(abs(i - j) for j in taken)))
+    values = [value for value in sample.columns[column] if not isinstance(value, str)]
+    line = sorted(zip(values, sample.outcomes, strict=True))
+    return Thresholds(column, [every[i] for i in sorted(tried)], line, sample.labels)

@@ -1,0 +1,106 @@
+"""Draw rows worth teaching from: every label present, and a clear but imperfect winner."""
+
+from collections.abc import Iterator
+from random import Random
+
+from encina.language import _
+from encina.lesson.material import no_questions
+from encina.lesson.sample import SAME_GAIN, Sample, Working
+from encina.notices import note
+
+TRIES = 150
+# The winner leads by more than any rounding could hide.
+CLEAR_LEAD = 0.08
+
+Answers = tuple[tuple[tuple[int, ...], ...], ...]
+
+
+def questions_of(sample: Sample) -> list[Working]:
+    """What a sheet may ask first, best first."""
+    questions = sample.best_questions()
+    if len(questions) == 1 and sample.is_numeric(column := questions[0].question.column):
+        others = sample.at_thresholds(column)
+        others = [other for other in others if other.question != questions[0].question]
+        questions += sorted(others, key=lambda other: other.gain)[len(others) // 2 :][:1]
+    return questions
+
+
+def samples(pool: Sample, rows: int, random: Random) -> Iterator[Sample]:
+    """One sample after another, each with answers of its own where the pool allows."""
+    if rows >= len(pool.outcomes):
+        yield from _whole(pool, random)
+    used: set[Answers] = set()
+    while True:
+        sample, questions = _best_draw(pool, rows, random, used)
+        used.add(_answers(questions))
+        yield sample
+
+
+def _whole(pool: Sample, random: Random) -> Iterator[Sample]:
+    if len(questions_of(pool)) < 2:
+        raise no_questions()
+    yield pool
+    note(
+        _(
+            "Every version holds the whole table, so the first gains are the same in all. "
+            "Ask for fewer --rows to give each its own."
+        )
+    )
+    rows = len(pool.outcomes)
+    while True:
+        yield pool.take(random.sample(range(rows), rows))
+
+
+def _best_draw(
+    pool: Sample, rows: int, random: Random, used: set[Answers]
+) -> tuple[Sample, list[Working]]:
+    by_label: dict[str, list[int]] = {label: [] for label in pool.labels}
+    for row, label in enumerate(pool.outcomes):
+        by_label[label].append(row)
+    found = []
+    for _try in range(TRIES):
+        sample = pool.take(_draw(list(by_label.values()), rows, random))
+        questions = questions_of(sample)
+        if len(questions) >= 2:
+            virtues = (_answers(questions) not in used, *_virtues(sample, questions))
+            found.append((virtues, sample, questions))
+            if all(virtues):
+                break
+    if not found:
+        raise no_questions()
+    _virtues_found, sample, questions = max(found, key=lambda draw: draw[0])
+    return sample, questions
+
+
+def _draw(by_label: list[list[int]], rows: int, random: Random) -> list[int]:
+    """A fair part of the sample for each label, however rare, and the rest as they come."""
+    fair_part = max(1, 2 * rows // (3 * len(by_label)))
+    taken = [row for own in by_label for row in random.sample(own, min(fair_part, len(own)))]
+    spare = random.sample(range(total := sum(map(len, by_label))), min(total, 2 * rows))
+    taken += [row for row in spare if row not in taken][: rows - len(taken)]
+    random.shuffle(taken)
+    return taken
+
+
+def _virtues(sample: Sample, questions: list[Working]) -> tuple[bool, ...]:
+    """What makes a sample good to teach from, the most important first."""
+    winner, runner_up, *_others = questions
+    sizes = [group.rows for group in winner.groups]
+    return (
+        winner.gain - runner_up.gain > SAME_GAIN,
+        winner.after > SAME_GAIN,
+        winner.gain - runner_up.gain >= CLEAR_LEAD,
+        # With one label for every outcome, entropy is a round number and teaches little.
+        len(set(sample.everyone.counts)) > 1,
+        len(questions) >= len(sample.columns),
+        min(sizes) > 1,
+        any(group.pure for group in winner.groups),
+        questions[-1].gain > 0.02,
+        # The sample should not contradict the table that it came from.
+        winner.question.column == next(iter(sample.columns)),
+    )
+
+
+def _answers(questions: list[Working]) -> Answers:
+    """What a pupil could copy from a neighbour."""
+    return tuple(tuple(group.counts for group in working.groups) for working in questions[:2])

@@ -1,0 +1,138 @@
+"""Some labelled rows, and what `rank` and `fit` make of them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from encina import impurity
+from encina.evidence import Ranked, Scored
+from encina.learn.apply import route
+from encina.learn.fit import fit
+from encina.learn.rank import rank
+from encina.model import Model
+from encina.options import Options
+from encina.questions import Question
+from encina.table import Table, read
+from encina.views.steps import reading_order
+from encina.views.wording import branch_text
+
+Value = int | float | str
+# Gains this close look the same at the three decimals that a sheet prints.
+SAME_GAIN = 0.0005
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of a group's rows have each label."""
+
+    name: str
+    counts: tuple[int, ...]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def entropy(self) -> float:
+        return impurity.entropy(self.counts)
+
+    @property
+    def pure(self) -> bool:
+        return max(self.counts) == self.rows
+
+
+@dataclass(frozen=True)
+class Working:
+    """A scored question, with its groups in reading order and their counts in label order."""
+
+    question: Question
+    before: Tally
+    groups: tuple[Tally, ...]
+    after: float
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows without blanks. A category is the text that the sheet prints."""
+
+    columns: Mapping[str, tuple[Value, ...]]
+    target: str
+    labels: tuple[str, ...]
+    outcomes: tuple[str, ...]  # each row's label
+    flag: str | None = None
+
+    @property
+    def everyone(self) -> Tally:
+        return Tally("", tuple(map(self.outcomes.count, self.labels)))
+
+    def is_numeric(self, column: str) -> bool:
+        return not isinstance(self.columns[column][0], str)
+
+    def take(self, rows: Iterable[int]) -> "Sample":
+        rows = list(rows)
+        columns = {name: tuple(cells[row] for row in rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, outcomes=tuple(self.outcomes[row] for row in rows))
+
+    def relabelled(self, row: int, label: str) -> "Sample":
+        return replace(self, outcomes=(*self.outcomes[:row], label, *self.outcomes[row + 1 :]))
+
+    def best_questions(self) -> list[Working]:
+        """The best question of each column that divides the rows, best first."""
+        if not self._varied or self.everyone.pure:
+            return []
+        return self._workings(rank(self._table, self._options))
+
+    def at_thresholds(self, column: str, thresholds: Iterable[float] = ()) -> list[Working]:
+        """A numeric column at these thresholds, or at every one in ascending order."""
+        ranked = rank(self._table, self._options, column=column, thresholds=tuple(thresholds))
+        return self._workings(ranked)
+
+    def asked(self, question: Question) -> Working:
+        """A question that was found on other labels, scored on these."""
+        if question.threshold is not None:
+            return self.at_thresholds(question.column, [question.threshold])[0]
+        options = replace(self._options, use=(question.column,))
+        return self._workings(rank(self._table, options))[0]
+
+    def tree(self, depth: int) -> Model:
+        """The textbook tree: the highest gain at every node."""
+        options = replace(self._options, flag=self.flag, max_depth=depth)
+        return fit(self._table, replace(options, prune=False, assess=False))
+
+    def rows_in(self, model: Model, leaf: int) -> list[int]:
+        return [row for row, reached in enumerate(route(model, self._table)) if reached == leaf]
+
+    @cached_property
+    def _table(self) -> Table:
+        columns = {**self.columns, self.target: self.outcomes}
+        return read({name: list(cells) for name, cells in columns.items()})
+
+    @cached_property
+    def _varied(self) -> tuple[str, ...]:
+        return tuple(name for name, cells in self.columns.items() if len(set(cells)) > 1)
+
+    @property
+    def _options(self) -> Options:
+        # In so few rows a column can look like an identifier; `use` keeps it.
+        return Options(target=self.target, use=self._varied, multiway=True)
+
+    def _workings(self, ranked: Ranked) -> list[Working]:
+        return [self._working(ranked, scored) for scored in ranked.questions]
+
+    def _working(self, ranked: Ranked, scored: Scored) -> Working:
+        groups = []
+        for branch in reading_order(scored.question):
+            found = dict(zip(ranked.target.classes, scored.groups[branch].counts, strict=True))
+            counts = tuple(found.get(label, 0) for label in self.labels)
+            groups.append(Tally(branch_text(scored.question, branch), counts))
+        return Working(
+            scored.question, self.everyone, tuple(groups), scored.entropy_after, scored.gain
+        )
+
+
+def winners(workings: Iterable[Working]) -> list[Working]:
+    """The question that gains most, and any that ties with it."""
+    workings = list(workings)
+    best = max(working.gain for working in workings)
+    return [working for working in workings if working.gain > best - SAME_GAIN]
