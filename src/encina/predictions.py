@@ -51,7 +51,8 @@ class Predictor:
         if self.model.target.numeric:
             return estimates[:, 0]
         watched = self.model.answers if self.target.flag is None else self.target.flag
-        return estimates[np.arange(len(estimates)), watched]
+        chances: Floats = estimates[np.arange(len(estimates)), watched]
+        return chances
 
     def predict(self, table: Table) -> NDArray[Any]:
         return self.answers.take(route(self.model, table))

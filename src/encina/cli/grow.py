@@ -1,5 +1,6 @@
 """`encina grow`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from encina.cli.typed import options_from
 from encina.language import N_
 
 
-def _limit(name: str, field: str, explanation: str) -> Any:
+def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function], shared.Function]:
     return shared.option(name, field, type=shared.Count(), help=explanation)
 
 
@@ -53,7 +54,7 @@ def grow(
     table: str, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
     from encina.views.records import tree_record
-    from encina.views.summary_text import USUAL_LEAVES, write_summary
+    from encina.views.summary_text import write_summary
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
@@ -73,5 +74,5 @@ def grow(
         streams.print_json(tree_record(model))
     else:
         screen = streams.terminal()
-        write_summary(screen, model, USUAL_LEAVES)
+        write_summary(screen, model, brief=True)
         click.echo(screen)

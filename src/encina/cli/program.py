@@ -96,7 +96,9 @@ class Program(Command, click.Group):
         found: click.Command = getattr(import_module(f"encina.cli.{cmd_name}"), cmd_name)
         return found
 
-    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> NoReturn:
+    def main(  # type: ignore[override]
+        self, args: Sequence[str] | None = None, prog_name: str | None = None
+    ) -> NoReturn:
         arguments = sys.argv[1:] if args is None else args
         if isinstance(sys.stdout, io.TextIOWrapper):
             # What is piped or redirected becomes a file, and pages and programs declare UTF-8.
@@ -104,7 +106,7 @@ class Program(Command, click.Group):
                 encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
             )
         with _in_language(_asked_language(arguments) or language.current()), _plain_failures():
-            status = super().main(arguments, *more, **settings | {"standalone_mode": False})
+            status = super().main(args, prog_name, standalone_mode=False)
             sys.stdout.flush()
         sys.exit(status or 0)
 

@@ -48,8 +48,8 @@ class Command(click.Command):
     help: Any = Translated()
     short_help: Any = Translated()
 
-    def __init__(self, *args: Any, examples: tuple[str, ...] = (), **settings: Any) -> None:
-        super().__init__(*args, options_metavar=N_("[OPTIONS]"), **settings)
+    def __init__(self, name: str, examples: tuple[str, ...] = (), **settings: Any) -> None:
+        super().__init__(name, options_metavar=N_("[OPTIONS]"), **settings)
         self.examples = examples
         # The value is taken before parsing, so that help and parsing errors obey it too.
         self.params.append(

@@ -8,7 +8,14 @@ from encina.nodes import Form
 from encina.questions import YES, Question
 from encina.schema import Target
 from encina.views.verdict import names_text, share_percent, weight_lines
-from encina.views.wording import class_text, outcome_text, question_text, rows_text, share_text
+from encina.views.wording import (
+    class_text,
+    estimate_text,
+    outcome_text,
+    question_text,
+    rows_text,
+    share_text,
+)
 
 MOST_CATEGORIES = 5
 
@@ -45,16 +52,17 @@ def makeup_text(counts: Sequence[int], target: Target) -> str:
     return f"{rows_text(rows)}; {target.feature.name}: {names_text(classes)}."
 
 
-def mean_text(rows: int, mean: float, target: Target) -> str:
+def mean_text(rows: int, mean: str, target: Target) -> str:
     line = _("{rows}; {column} averages {mean}.")
-    return line.format(rows=rows_text(rows), column=target.feature.name, mean=rounded(mean))
+    return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
 
 
 def opening(everyone: Group, target: Target, criterion: str) -> str:
     """The rows before any question, and how mixed they are."""
     if target.numeric:
         variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
-        return f"{mean_text(everyone.rows, everyone.mean, target)} {variance}"
+        mean = estimate_text(everyone.mean, everyone.entropy**0.5)
+        return f"{mean_text(everyone.rows, mean, target)} {variance}"
     parts = [
         makeup_text(everyone.counts, target),
         _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy)),
@@ -80,11 +88,10 @@ def doubts(ranked: Ranked) -> list[str]:
     lines = []
     if top.score > chosen.score * (1 + 1e-9):
         line = _(
-            "{question} scores higher, but {column} offers more ways to split the rows, and so "
-            "more luck. Allowing for that, it falls behind."
+            "{column} scores higher, but it has more ways to split the rows and so to be lucky. "
+            "Allowing for that, it falls behind."
         )
-        question = question_text(top.question, MOST_CATEGORIES)
-        lines.append(line.format(question=question, column=top.column))
+        lines.append(line.format(column=top.column))
     if chosen.by_chance:
         lines.append(_("With these rows, chance alone could produce a gain like this one."))
     return lines
@@ -116,24 +123,31 @@ def _watched(target: Target) -> int | None:
     return 1 if target.flag is None and len(target.classes) == 2 else target.flag
 
 
+def _names_fit(target: Target) -> bool:
+    """Whether a group is best told by its commonest class, as with a few short names."""
+    return len(target.classes) <= 5 and all(len(str(label)) <= 10 for label in target.classes)
+
+
 def group_subject(target: Target) -> str:
     """What `group_text` tells."""
     if target.numeric:
         return _("Mean (rows)")
-    watched = _watched(target)
-    return _("Commonest") if watched is None else class_text(target, watched)
+    if (watched := _watched(target)) is not None:
+        return outcome_text(target, watched)
+    return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
 
 
 def group_text(group: Group, target: Target) -> str:
     if not group.rows:
         return "–"
     if target.numeric:
-        return f"{rounded(group.mean)} ({whole(group.rows)})"
+        return f"{estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
     if (watched := _watched(target)) is not None:
         return share_text(group.counts[watched], group.rows)
+    if not _names_fit(target):
+        return f"{fixed(group.entropy)} ({whole(group.rows)})"
     commonest = group.counts.index(max(group.counts))
-    share = share_text(group.counts[commonest], group.rows)
-    return f"{class_text(target, commonest)}: {share}"
+    return f"{class_text(target, commonest)}: {share_text(group.counts[commonest], group.rows)}"
 
 
 def question_line(question: Question) -> str:

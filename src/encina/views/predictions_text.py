@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from encina.language import _, ngettext, rounded, whole
+from encina.language import _, ngettext, whole
 from encina.schema import Label, Target
 from encina.views.screen import Piece, Screen
 from encina.views.verdict import share_percent
-from encina.views.wording import class_text, outcome_text
+from encina.views.wording import class_text, estimate_text, outcome_text
 
 
 def write_predictions(
@@ -19,7 +19,8 @@ def write_predictions(
     """`who` holds the columns that tell the rows apart, and `added` what `predict` adds."""
     columns: dict[str, Sequence[Piece]]
     if target.numeric:
-        columns = {_("Estimate"): [rounded(value) for value in added["prediction"]]}
+        estimates = zip(added["prediction"], added["spread"], strict=True)
+        columns = {_("Estimate"): [estimate_text(*estimate) for estimate in estimates]}
     else:
         chance = _("Chance")
         if target.flag is not None:
@@ -31,7 +32,7 @@ def write_predictions(
         }
     rows = zip(*who.values(), *columns.values(), added["reason"], strict=True)
     last = len(who) + len(columns)
-    screen.table([*who, *columns, _("Why")], rows, right=(0, last - 1), wrap=(last,))
+    screen.table([*who, *columns, _("Why")], rows, right=(0, last - 1), flexible=(last,))
 
 
 def _answers(target: Target) -> dict[Label, Piece]:

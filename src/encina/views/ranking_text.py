@@ -47,12 +47,13 @@ def write_ranking(
 
 
 def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everything: bool) -> None:
-    target = ranked.target
+    target, subject = ranked.target, advice.group_subject(ranked.target)
+    yes_or_no = any(ranked.questions[at].question.form is not Form.EACH for at in positions)
     scores = {"gain_ratio": [_("Gain"), _("Ratio")], "gini": [_("Gini fall")]}
     headings = [
         _("Question"),
-        _("{subject} if yes").format(subject=advice.group_subject(target)),
-        _("if no"),
+        _("{subject} if yes").format(subject=subject) if yes_or_no else subject,
+        _("if no") if yes_or_no else "",
         *scores.get(ranked.criterion, [_("Gain")]),
         "",
     ]

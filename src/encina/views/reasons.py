@@ -16,7 +16,7 @@ from encina.nodes import Form, Ints
 from encina.table.column import Column
 from encina.views.advice import MOST_CATEGORIES
 from encina.views.rules import Limit, Rulebook, all_of
-from encina.views.wording import outcome_text, value_text
+from encina.views.wording import estimate_text, outcome_text, value_text
 
 
 class Reasons(NamedTuple):
@@ -139,7 +139,7 @@ def _record_text(model: Model, leaf: int, flag: int | None) -> str:
         ).format(
             rows=whole(rows),
             column=target.feature.name,
-            mean=rounded(float(model.nodes["mean"][leaf])),
+            mean=estimate_text(float(model.nodes["mean"][leaf]), model.spread(0)),
             spread=rounded(model.spread(leaf), 3),
         )
     watched = int(model.answers[leaf]) if flag is None else flag

@@ -83,6 +83,11 @@ class Limit:
         if self.values_text is None:
             pattern = _("{column} is blank") if self.takes_blanks else _("{column} is not blank")
             return pattern.format(column=self.feature.name)
+        if self.names_blanks and self.listed is None and self.except_for:
+            return _("{column} is blank or other than {categories}").format(
+                column=self.feature.name,
+                categories=categories_text(self.except_for, self.feature.kind, self.most),
+            )
         if self.names_blanks:
             return _("{condition} or blank").format(condition=self.values_text)
         return self.values_text

@@ -11,7 +11,7 @@ from encina.language import _, fixed, rounded, whole
 from encina.nodes import Form
 from encina.questions import Question
 from encina.schema import Target
-from encina.views.wording import branch_text, class_text, rows_text
+from encina.views.wording import branch_text, class_text, estimate_text, rows_text
 
 
 def measure_text(value: float, criterion: str) -> str:
@@ -72,7 +72,8 @@ def group_working(title: str, group: Group, target: Target, criterion: str) -> l
     if target.numeric:
         line = _("mean = {mean};  variance = mean of (value − {mean})² = {variance}")
         variance = measure_text(group.entropy, criterion)
-        return [heading, "  " + line.format(mean=rounded(group.mean), variance=variance)]
+        mean = estimate_text(group.mean, group.entropy**0.5)
+        return [heading, "  " + line.format(mean=mean, variance=variance)]
     names = [class_text(target, position) for position in range(len(group.shares))]
     weights = [share * group.weight for share in group.shares]
     return [heading, *(_gini_working if criterion == "gini" else entropy_working)(names, weights)]

@@ -7,20 +7,19 @@ from encina.schema import Target
 from encina.views import advice, verdict
 from encina.views.screen import Screen
 from encina.views.tree_text import write_outline
-from encina.views.wording import class_text
+from encina.views.wording import answer_text, class_text, rows_text
 
-USUAL_LEAVES = 40
 _MOST_IN_GRID = 6
 
 
-def write_summary(screen: Screen, model: Model, most_leaves: int | None = None) -> None:
+def write_summary(screen: Screen, model: Model, *, brief: bool = False) -> None:
     target, evidence = model.target, model.evidence
     if target.numeric:
-        screen.say(advice.mean_text(model.rows(0), float(model.nodes["mean"][0]), target))
+        screen.say(advice.mean_text(model.rows(0), answer_text(model, 0), target))
     else:
         screen.say(advice.makeup_text(model.counts[0].tolist(), target))
     screen.say(*filter(None, [advice.task_line(target)]))
-    write_outline(screen, model, most_leaves)
+    write_outline(screen, model, brief=brief)
     screen.gap()
     screen.say(f"{verdict.size_text(model)} {verdict.sizing_text(model)}".strip())
     screen.say(*_importance_lines(model), *verdict.method_lines(model))
@@ -51,6 +50,8 @@ def write_evaluation(screen: Screen, score: Score, target: Target) -> None:
 
 def _write_score(screen: Screen, score: Score, target: Target) -> None:
     screen.say(*verdict.score_lines(score, target))
+    if score.method == "holdout":
+        screen.say(_("That was measured on {rows} set apart.").format(rows=rows_text(score.rows)))
     names = [class_text(target, position) for position in range(len(score.confusion))]
     if len(names) > _MOST_IN_GRID:
         screen.say(*verdict.mistake_lines(score, names))
@@ -58,4 +59,4 @@ def _write_score(screen: Screen, score: Score, target: Target) -> None:
         screen.gap()
         rows = [[name, *map(whole, row)] for name, row in zip(names, score.confusion, strict=True)]
         headings = [_("Really ↓  Answered →"), *names]
-        screen.table(headings, rows, right=range(1, len(headings)), wrap=range(len(headings)))
+        screen.table(headings, rows, right=range(1, len(headings)))

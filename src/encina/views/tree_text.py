@@ -1,22 +1,21 @@
 """A tree as text: as an outline, or as one rule for each leaf."""
 
-from collections.abc import Container
 from itertools import islice
 
 import numpy as np
 
-from encina.language import _
+from encina.language import _, whole
 from encina.model import Model
 from encina.nodes import Form
 from encina.questions import Question
-from encina.views.folding import unfolding
+from encina.views.folding import leaves_below, unfolding
 from encina.views.rules import Rulebook
 from encina.views.screen import Piece, Screen
 from encina.views.verdict import share_percent
 from encina.views.wording import (
     answer_text,
     branch_text,
-    outcome_text,
+    class_text,
     question_text,
     rows_text,
     support_text,
@@ -24,6 +23,8 @@ from encina.views.wording import (
 
 # Deeper questions continue in a numbered part, or the margins would outgrow the text.
 _LEVELS_PER_PART = 12
+# What a brief outline has room for.
+_MOST_LEAVES, _MOST_CATEGORIES = 40, 12
 
 
 def _leaf_pieces(model: Model, node: int) -> list[Piece]:
@@ -31,34 +32,43 @@ def _leaf_pieces(model: Model, node: int) -> list[Piece]:
     answer, support = answer_text(model, node), support_text(model, node)
     if target.numeric:
         return [(answer, "bold"), f" {support}"]
-    watched = int(model.answers[node]) if target.flag is None else target.flag
     alarming = target.flag_chosen and model.answers[node] == target.flag
-    chance = share_percent(float(model.estimates[node, watched]))
+    if target.flag is None:
+        chance = _("chance {share}").format(
+            share=share_percent(float(model.estimates[node, model.answers[node]]))
+        )
+    else:
+        chance = _("chance of {outcome}: {share}").format(
+            outcome=class_text(target, target.flag),
+            share=share_percent(float(model.estimates[node, target.flag])),
+        )
     return [(answer, "yellow" if alarming else "bold"), f"  ({support})", (f"  {chance}", "dim")]
 
 
 def _leaf_key(model: Model) -> str:
-    target = model.target
-    if target.numeric:
+    if model.target.numeric:
         line = _("Each leaf: its estimate of {column} ± the spread (standard deviation), its rows.")
-        return line.format(column=target.feature.name)
-    if target.flag is None:
-        return _("Each leaf: its answer, the rows where that was right, and its chance.")
-    line = _("Each leaf: its answer, the rows where that was right, and the chance of {outcome}.")
-    return line.format(outcome=outcome_text(target, target.flag))
+        return line.format(column=model.target.feature.name)
+    line = _("Each leaf: its answer, and in how many of its rows that was right.")
+    if model.method.sizing != "none" and model.depth:
+        line += " " + _("Few rows prove little, so a small leaf's chance stays near its parent's.")
+    return line
 
 
-def _opened(model: Model, most_leaves: int) -> set[int]:
+def _opened(model: Model) -> set[int]:
     """The questions that have room to show their branches."""
-    visible = list(islice(unfolding(model, _LEVELS_PER_PART), 1, most_leaves))
+    visible = list(islice(unfolding(model, _LEVELS_PER_PART), 1, _MOST_LEAVES))
     return set(model.nodes["parent"][visible].tolist())
 
 
 class _Outline:
-    def __init__(self, screen: Screen, model: Model, opened: Container[int] | None) -> None:
-        self.screen, self.model, self.opened = screen, model, opened
+    def __init__(self, screen: Screen, model: Model, *, brief: bool) -> None:
+        self.screen, self.model = screen, model
+        self.opened = _opened(model) if brief and model.n_leaves > _MOST_LEAVES else None
+        self.leaves = leaves_below(model) if self.opened else []
+        self.most = _MOST_CATEGORIES if brief else None
         self.parts = [0]
-        self.starred = False
+        self.starred = self.shortened = False
 
     def write(self) -> None:
         for number, top in enumerate(self.parts, 1):  # `parts` grows on the way
@@ -77,12 +87,14 @@ class _Outline:
         if question is None:
             pieces = _leaf_pieces(model, node)
         elif self.opened is not None and node not in self.opened:
-            pieces = [_("… more questions"), rows]
+            pieces = [_("… {leaves} leaves").format(leaves=whole(self.leaves[node])), rows]
+            self.shortened = True
         elif len(margin) >= 3 * _LEVELS_PER_PART:
             self.parts.append(node)
             pieces = [_("go on at [{part}]").format(part=len(self.parts))]
         else:
-            pieces = [question_text(question, None if self.opened is None else 8), rows]
+            pieces = [question_text(question, self.most), rows]
+            self.shortened |= pieces[0] != question_text(question)
             children = self._branches(node, question, margin)
         self.screen.line(answer, *pieces, lead=lead, hang=margin + ("│  " if children else "   "))
         return children
@@ -115,10 +127,9 @@ def _unclear_default(model: Model, node: int, question: Question) -> int | None:
     return branch if np.count_nonzero(sizes >= sizes[branch]) > 1 else None
 
 
-def write_outline(screen: Screen, model: Model, most_leaves: int | None = None) -> None:
-    """The tree and how to read it. Past `most_leaves`, only the top is shown."""
-    folded = most_leaves is not None and model.n_leaves > most_leaves
-    outline = _Outline(screen, model, _opened(model, most_leaves or 0) if folded else None)
+def write_outline(screen: Screen, model: Model, *, brief: bool = False) -> None:
+    """The tree and how to read it. `brief` shortens large trees and long lists of categories."""
+    outline = _Outline(screen, model, brief=brief)
     outline.write()
     screen.gap()
     screen.say(_leaf_key(model), style="dim")
@@ -127,8 +138,8 @@ def write_outline(screen: Screen, model: Model, most_leaves: int | None = None) 
         if outline.starred:
             line += " " + _("Where there is a *, it takes that one.")
         screen.say(line, style="dim")
-    if folded:
-        line = _("Only the top of the tree is shown. Save it with -o; encina show prints it all.")
+    if outline.shortened:
+        line = _("The tree is shortened here. Save it with -o; encina show prints it all.")
         screen.say(line)
 
 

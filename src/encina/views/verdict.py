@@ -21,24 +21,27 @@ def score_lines(score: Score, target: Target) -> list[str]:
     ).format(rows=whole(score.rows))
     if score.accuracy is None:
         return _error_lines(score, where)
+    digits = 1 if score.high - score.low < 0.03 else 0
     line = _(
         "{where} it is right {accuracy} of the time ({low}–{high}); "
         'always answering "{answer}" is right {baseline}.'
     ).format(
         where=where,
-        accuracy=share_percent(score.accuracy),
-        low=share_percent(score.low).rstrip("%\N{NO-BREAK SPACE}"),
-        high=share_percent(score.high),
+        accuracy=share_percent(score.accuracy, digits),
+        low=share_percent(score.low, digits).rstrip("%\N{NO-BREAK SPACE}"),
+        high=share_percent(score.high, digits),
         answer=class_text(target, score.baseline_class or 0),
-        baseline=share_percent(score.baseline),
+        baseline=share_percent(score.baseline, digits),
     )
     return [line, *_flag_lines(score, target)]
 
 
-def share_percent(share: float) -> str:
+def share_percent(share: float, digits: int = 0) -> str:
     """A percentage with enough decimals that nearly all is not told as all, nor few as none."""
     margin = min(share, 1 - share)
-    return percent(share, 0 if margin <= 0 or margin > 0.005 else 1 if margin > 0.0005 else 2)
+    if 0 < margin <= 0.0005:
+        return f"<{percent(0.001, 1)}" if share < 0.5 else f">{percent(0.999, 1)}"
+    return percent(share, 1 if 0 < margin <= 0.005 else digits)
 
 
 def _error_lines(score: Score, where: str) -> list[str]:

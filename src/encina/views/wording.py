@@ -3,6 +3,7 @@
 The results hold users' text as it is: each medium escapes it in its own way.
 """
 
+import math
 from datetime import datetime, timedelta
 
 from encina.evidence import Why
@@ -94,10 +95,16 @@ def share_text(count: int, rows: int) -> str:
     return _("{count} of {rows}").format(count=whole(count), rows=whole(rows))
 
 
+def estimate_text(value: float, spread: float) -> str:
+    """A mean, with figures enough to tell it from others that lie about `spread` apart."""
+    ratio = min(abs(value) / spread, 1e12) if spread > 0 else 1e6
+    return rounded(value, 2 + math.ceil(math.log10(ratio)) if ratio > 100 else 4)
+
+
 def answer_text(model: Model, node: int) -> str:
     """What a node answers: its class, or its number."""
     if model.target.numeric:
-        return rounded(float(model.estimates[node, 0]))
+        return estimate_text(float(model.estimates[node, 0]), model.spread(0))
     return class_text(model.target, int(model.answers[node]))
 
 
