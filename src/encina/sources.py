@@ -81,7 +81,10 @@ class OnCluster:
 Source = InMemory | OnCluster
 
 
-def open_source(source: Any, reading: Reading, *, cluster: bool = False) -> Source:
+def open_source(
+    source: Any, reading: Reading, *, cluster: bool = False, echo: bool = False
+) -> Source:
+    """`echo` says that the table's own columns will be written out again."""
     if cluster or hasattr(type(source), "__dask_graph__"):
         return OnCluster(source, reading)
-    return InMemory(tables.read(source, reading))
+    return InMemory(tables.read(source, reading, echo=echo))

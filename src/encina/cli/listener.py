@@ -46,10 +46,11 @@ class ErrorStream(Listener):
         with self._lock:
             if not self._watched:
                 return
+            now = time.monotonic()
             if done >= total:
                 self._began.pop(task, None)
                 self._clear()
-            elif time.monotonic() - self._began.setdefault(task, time.monotonic()) >= PATIENCE:
+            elif now - self._began.setdefault(task, now) >= PATIENCE:
                 self._draw(task, done, total)
 
     def _draw(self, task: str, done: float, total: float) -> None:

@@ -39,7 +39,12 @@ _MOST_ON_SCREEN = 500
 @shared.option(
     "--flag", metavar=N_("LABEL"), help=N_("Report the chance of this class, not the tree's own.")
 )
-@shared.output_option(N_("Write the table with its answers as CSV, xlsx or Parquet."))
+@shared.output_option(
+    N_(
+        "Write the table with its answers as CSV, xlsx or Parquet. "
+        "With --scheduler, a new folder of parts."
+    )
+)
 @shared.json_option
 @shared.reading_options
 @shared.jobs_option
@@ -51,9 +56,10 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
     from encina.views.predictions_text import tie_text
 
     _check_choices(output, as_json, values)
-    streams.check_outputs([output], streams.inputs_of(tree, table))
+    if output is not None and values["scheduler"] is None:
+        tables.check_destination(output, streams.inputs_of(tree, table))
     predictor = _predictor(tree, values["flag"], values["top"])
-    with streams.opened(table, values) as source:
+    with streams.opened(table, values, echo=True) as source:
         if isinstance(source, OnCluster):
             assert output is not None
             _predict_parts(predictor, source, output)

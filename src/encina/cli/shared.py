@@ -61,6 +61,12 @@ class Command(click.Command):
             )
         )
 
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        # Click keeps this option, in whichever language it was first asked for.
+        if help_option := super().get_help_option(ctx):
+            help_option.help = _("Show this help and exit.")
+        return help_option
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.examples:
             with formatter.section(_("Examples")):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened(table: str, values: Mapping[str, Any]) -> Iterator["Source"]:
+def opened(table: str, values: Mapping[str, Any], *, echo: bool = False) -> Iterator["Source"]:
     """The table, read here or left to the cluster that `--scheduler` names."""
     from encina.sources import open_source
 
@@ -28,8 +28,8 @@ def opened(table: str, values: Mapping[str, Any]) -> Iterator["Source"]:
         if address is not None:
             from encina.distributed import connect
 
-            stack.enter_context(connect(address))
-        yield open_source(table, reading_from(values), cluster=address is not None)
+            stack.enter_context(connect(address, values["n_jobs"]))
+        yield open_source(table, reading_from(values), cluster=address is not None, echo=echo)
 
 
 def heed_doubts(source: "Source", model: "Model") -> None:

@@ -33,15 +33,10 @@ def _leaf_pieces(model: Model, node: int) -> list[Piece]:
     if target.numeric:
         return [(answer, "bold"), f" {support}"]
     alarming = target.flag_chosen and model.answers[node] == target.flag
-    if target.flag is None:
-        chance = _("chance {share}").format(
-            share=share_percent(float(model.estimates[node, model.answers[node]]))
-        )
-    else:
-        chance = _("chance of {outcome}: {share}").format(
-            outcome=class_text(target, target.flag),
-            share=share_percent(float(model.estimates[node, target.flag])),
-        )
+    watched = int(model.answers[node]) if target.flag is None else target.flag
+    line = _("chance {share}") if target.flag is None else _("chance of {outcome}: {share}")
+    share = share_percent(float(model.estimates[node, watched]))
+    chance = line.format(outcome=class_text(target, watched), share=share)
     return [(answer, "yellow" if alarming else "bold"), f"  ({support})", (f"  {chance}", "dim")]
 
 
