@@ -50,7 +50,12 @@ def read_request(typed: Typed, table: Table, problem: Problem) -> Request:
         return Request(position, codes=_codes(value, table, problem, position))
     if typed.operator in (">", "<="):
         value = _just_above(value, problem, position)
-    return Request(position, value)
+    return Request(position, without_point(value))
+
+
+def without_point(threshold: int | float) -> int | float:
+    """A whole threshold as an integer, as questions hold it."""
+    return int(threshold) if abs(threshold) <= 2**53 and threshold % 1 == 0 else threshold
 
 
 def _codes(text: str, table: Table, problem: Problem, position: int) -> tuple[int, ...]:

@@ -1,0 +1,140 @@
+"""A first pass over the table, which leaves on the client an outline of each column.
+
+The outline is a `Table`, so that targets, names and typed values are read by the usual code.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from encina.distributed import summaries
+from encina.distributed.pieces import Divided, Folded, Part, say
+from encina.distributed.summaries import Summary
+from encina.errors import EncinaError
+from encina.evidence import Why
+from encina.language import _
+from encina.learn.typed import read_typed
+from encina.options import Options, Reading
+from encina.schema import Kind
+from encina.table import Table, building, spelling
+from encina.table.column import BLANK_CODE, Column
+from encina.table.frames import Source, Typed
+
+Summaries = dict[str, Summary]
+
+
+class Outline(Source):
+    """Each column has its own values, not in rows: once if one row held them, else twice."""
+
+    def __init__(self, names: Sequence[str], reading: Reading, found: Summaries) -> None:
+        super().__init__(names, max((each.rows for each in found.values()), default=0), _no_rows)
+        self.reading, self.found = reading, found
+
+    def decimal_mark(self) -> str | None:
+        marks = (each.notation[:1] for each in self.found.values() if each.kind is Kind.NUMBER)
+        return self.reading.decimal or next(filter(None, marks), ".")
+
+    def column(self, name: str, categorical: bool) -> Typed:
+        summary = self.found[name]
+        column = _ordered(name, summary) if summary.kind.ordered else _categories(name, summary)
+        column = replace(column, notation=summary.notation)
+        return Typed(building.as_categories(column) if categorical else column)
+
+
+def _no_rows(position: int) -> None:
+    raise LookupError("An outline holds no rows.")
+
+
+def _ordered(name: str, summary: Summary) -> Column:
+    values = summary.points.repeat(1 + (summary.counts > 1))
+    blank = np.arange(len(values) + (summary.filled < summary.rows)) == len(values)
+    column = building.of_numbers(name, np.append(values, 0)[: len(blank)], blank)
+    return replace(column, kind=summary.kind)
+
+
+def _categories(name: str, summary: Summary) -> Column:
+    labels = list(summary.categories)
+    repeats = [min(count, 2) for count in summary.categories.values()]
+    codes = np.append(np.arange(len(labels)).repeat(repeats), BLANK_CODE)
+    if summary.kind is Kind.CODE:
+        labels = sorted(labels, key=lambda code: (float(code), len(code), code))
+        column = Column(name, Kind.CODE, codes.astype(np.int32), categories=tuple(labels))
+    else:
+        column = building.of_labels(name, codes, labels, summary.kind)
+    return replace(column, spellings=summary.spellings, loose=summary.loose)
+
+
+def headings(divided: Divided) -> Table:
+    """Only the names, before anything is read."""
+    return Table(Outline(divided.reader.names, divided.reader.reading, {}))
+
+
+class Survey(NamedTuple):
+    table: Table
+    found: Summaries
+    shard_rows: list[int]
+
+    def why_useless(self, column: Column) -> Why | None:
+        return self.found[column.name].why_useless()
+
+
+def survey(divided: Divided, options: Options, wanted: Collection[str]) -> Survey:
+    """Summarise the target, the weights, the `wanted` columns and any that may be asked about."""
+    table = headings(divided)
+    if options.target is None:
+        raise EncinaError(_("Say which column to answer with --target (target= in Python)."))
+    named = {read_typed(options.target, table).column, *wanted, *map(table.require, options.use)}
+    named.update([] if options.weight is None else [table.require(options.weight)])
+    others = set() if options.use else set(table.names) - set(map(table.require, options.ignore))
+    names = [name for name in table.names if name in named or name in others]
+    work = _Summariser(names, set(map(table.require, options.categorical)))
+    divided = replace(divided, reader=replace(divided.reader, columns=names))
+    folded = divided.fold(work, _merge, _("Reading the table"), partial(_finish, named))
+    say(folded.notes)
+    if not sum(folded.rows):
+        raise EncinaError(_("The table has no rows."))
+    outline = Outline(table.names, divided.reader.reading, folded.value)
+    return Survey(Table(outline), folded.value, folded.rows)
+
+
+@dataclass(frozen=True)
+class _Summariser:
+    names: Sequence[str]
+    categorical: Collection[str]
+
+    def __call__(self, part: Part) -> Summaries:
+        return {
+            name: summaries.summarise(part.table.column(name, name in self.categorical), part.name)
+            for name in self.names
+        }
+
+
+def _merge(one: Summaries, other: Summaries) -> Summaries:
+    return {name: summaries.merge(name, one[name], other[name]) for name in one}
+
+
+def _finish(named: Collection[str], folded: Folded[Summaries]) -> Folded[Summaries]:
+    found = {}
+    for name, summary in folded.value.items():
+        if summary.loose and summary.distinct == len(summary.categories):
+            summary = _respelt(summary)
+        if name not in named and summary.why_useless():
+            # Names and identifiers stay on the workers.
+            summary = replace(summary, categories=Counter(), spellings={})
+        found[name] = summary
+    return replace(folded, value=found)
+
+
+def _respelt(summary: Summary) -> Summary:
+    """Each file chose its own commonest spellings. Choose again for them all."""
+    shown = spelling.merge(summary.categories)
+    categories: Counter[str] = Counter()
+    for text, rows in summary.categories.items():
+        categories[shown[text]] += rows
+    meant = {raw: shown.get(text) for raw, text in summary.spellings.items()} | shown
+    spellings = {raw: text for raw, text in meant.items() if text and raw not in categories}
+    return replace(summary, categories=categories, distinct=len(categories), spellings=spellings)

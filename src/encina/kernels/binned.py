@@ -1,0 +1,81 @@
+"""Columns kept as small codes, and their sums per node and code.
+
+`codes` is [column, row]. A table of sums has a stretch of lines for each column, starting at
+`first_lines[column]`, with one line per code. `rows[i]` adds to the cell `places[i]` of line 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.kernels.compiling import kernel
+from encina.nodes import Floats
+
+Positions = NDArray[np.int64]
+
+# Searches advance together, so that each one's wait for memory overlaps the others'.
+_LANES = 64
+
+
+@kernel
+def find_bins(values: NDArray[Any], starts: NDArray[Any], codes: NDArray[Any]) -> None:
+    """Write the position of the last of the ascending `starts` that each value reaches, or 0."""
+    for first in range(0, len(values), _LANES):
+        own, found = values[first : first + _LANES], codes[first : first + _LANES]
+        for lane in range(len(own)):
+            found[lane] = 0
+        length = len(starts)
+        while length > 1:
+            half = length >> 1
+            for lane in range(len(own)):
+                found[lane] += half * (own[lane] >= starts[np.uint64(found[lane] + half)])
+            length -= half
+
+
+@kernel
+def decode(
+    codes: NDArray[Any], start: int, columns: Positions, blanks: Positions, out: Floats
+) -> None:
+    """Write some columns' codes from row `start` on as the numbers that a tree compares."""
+    for i in range(len(columns)):
+        line, blank, numbers = codes[columns[i], start:], blanks[columns[i]], out[i]
+        for row in range(len(numbers)):
+            numbers[row] = np.nan if line[row] == blank else float(line[row])
+
+
+@kernel
+def count_rows(
+    codes: NDArray[Any],
+    rows: Positions,
+    places: Positions,
+    first_lines: Positions,
+    width: int,
+    table: NDArray[np.uint32],
+) -> None:
+    for column in range(len(codes)):
+        line, cells = codes[column], table[first_lines[column] * width :]
+        for i in range(len(rows)):
+            cells[np.uint64(places[i] + line[np.uint64(rows[i])] * width)] += 1
+
+
+@kernel
+def add_amounts(
+    codes: NDArray[Any],
+    rows: Positions,
+    places: Positions,
+    first_lines: Positions,
+    width: int,
+    table: Floats,
+    amounts: Floats,
+    summed: int,
+) -> None:
+    """Add each row's first `summed` amounts to consecutive cells; of the rest, keep the largest."""
+    for column in range(len(codes)):
+        line, cells = codes[column], table[first_lines[column] * width :]
+        for i in range(len(rows)):
+            own = cells[places[i] + line[np.uint64(rows[i])] * width :]
+            for k in range(summed):
+                own[k] += amounts[i, k]
+            for k in range(summed, amounts.shape[1]):
+                own[np.uint64(k)] = max(own[np.uint64(k)], amounts[i, np.uint64(k)])
