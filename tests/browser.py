@@ -1,7 +1,4 @@
-"""Real Chromium for the tests of pages. Import both fixtures:
-
-from browser import chromium, visit  # noqa: F401
-"""
+"""Real Chromium for the tests of pages, through the `visit` fixture."""
 
 import os
 import shutil

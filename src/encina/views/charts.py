@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from encina.evidence import DepthCurve, Sweep
@@ -26,9 +27,9 @@ class Axis(NamedTuple):
     name: str
 
     def share(self, value: float) -> float:
-        # Halved first, because the whole range of float64 does not fit in a float64.
-        span = self.high / 2 - self.low / 2
-        return (value / 2 - self.low / 2) / span if span else 0.5
+        # In fractions, because floats overflow on the widest ranges and blur wide integers.
+        span = Fraction(self.high) - Fraction(self.low)
+        return float((Fraction(value) - Fraction(self.low)) / span) if span else 0.5
 
 
 def _round_step(low: float, high: float) -> float:
@@ -131,9 +132,11 @@ def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
 
 
 def depth_svg(model: Model, curve: DepthCurve) -> str:
-    """Seen against unseen rows at each depth, with the depth of this tree marked."""
-    numeric, scores = model.target.numeric, (*curve.seen, *curve.unseen)
-    deepest = max(len(curve.seen) - 1, 1)
+    """Seen against unseen rows at each depth, with this tree's depth and score marked."""
+    numeric, unseen = model.target.numeric, model.evidence.unseen
+    own = unseen and (unseen.r2 if numeric else unseen.accuracy)
+    scores = (*curve.seen, *curve.unseen, *([] if own is None else [own]))
+    deepest = max(len(curve.seen) - 1, model.depth, 1)
     low, high = min(scores), max(scores)
     if high - low < 0.05:  # finer ticks would all read the same
         low = max(high - 0.05, min(low, 0))
@@ -145,15 +148,15 @@ def depth_svg(model: Model, curve: DepthCurve) -> str:
         ),
     )
     depths = range(deepest + 1)
-    chosen = min(model.depth, deepest)
     words = _("this tree: depth {depth}").format(depth=whole(model.depth))
     length = width(words, _STRONG)
     clear = width(chart.up.name, _STYLE) + 14
-    start = min(max(chart.x(chosen) - length / 2, clear), _SIZE[0] - length - 1)
+    start = min(max(chart.x(model.depth) - length / 2, clear), _SIZE[0] - length - 1)
     return chart.draw(
         _("Score on seen and unseen rows at each depth"),
-        chart.upright(chosen),
+        chart.upright(model.depth),
         text(words, start, _TOP - 10, _STRONG, align=0),
         chart.line(depths, curve.seen, stroke=SOFT, stroke_width=2, stroke_dasharray="6 4"),
         chart.line(depths, curve.unseen, stroke=ACCENT, stroke_width=3),
+        "" if own is None else chart.dot(model.depth, own, 6, INK),
     )

@@ -17,7 +17,7 @@ from encina.views.comparison import Comparison, compare
 from encina.views.folding import Shown, leaves_below, shown, unfolding
 
 _MOST_LISTED = 255
-_DEEPEST_LISTED = 24
+_DEEPEST_LISTED = 100
 _MOST_WALKED = 10_001
 _MOST_CATEGORIES = 50
 # Arithmetic grows with branches times classes; this much, in characters, keeps a page light.

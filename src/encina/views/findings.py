@@ -24,7 +24,7 @@ class Bar(NamedTuple):
 
 
 class Rule(NamedTuple):
-    text: str
+    conditions: list[str]
     answer: str
     warned: bool
     support: str
@@ -58,7 +58,7 @@ def opening(model: Model) -> list[str]:
     """The rows, the first question, and the group that stands out."""
     target, question = model.target, model.question(0)
     if target.numeric:
-        lines = [advice.mean_text(model.rows(0), float(model.nodes["mean"][0]), target)]
+        lines = [advice.mean_text(model.rows(0), wording.answer_text(model, 0), target)]
     else:
         lines = [advice.makeup_text(model.counts[0].tolist(), target)]
     if question is None:
@@ -69,7 +69,9 @@ def opening(model: Model) -> list[str]:
         rule = Rulebook(model, 3).rule_text(leaf)
         share = wording.share_text(int(model.counts[leaf, target.flag]), model.rows(leaf))
         if len(rule) <= 120:  # a longer one is no summary; it still heads the rules
-            line = _("The chance is highest where {rule}: {share} such rows.")
+            line = _("The chance is highest where {rule} ({share}).")
+            if model.method.sizing != "none":
+                line = _("Allowing for group size, the chance is highest where {rule} ({share}).")
             lines.append(line.format(rule=rule, share=share))
     return lines
 
@@ -153,7 +155,10 @@ def rules(model: Model) -> list[Rule]:
 
     return [
         Rule(
-            rulebook.rule_text(leaf),
+            [
+                f"({limit.text})" if limit.has_choices(blanks=True) else limit.text
+                for limit in rulebook.limits(leaf)
+            ],
             wording.answer_text(model, leaf),
             is_warned(model, leaf),
             wording.support_text(model, leaf),

@@ -97,7 +97,7 @@ def arrange(slots: Sequence[Slot], gap: float) -> Layout:
             labels[level] = max(labels[level], slot.label_length)
             # A branch that reaches far sideways needs longer to turn.
             reach = abs(middle - middles[slot.parent])
-            bends[level] = max(bends[level], min(22 + reach / 12, 70))
+            bends[level] = max(bends[level], min(18 + reach / 12, 70))
     ends = [0.0, *accumulate(map(sum, zip(bends, labels, boxes, strict=True)))]
     places = [
         Place(middle - low, ends[at + 1] - boxes[at], (ends[at], ends[at] + bends[at]))

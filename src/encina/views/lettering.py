@@ -55,7 +55,7 @@ def _ems(letter: str, bold: bool) -> float:
         return 0.0
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.0
-    plain = unicodedata.normalize("NFKD", letter)[0]
+    plain = unicodedata.normalize("NFD", letter)[0]
     return _EMS.get(plain, 0.6) + (0.045 if bold and plain.islower() else 0.0)
 
 

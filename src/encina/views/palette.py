@@ -13,7 +13,7 @@ class Colour(NamedTuple):
     border: str
 
 
-WARNING = Colour("#c24e00", "#fdeadb", "#c24e00")
+WARNING = Colour("#b84500", "#fdeadb", "#b84500")
 MAIN = Colour(ACCENT, "#e1edf6", ACCENT)
 PALE = Colour("#b4c8d4", "#f7f9fa", "#8fa5b2")
 REST = "#d9dfe2"

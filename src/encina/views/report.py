@@ -9,8 +9,8 @@ from encina.views.comparison import compare, sweep_figures
 from encina.views.pages import render
 from encina.views.svg import Picture
 
-# Shrunk to the space left on an A4 page, a whole tree of this size still has 7-point text.
-_WHOLE_ROOM = (1010, 820)
+# Shrunk to the space left on an A4 page, a whole tree of this size has text of about 7 points.
+_WHOLE_ROOM = (1010, 860)
 _TOP_ROOM = (960, 740)
 _PICTURE_CATEGORIES = 6
 _MOST_QUESTIONS = 200
@@ -33,7 +33,6 @@ def tree_page(model: Model) -> str:
         wording=wording,
         steps=steps,
         picture=Markup(picture.draw(plan, role="group")),
-        picture_width=plan.size[0],
         entries=entries,
         walk=explorer.walk(model),
         sweeps=sweep_figures(model.evidence.sweeps, model.target),

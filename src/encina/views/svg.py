@@ -18,7 +18,7 @@ from encina.views.legend import legend
 Size = tuple[float, float]
 
 _MARGIN = 12.0
-_STEM = 6.0  # of branch, between a label and its box
+_STEM = 4.0  # of branch, between a label and its box
 _AIRY_WIDTH = 760  # a tree with room to spare spreads out to about this
 _MOST_NODES = 127
 _MOST_CATEGORIES = 50
@@ -103,11 +103,12 @@ class Picture:
 
     def draw(self, plan: Plan, role: str = "img") -> str:
         width, height = plan.size
-        key = legend(self.cards, max(width, 560), plan.folded)
+        key = legend(self.cards, max(width, 430), plan.folded)
         full = max(width, key.width)
         positions = range(len(plan.items))
+        lit_last = sorted(positions[1:], key=lambda at: self._is_lit(plan.items[at]))
         tree = (
-            tag("g", *(self._branch(plan, at) for at in positions[1:]), fill="none", stroke=LINE),
+            tag("g", *(self._branch(plan, at) for at in lit_last), fill="none", stroke=LINE),
             *(self._node(plan, at) for at in positions),
         )
         return document(
@@ -147,18 +148,13 @@ class Picture:
         item, place = plan.items[position], plan.layout.places[position]
         box, label = self._parts(plan.items, item)
         box_at = plan.point(place.middle - _turned(box, plan.sideways)[0] / 2, place.start)
-        parts = [moved(*box_at, box.drawing, data_part="card")]
+        opacity = 0.5 if self.path and not self._is_lit(item) else None
+        parts = [moved(*box_at, box.drawing, data_part="card", opacity=opacity)]
         if label.drawing:
             breadth, length = _turned(label, plan.sideways)
             label_at = plan.point(place.middle - breadth / 2, place.start - _STEM - length)
             parts.insert(0, moved(*label_at, label.drawing))
-        return tag(
-            "g",
-            *parts,
-            data_node=item.node,
-            data_kind=self._kind(item),
-            opacity=0.5 if self.path and not self._is_lit(item) else None,
-        )
+        return tag("g", *parts, data_node=item.node, data_kind=self._kind(item))
 
     def _kind(self, item: Shown) -> str:
         if item.others or item.folded:

@@ -39,6 +39,8 @@ function refold() {
 
 // What the picture has no room for unfolds in the outline.
 function showInOutline(node) {
+  select(null);
+  stopWalking();
   const line = entryOf(node).querySelector(".line");
   for (let at = line.closest("details"); at; at = at.parentElement.closest("details")) {
     at.open = true;
@@ -80,7 +82,8 @@ function inspect(box) {
     working?.cloneNode(true) ?? "",
   );
   byId("inspected").focus({ preventScroll: true });
-  byId("inspected").firstChild.scrollIntoView({ block: "nearest" });
+  byId("inspector").scrollTop = 0;
+  box.scrollIntoView({ block: "nearest" });
 }
 
 function toggleFold() {
@@ -111,7 +114,11 @@ function lightTrail() {
   for (const mark of [...boxes, ...branches]) {
     mark.classList.toggle("lit", lit.has(nodeOf(mark)));
   }
-  centre(boxes.findLast((box) => box.classList.contains("lit")));
+  // Siblings share a stem, so the lit one is drawn last.
+  for (const branch of picture.querySelectorAll("path.lit")) branch.parentNode.append(branch);
+  const reached = boxes.findLast((box) => box.classList.contains("lit"));
+  reached.scrollIntoView({ block: "nearest" });
+  centre(reached);
 }
 
 function choices(question, ways) {
@@ -170,9 +177,9 @@ if (boxes.length > 1) {
   byId("start-walk").onclick = startWalking;
   byId("step-back").onclick = () => walk(trail.slice(0, -1));
   byId("close-walk").onclick = closeWalk;
-  byId("tools").addEventListener("keydown", (event) => {
+  byId("panels").addEventListener("keydown", (event) => {
     if (event.key === "Escape") (selected ? closeInspector : closeWalk)();
   });
-  byId("tools").hidden = false;
+  byId("invitation").hidden = false;
   centre(boxes[0]);
 }

@@ -1,0 +1,205 @@
+import re
+from dataclasses import replace
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pictured
+import pytest
+from pictured import grown, pupils, textbook, tutors_tree
+
+from encina.evidence import DepthCurve, Evidence, Score, Sweep
+from encina.language import speaking
+from encina.learn.rank import rank
+from encina.options import Options
+from encina.schema import Kind
+from encina.table import read
+from encina.views import charts, explorer, findings
+from encina.views.report import ranking_fragment, ranking_page, tree_page
+
+
+def words(html, section=None):
+    if section:
+        html = re.search(f'<section id="{section}".*?</section>', html, re.DOTALL)[0]
+    html = re.sub(r"<(script|style).*?</\1>", "", html, flags=re.DOTALL)
+    return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
+
+
+def sections(html):
+    return re.findall(r'<section id="(\w+)"', html)
+
+
+def with_evidence(model, **changes):
+    return replace(model, evidence=replace(model.evidence, **changes))
+
+
+def test_the_summary_holds_what_a_tutor_needs():
+    score = Score(300, "folds", 0.8, 0.9, 0.6, True, 0, 0.85, ((170, 10), (35, 85)), 0.7, 0.9)
+    summary = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "summary")
+    assert "Which rows have final < 10?" in summary
+    assert "This tree 85% Baseline 60%" in summary
+    assert "It missed 35 of 120 rows with final < 10. It gave 10 false alarms." in summary
+    assert "name (nearly every row has a different value)" in summary
+    assert "groups, not causes" in summary
+
+
+def test_the_evidence_follows_the_summary():
+    assert sections(tree_page(tutors_tree())) == [
+        *("summary", "gains", "stability", "importances", "thresholds"),
+        *("depth", "confusion", "outline", "rules"),
+    ]
+
+
+def test_no_individual_appears():
+    ranked = rank(read(pupils()), Options(target="final<10"))
+    assert "Pupil-" not in tree_page(tutors_tree()) + ranking_page(ranked)
+
+
+def test_the_confusion_table_leads_with_the_flagged_class():
+    score = replace(tutors_tree().evidence.unseen, confusion=((170, 10), (35, 85)))
+    table = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "confusion")
+    assert table.endswith("final < 10 85 35 final >= 10 10 170")
+
+
+def test_rules_cover_every_row_from_the_riskiest_down():
+    rules = findings.rules(tutors_tree())
+    chances = [float(rule.chance.strip("<>%")) for rule in rules]
+    assert chances == sorted(chances, reverse=True)
+    assert sum(int(rule.support.split()[-1]) for rule in rules) == 300
+
+
+def test_a_numeric_target_is_scored_by_its_error():
+    page = tree_page(pictured.numeric_tree())
+    assert "RMSE" in words(page, "summary")
+    assert "R²" in words(page, "depth")
+    assert "confusion" not in sections(page)
+
+
+def test_a_tree_without_evidence_says_so_and_still_shows_its_arithmetic():
+    page = tree_page(replace(tutors_tree(), evidence=Evidence()))
+    assert sections(page) == ["summary", "importances", "outline", "rules"]
+    assert "not tested on unseen rows" in words(page, "summary")
+    assert "Entropy after" in words(page, "outline")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"criterion": "entropy"},
+        {"criterion": "gini"},
+        {"criterion": "gain_ratio"},
+        {"target": "final"},
+    ],
+)
+def test_arithmetic_from_the_counts_alone_equals_the_learners(options):
+    model = grown(pupils(), **{"target": "final<10", **options})
+    bare = replace(model, evidence=Evidence())
+    assert len(model.evidence.rivals) > 1
+    for node in model.evidence.rivals:
+        assert explorer.working(bare, node).arithmetic == explorer.working(model, node).arithmetic
+
+
+def test_weights_and_costs_are_told_and_weights_enter_the_arithmetic():
+    columns = {"x": [1, 1, 9, 9], "w": [3, 3, 1, 1], "y": list("aabb")}
+    page = tree_page(textbook(columns, weight="w", flag="b", miss_cost=5, assess=True))
+    assert "weighted by w" in words(page, "summary")
+    assert "5 false alarms" in words(page, "summary")
+    assert "Gain = 0.811 − 0.000 = 0.811" in words(page, "outline")
+
+
+def test_looking_ahead_bins_and_simulation_are_told():
+    model = with_evidence(tutors_tree(), looked_ahead=(0,), binned=("first",), simulated=True)
+    page = tree_page(model)
+    for told in ("Looking ahead", "quantile bins", "Simulated data"):
+        assert told in words(page, "summary")
+    assert "Looking ahead" in words(page, "gains")
+
+
+@pytest.mark.parametrize("columns", [{"x": [1], "y": ["a"]}, {"x": range(40), "y": [2.5] * 40}])
+def test_one_leaf_makes_a_page(columns):
+    task = "classification" if len(columns["y"]) == 1 else "regression"
+    page = words(
+        tree_page(grown({name: list(values) for name, values in columns.items()}, task=task))
+    )
+    assert "asks nothing" in page
+    assert not re.search(r"\bnan\b", page)
+
+
+def test_a_tree_thousands_deep_makes_a_light_page():
+    page = tree_page(pictured.chain_tree())
+    assert "largest of its 5000 leaves" in words(page, "rules")
+    assert len(page.encode()) < 1_000_000
+
+
+@pytest.mark.parametrize("classes", [2, 26])
+def test_a_hundred_leaves_stay_under_a_megabyte(classes):
+    random = np.random.default_rng(0)
+    columns = {f"a fairly long name {name}": random.normal(size=3000) for name in "abcdef"}
+    columns["y"] = [f"class {code}" for code in random.integers(0, classes, 3000)]
+    model = textbook(columns, max_leaf_nodes=100, assess=True)
+    with speaking("es"):
+        page = tree_page(model)
+    assert page.count('class="leaf"') == 100
+    assert len(page.encode()) < 1_000_000
+
+
+def test_the_report_in_spanish():
+    with speaking("es"):
+        page = tree_page(tutors_tree())
+    assert '<html lang="es">' in page
+    assert "¿Qué filas tienen final < 10?" in words(page)
+    assert not re.search(r"\d\.\d|\b(the|rows|of)\b", words(page))
+
+
+def test_a_ranking_shows_the_lessons_gains():
+    ranked = rank(read("example:lesson"), Options())
+    page = ranking_page(ranked)
+    for shown in (words(page, "ranking"), words(ranking_fragment(ranked))):
+        assert re.search(r"★ prácticas.* 0\.610 .*asistencia.* 0\.125", shown)
+    assert "0.971 − 0.846 = 0.125" in words(page, "working")
+
+
+def test_a_notebook_fragment_styles_only_itself():
+    fragment = ranking_fragment(rank(read("example:bikes"), Options()))
+    style = re.sub(r"/\*.*?\*/", "", re.search("<style>(.*)</style>", fragment, re.DOTALL)[1])
+    selectors = [part for rule in re.findall(r"([^{}]+)\{", style) for part in rule.split(",")]
+    assert selectors
+    assert all(".encina-" in selector.split()[0] for selector in selectors)
+    assert not re.search(r"<script| id=", fragment)
+    assert "simulated" in fragment
+
+
+def marks(svg, name):
+    return ElementTree.fromstring(svg).findall(f".//{{*}}{name}")
+
+
+def points(line):
+    return [tuple(map(float, point.split(","))) for point in line.get("points").split()]
+
+
+def test_the_depth_chart_marks_the_chosen_depth():
+    model = pictured.awkward_tree()
+    curve = DepthCurve((0.5, 0.7, 0.8, 0.9, 1.0), (0.5, 0.7, 0.8, 0.7, 0.6))
+    chosen, seen, unseen = map(points, marks(charts.depth_svg(model, curve), "polyline"))
+    assert model.depth == 2
+    assert chosen[0][0] == min(unseen, key=lambda point: point[1])[0]
+    assert seen[-1][1] < unseen[-1][1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "thresholds"),
+    [
+        (Kind.NUMBER, (1, 2, 3)),
+        (Kind.NUMBER, (-1.7e308, 0.0, 1.7e308)),
+        (Kind.NUMBER, (1e-9, 2e-9, 3e-9)),
+        (Kind.NUMBER, (2**60, 2**60 + 2, 2**60 + 4)),
+        (Kind.NUMBER, (1.0, 1.0 + 2**-52, 1.0 + 2**-51)),
+        (Kind.DATE, (20000, 20100, 20200)),
+    ],
+)
+def test_a_sweep_peaks_in_the_middle_at_any_scale(kind, thresholds):
+    svg = charts.sweep_svg(Sweep("x", kind, thresholds, (0.1, 0.3, 0.2)), 0.3, "Gain")
+    (left, peak, right), chosen = map(points, marks(svg, "polyline"))
+    assert 0 < left[0] < peak[0] < right[0] < 400
+    assert peak[0] == chosen[0][0] == pytest.approx((left[0] + right[0]) / 2, abs=0.2)
+    assert peak[1] < right[1] < left[1]
