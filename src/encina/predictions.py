@@ -41,8 +41,11 @@ class Predictor:
         classes = self.model.target.classes
         if not classes:
             return np.ascontiguousarray(self.model.estimates[:, 0])
-        plain = len(set(map(type, classes))) == 1 and not isinstance(classes[0], str)
-        return np.array(classes, None if plain else object)[self.model.answers]
+        labels = np.array(classes)
+        # NumPy's own types are the fastest, but may change a label or pad each to the longest.
+        if labels.itemsize > 64 or labels.tolist() != list(classes):
+            labels = np.array(classes, object)
+        return labels[self.model.answers]
 
     @cached_property
     def scores(self) -> Floats:

@@ -100,6 +100,7 @@ class Program(Command, click.Group):
         self, args: Sequence[str] | None = None, prog_name: str | None = None
     ) -> NoReturn:
         arguments = sys.argv[1:] if args is None else args
+        sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
         if isinstance(sys.stdout, io.TextIOWrapper):
             # What is piped or redirected becomes a file, and pages and programs declare UTF-8.
             sys.stdout.reconfigure(

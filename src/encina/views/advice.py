@@ -15,6 +15,7 @@ from encina.views.wording import (
     question_text,
     rows_text,
     share_text,
+    subject_text,
 )
 
 MOST_CATEGORIES = 5
@@ -133,7 +134,7 @@ def group_subject(target: Target) -> str:
     if target.numeric:
         return _("Mean (rows)")
     if (watched := _watched(target)) is not None:
-        return outcome_text(target, watched)
+        return subject_text(target, watched)
     return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
 
 

@@ -7,7 +7,7 @@ from encina.language import _, ngettext, whole
 from encina.schema import Label, Target
 from encina.views.screen import Piece, Screen
 from encina.views.verdict import share_percent
-from encina.views.wording import class_text, estimate_text, outcome_text
+from encina.views.wording import class_text, estimate_text, subject_text
 
 
 def write_predictions(
@@ -24,7 +24,7 @@ def write_predictions(
     else:
         chance = _("Chance")
         if target.flag is not None:
-            chance = _("Chance of {outcome}").format(outcome=outcome_text(target, target.flag))
+            chance = _("Chance of {outcome}").format(outcome=subject_text(target, target.flag))
         answers = _answers(target)
         columns = {
             _("Answer"): [answers[label] for label in added["prediction"]],

@@ -117,6 +117,8 @@ def _surprise_text(limit: Limit, value: str | None) -> str | None:
             return _("{column} is blank (blanks go with {group})").format(column=name, group=group)
         line = _("{column} is blank (unforeseen, so it takes the larger branch: {group})")
         return line.format(column=name, group=group)
+    if limit.among is None and not limit.except_for:
+        return None  # it was only asked whether it is blank
     if value not in limit.feature.categories:
         line = _("{column} = {value} ({value} is new, so it takes the larger branch)")
     elif limit.among is not None and value not in limit.among:

@@ -15,9 +15,9 @@ from encina.views.verdict import share_percent
 from encina.views.wording import (
     answer_text,
     branch_text,
-    class_text,
     question_text,
     rows_text,
+    subject_text,
     support_text,
 )
 
@@ -36,7 +36,7 @@ def _leaf_pieces(model: Model, node: int) -> list[Piece]:
     watched = int(model.answers[node]) if target.flag is None else target.flag
     line = _("chance {share}") if target.flag is None else _("chance of {outcome}: {share}")
     share = share_percent(float(model.estimates[node, watched]))
-    chance = line.format(outcome=class_text(target, watched), share=share)
+    chance = line.format(outcome=subject_text(target, watched), share=share)
     return [(answer, "yellow" if alarming else "bold"), f"  ({support})", (f"  {chance}", "dim")]
 
 
@@ -46,7 +46,7 @@ def _leaf_key(model: Model) -> str:
         return line.format(column=model.target.feature.name)
     line = _("Each leaf: its answer, and in how many of its rows that was right.")
     if model.method.sizing != "none" and model.depth:
-        line += " " + _("Few rows prove little, so a small leaf's chance stays near its parent's.")
+        line += " " + _("Few rows prove little, so a small leaf's chance is made less extreme.")
     return line
 
 

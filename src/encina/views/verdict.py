@@ -183,7 +183,7 @@ def sizing_text(model: Model) -> str:
     return {
         "folds": _("Size chosen by cross-validation."),
         "holdout": _("Size chosen on held-out rows."),
-        "chance": _("With too few rows to cross-validate, it keeps only gains beyond chance."),
+        "chance": _("With so few rows, it keeps only gains beyond chance."),
     }[model.method.sizing]
 
 

@@ -87,6 +87,13 @@ def class_text(target: Target, position: int) -> str:
     return label_text(target.classes[position])
 
 
+def subject_text(target: Target, position: int) -> str:
+    """A class in a heading. "suspende" can stand alone, but "yes" or "1" needs its column."""
+    name = label_text(target.classes[position])
+    telling = len(name) > 3 and name[0].isalpha() and name.lower() not in ("true", "false")
+    return name if telling else outcome_text(target, position)
+
+
 def target_text(target: Target) -> str:
     return target.feature.name if target.condition is None else outcome_text(target, YES)
 
@@ -109,9 +116,9 @@ def answer_text(model: Model, node: int) -> str:
 
 
 def support_text(model: Model, node: int) -> str:
-    """The training rows behind a node's answer: "56 of 62", or "± 3.1, 62 rows"."""
+    """The training rows behind a node's answer: "56 of 62", or "± 3.1 · 62 rows"."""
     if model.target.numeric:
-        return f"± {rounded(model.spread(node), 3)}, {rows_text(model.rows(node))}"
+        return f"± {rounded(model.spread(node), 3)} · {rows_text(model.rows(node))}"
     return share_text(int(model.counts[node, model.answers[node]]), model.rows(node))
 
 
