@@ -1,0 +1,222 @@
+import copy
+import json
+import random
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import awkward
+import numpy as np
+import pytest
+
+from encina import saved, table
+from encina.errors import EncinaError
+from encina.learn.apply import doubts, route
+from encina.views.exports import FORMATS, export, nodes_frame
+from encina.views.report import tree_page
+from encina.views.rules import rule_text
+
+FIXTURE = Path(__file__).parent / "fixtures" / "format-1.json"
+ROWS = {
+    "mark": [3.0, 4.8, 9.0, 9.0, 9.0, None, 9.0],
+    "zone": ["north", "north", "north", "SOUTH ", "south", "north", "abroad"],
+    "joined": ["2026-01-05"] * 4 + ["2026-03-20"] * 3,
+}
+
+
+def assessed(target="resultado", **options):
+    return awkward.grow("example:students", target=target, prune=True, assess=True, **options)
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_reloaded_tree_asks_and_answers_the_same(seed):
+    model, training = awkward.grown(seed)
+    text = saved.dumps(model)
+    again = saved.loads(text)
+    rows = awkward.trials(model, training, seed)
+    assert strict_json(text)["format"] == 1
+    assert awkward.predicted(again, rows) == awkward.predicted(model, rows)
+    assert np.array_equal(again.estimates, model.estimates)
+    assert list(map(type, again.target.classes)) == list(map(type, model.target.classes))
+    assert nodes_frame(again).equals(nodes_frame(model))
+    assert saved.dumps(again) == text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_evidence_of_any_tree_is_kept(seed):
+    model, _training = awkward.grown(seed, assess=True, prune=seed % 2 == 0, max_depth=3)
+    assert model.evidence.rivals
+    assert saved.loads(saved.dumps(model)).evidence == model.evidence
+
+
+@pytest.mark.parametrize("example", ["lesson", "students", "bikes"])
+def test_a_reloaded_tree_has_the_same_report(example, tmp_path):
+    model = awkward.grow(f"example:{example}", target=None, prune=True, assess=True)
+    saved.save(model, tmp_path / "tree.json")
+    assert tree_page(saved.load(tmp_path / "tree.json")) == tree_page(model)
+
+
+def test_infinities_are_valid_json():
+    rows = {"x": [-np.inf, 1.7976931348623157e308, np.inf], "y": [-np.inf, 0.5, np.inf]}
+    text = saved.dumps(awkward.grow(rows, task="classification"))
+    assert strict_json(text)["target"]["classes"] == [{"float": "-inf"}, 0.5, {"float": "inf"}]
+    assert awkward.predicted(saved.loads(text), rows) == rows["y"]
+
+
+def test_no_training_row_is_saved():
+    rows = {
+        "x": [1.0, 2.171717, 8.313131, 9.0],
+        "town": ["Lugo", "Soria"] * 2,
+        "pay": [31415.0, 27182.0, 27182.0, 31415.0],
+        "y": list("aabb"),
+    }
+    text = saved.dumps(awkward.grow(rows))
+    assert '"town"' in text
+    assert not [value for value in ("2.17", "8.31", "Lugo", "Soria", "31415") if value in text]
+
+
+def test_deep_and_large_trees_come_back():
+    for model, frame in (awkward.deep(), awkward.balanced(4096)):
+        again = saved.loads(saved.dumps(model))
+        assert again.depth == model.depth
+        assert awkward.predicted(again, frame) == frame["y"].to_list()
+
+
+def test_the_first_format_still_opens():
+    model = saved.load(FIXTURE)
+    answers = ["fails", "passes", "passes", "fails", "passes", "fails", "passes"]
+    assert awkward.predicted(model, ROWS) == answers
+    assert model.evidence.unseen.rows == model.rows(0)
+
+
+def test_evidence_is_cut_to_its_limit_from_the_deepest_nodes(monkeypatch):
+    model = assessed()
+    many = dict.fromkeys(range(len(model.nodes)), model.evidence.rivals[0])
+    model = replace(model, evidence=replace(model.evidence, rivals=many))
+    size = len(json.dumps(strict_json(saved.dumps(model))["evidence"], ensure_ascii=False))
+    monkeypatch.setattr(saved, "MOST_EVIDENCE_BYTES", size - 1000)
+    evidence = saved.loads(saved.dumps(model)).evidence
+    assert 0 < len(evidence.rivals) < len(many)
+    assert list(evidence.rivals) == list(range(len(evidence.rivals)))
+    assert evidence.unseen == model.evidence.unseen
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not a saved Encina tree"),
+        (b"a,b\n1,2\n", "not a saved Encina tree"),
+        (b"\x80\x04\x95pickle", "not a saved Encina tree"),
+        (b'{"format": 1}', "not a saved Encina tree"),
+        (b"[" * 100_000, "not a saved Encina tree"),
+        (b'{"encina": "tree", "format": 2, "anything": 0}', "newer Encina"),
+        (b'{"encina": "tree", "format": true}', r"damaged \(format\)"),
+        (b'{"encina": "tree",\n "format": 1, "nod', r"damaged \(line 2\)"),
+    ],
+    ids=range(8),
+)
+def test_other_files_get_a_message(content, message, tmp_path):
+    (tmp_path / "tree.json").write_bytes(content)
+    with pytest.raises(EncinaError, match=rf"tree\.json.*{message}"):
+        saved.load(tmp_path / "tree.json")
+
+
+def test_a_missing_file_or_a_folder_gets_a_message(tmp_path):
+    with pytest.raises(EncinaError, match="There is no file"):
+        saved.load(tmp_path / "tree.json")
+    with pytest.raises(EncinaError, match="Cannot read"):
+        saved.load(tmp_path)
+
+
+def test_the_size_limit_holds_both_ways(monkeypatch, tmp_path):
+    model, path = saved.load(FIXTURE), tmp_path / "tree.json"
+    path.write_text("the earlier tree")
+    monkeypatch.setattr(saved, "MOST_BYTES", 1000)
+    with pytest.raises(EncinaError, match="limit for a saved tree"):
+        saved.load(FIXTURE)
+    with pytest.raises(EncinaError, match="--max-leaves"):
+        saved.save(model, path)
+    assert path.read_text() == "the earlier tree"
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "where"),
+    [
+        (("nodes", 0, "children"), [0, 1], "nodes/0/children"),
+        (("nodes", 0, "children"), [1, 1], "nodes/0/children"),
+        (("nodes", 0, "children"), [1, 99], "nodes/0/children"),
+        (("nodes", 0, "question", "blank_branch"), 2, "nodes/0/question"),
+        (("nodes", 0, "question", "column"), "other", "nodes/0/question"),
+        (("nodes", 0, "question", "threshold"), {"float": "nan"}, "nodes/0/question"),
+        (("nodes", 0, "question", "treshold"), 4, "nodes/0/question/treshold"),
+        (("nodes", 1, "counts"), [1, 1], "nodes/1"),
+        (("nodes", 1, "estimates"), [0.9, 0.9], "nodes/1"),
+        (("target", "flag"), 2, "target"),
+        (("target", "classes", 0), "\ud800", "target/classes/0"),
+    ],
+)
+def test_damage_is_located(place, value, where):
+    data = holder = json.loads(FIXTURE.read_bytes())
+    for key in place[:-1]:
+        holder = holder[key]
+    holder[place[-1]] = value
+    with pytest.raises(EncinaError, match=rf"damaged \({where}\)"):
+        saved.loads(json.dumps(data))
+
+
+STRANGE = [None, True, -1, 0, 1, 2, 7, 2**31, 2**70, 10**400, 0.5, 1e308, -1e308, "", "x", [], {}]
+STRANGE += [{"float": "nan"}, {"float": "inf"}, [0], "text", "date", "each", "blank", "among"]
+
+
+def mutated(data, chance):
+    """A copy with one value, at any depth, removed, repeated or replaced."""
+    data = holder = copy.deepcopy(data)
+    while True:
+        key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        if not (holder[key] and isinstance(holder[key], dict | list)) or chance.random() < 0.1:
+            break
+        holder = holder[key]
+    change = chance.random()
+    if change < 0.2:
+        del holder[key]
+    elif change < 0.3 and isinstance(holder, list):
+        holder.append(holder[key])
+    else:
+        holder[key] = chance.choice(STRANGE)
+    return data
+
+
+def use_in_every_way(model, rows):
+    tree_page(model)
+    nodes_frame(model)
+    rule_text(model, len(model.nodes) - 1)
+    for format in FORMATS:
+        export(model, format)
+    doubts(model, rows)
+    assert not model.nodes["branches"][route(model, rows)].any()
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_a_mutated_file_is_refused_or_works(seed):
+    model, training = awkward.grown(seed, rows=40, assess=True, max_leaf_nodes=6)
+    data, chance, refused = json.loads(saved.dumps(model)), random.Random(seed), 0
+    for _turn in range(150):
+        try:
+            use_in_every_way(saved.loads(json.dumps(mutated(data, chance))), table.read(training))
+        except EncinaError:
+            refused += 1
+    assert 75 < refused < 150
+
+
+def test_loading_and_exporting_import_neither_numba_nor_polars():
+    program = (
+        "import sys; from encina import saved; from encina.views.exports import FORMATS, export\n"
+        "[export(saved.load(sys.argv[1]), format) for format in FORMATS]\n"
+        "print({'numba', 'polars'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program, FIXTURE], text=True) == "set()\n"

@@ -1,0 +1,180 @@
+import ast
+import csv
+import sqlite3
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import awkward
+import duckdb
+import numpy as np
+import polars as pl
+import pytest
+
+from encina.errors import EncinaError
+from encina.views.exports import export, nodes_frame
+from encina.views.exports.sql import _double
+
+
+def in_sqlite(model, frame, moment_text=str):
+    def stored(value):
+        if isinstance(value, datetime):
+            return moment_text(value)
+        return str(value) if isinstance(value, date) else value
+
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in frame.columns)
+    database = sqlite3.connect(":memory:")
+    database.execute(f"CREATE TABLE t ({names})")
+    rows = [tuple(map(stored, row)) for row in frame.iter_rows()]
+    database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * frame.width)})", rows)
+    return [row[0] for row in database.execute(f"SELECT {export(model, 'sql')} FROM t")]
+
+
+def in_duckdb(model, frame, zone="UTC"):
+    with duckdb.connect() as database:
+        database.execute(f"SET TimeZone = '{zone}'")
+        database.register("t", frame.with_row_index("place").to_arrow())
+        query = f"SELECT {export(model, 'sql')} FROM t ORDER BY place"
+        return [row[0] for row in database.sql(query).fetchall()]
+
+
+def function_of(model):
+    names = {}
+    exec(export(model, "python"), names)
+    return names["predict"]
+
+
+def in_python(model, frame):
+    return list(map(function_of(model), frame.iter_rows(named=True)))
+
+
+everywhere = pytest.mark.parametrize("run", [in_sqlite, in_duckdb, in_python])
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_exported_code_answers_as_predict_does(seed):
+    model, training = awkward.grown(seed)
+    rows = awkward.trials(model, training, seed)
+    expected = awkward.predicted(model, rows)
+    assert model.n_leaves > 20
+    assert in_sqlite(model, rows) == expected
+    assert in_sqlite(model, rows, datetime.isoformat) == expected
+    assert in_duckdb(model, rows) == expected
+    answers = in_python(model, rows)
+    assert answers == expected
+    assert list(map(type, answers)) == list(map(type, expected))
+
+
+def test_the_python_function_takes_rows_from_pandas():
+    model, training = awkward.grown(0)
+    rows = awkward.trials(model, training, 0).to_pandas()
+    rows["wide"] = awkward.trials(model, training, 0)["wide"].to_pandas(
+        use_pyarrow_extension_array=True
+    )
+    predict = function_of(model)
+    assert [predict(row) for _index, row in rows.iterrows()] == awkward.predicted(model, rows)
+
+
+def test_the_python_export_is_one_function_that_imports_only_the_standard_library():
+    tree = ast.parse(export(awkward.grown(0)[0], "python"))
+    assert [type(statement) for statement in tree.body] == [ast.FunctionDef]
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert {node.module for node in imports} <= {"datetime", "unicodedata"}
+
+
+@everywhere
+def test_a_very_deep_tree_runs(run):
+    model, frame = awkward.deep(2500)
+    assert model.depth > 2000
+    assert run(model, frame[::7]) == frame["y"][::7].to_list()
+
+
+@everywhere
+def test_a_tree_that_is_deep_on_every_side_runs(run):
+    model, frame = awkward.balanced(2048)
+    assert run(model, frame) == frame["y"].to_list()
+    margins = [len(line) - len(line.lstrip()) for line in export(model, "sql").splitlines()]
+    assert max(margins) == 2 * 8 < 2 * model.depth
+
+
+@everywhere
+def test_a_single_leaf_runs(run):
+    frame = pl.DataFrame({"x": [1, 2], "y": ["a", "a"]})
+    assert run(awkward.grow(frame), frame) == ["a", "a"]
+
+
+@everywhere
+def test_every_spelling_in_the_training_file_is_understood(run, tmp_path):
+    spelt = ["Sí", "Sí", "sí ", "Si\u0301", "Nunca", "NUNCA", " nunca", "A veces", "a  veces", ""]
+    labels = list("aaaabbbccd")
+    path = tmp_path / "table.csv"
+    lines = [f"{text},{label}\n" for text, label in zip(spelt, labels, strict=True)]
+    path.write_text("asiste,y\n" + "".join(lines * 3), encoding="utf-8")
+    for multiway in (False, True):
+        model = awkward.grow(path, multiway=multiway)
+        assert run(model, pl.DataFrame({"asiste": [*spelt, None]})) == [*labels, "d"]
+
+
+def test_the_python_function_takes_the_rows_of_a_csv_reader(tmp_path):
+    path = tmp_path / "table.csv"
+    rows = ["4,5;Norte;TRUE;a", "5,5;Norte;TRUE;b", "NA;Sur;FALSE;c", ";Sur;TRUE;d", "6;Sur;TRUE;e"]
+    path.write_text("\n".join(["nota;zona;beca;y", *rows, *rows]), encoding="utf-8")
+    predict = function_of(awkward.grow(path))
+    with path.open(encoding="utf-8") as file:
+        assert [predict(row) for row in csv.DictReader(file, delimiter=";")] == list("abcde") * 2
+    assert predict({"nota": 6, "zona": " SUR", "beca": True}) == "e"
+
+
+def test_moments_with_a_zone_do_not_depend_on_the_sessions_zone():
+    moments = [datetime(2026, 3, 1, hour, 30, tzinfo=UTC) for hour in range(6)]
+    frame = pl.DataFrame({"when": moments, "y": list("aaabbb")})
+    model = awkward.grow(frame)
+    assert in_duckdb(model, frame, "Asia/Tokyo") == in_sqlite(model, frame) == list("aaabbb")
+    elsewhere = [{"when": when.astimezone(timezone(timedelta(hours=-7)))} for when in moments]
+    assert list(map(function_of(model), elsewhere)) == list("aaabbb")
+
+
+def test_both_engines_read_every_double_exactly():
+    random = np.random.default_rng(0)
+    values = random.integers(2**64, size=600, dtype=np.uint64).view(np.float64)
+    short = [round(random.normal() * 1000, places % 13) for places in range(600)]
+    values = [*values[~np.isnan(values)].tolist(), *short, *awkward.EXTREMES, 1e16, 2.0**53]
+    query = "SELECT " + ", ".join(map(_double, values))
+    assert list(sqlite3.connect(":memory:").execute(query).fetchone()) == values
+    assert list(duckdb.sql(query).fetchall()[0]) == values
+
+
+def test_sql_reads_like_the_tree():
+    model = awkward.grow({"G1": [4, 8, 9, 14, 15], "y": ["fails"] * 2 + ["passes"] * 3})
+    assert export(model, "sql").splitlines() == [
+        "CASE",
+        """  WHEN ("G1" >= 9 OR "G1" IS NULL) THEN 'passes'""",
+        "  ELSE 'fails'",
+        "END",
+    ]
+
+
+def test_what_cannot_be_exported_is_refused():
+    model = awkward.grow({"x": [1, 2], "y": ["a", "b\0"]})
+    with pytest.raises(EncinaError, match="null character"):
+        export(model, "sql")
+    with pytest.raises(EncinaError, match="sql, python, dot or mermaid"):
+        export(model, "java")
+
+
+def test_the_frame_has_a_row_for_each_node():
+    model = awkward.grow({"x": [1, 2, 8, 9, 9], "y": list("aabbb")})
+    frame = nodes_frame(model)
+    assert frame.select("node", "parent", "branch", "question", "rows_a", "prediction").rows() == [
+        (0, None, None, "x >= 5?", 2, "b"),
+        (1, 0, "no", None, 2, "a"),
+        (2, 0, "yes", None, 0, "b"),
+    ]
+    assert frame["gain"].to_list() == [pytest.approx(0.97095, abs=1e-5), None, None]
+    assert frame["probability_b"].to_list() == [0.6, 0, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_frame_holds_any_tree(seed):
+    model, training = awkward.grown(seed)
+    leaves = nodes_frame(model).filter("leaf")
+    assert leaves["rows"].sum() == len(training)
+    assert set(leaves["prediction"]) == set(awkward.predicted(model, training))
