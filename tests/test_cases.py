@@ -199,7 +199,7 @@ def test_awkward_names_are_shown_exactly():
 def test_the_text_names_the_class_that_predict_gives():
     tree = textbook([1, 2, 8, 9], ["yes", "yes", "no", "no"])
     assert list(tree.predict({"x": [1, 9]})) == ["yes", "no"]
-    assert "If x < 5 → yes" in tree.export("rules")
+    assert "If x < 5 → y = yes" in tree.export("rules")
 
 
 def test_an_identifier_is_set_aside_for_its_values():

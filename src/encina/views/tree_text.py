@@ -15,6 +15,7 @@ from encina.views.verdict import share_percent
 from encina.views.wording import (
     answer_text,
     branch_text,
+    outcome_text,
     question_text,
     rows_text,
     subject_text,
@@ -32,6 +33,8 @@ def _leaf_pieces(model: Model, node: int) -> list[Piece]:
     answer, support = answer_text(model, node), support_text(model, node)
     if target.numeric:
         return [(answer, "bold"), f" {support}"]
+    if answer.lower() in ("yes", "no", _("yes")):
+        answer = outcome_text(target, int(model.answers[node]))  # or it would read as a branch
     alarming = target.flag_chosen and model.answers[node] == target.flag
     watched = int(model.answers[node]) if target.flag is None else target.flag
     line = _("chance {share}") if target.flag is None else _("chance of {outcome}: {share}")
