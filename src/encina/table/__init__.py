@@ -1,9 +1,10 @@
 """Files and frames in, typed columns out; and writing results beside the user's own columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from encina import files
 from encina.table.building import code_text
 from encina.table.column import BLANK_CODE, Column
 from encina.table.sources import parts, read
@@ -12,7 +13,24 @@ from encina.table.table import Rows, Table
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["BLANK_CODE", "Column", "Table", "code_text", "parts", "read", "write"]
+__all__ = [
+    "BLANK_CODE",
+    "Column",
+    "Table",
+    "check_destination",
+    "code_text",
+    "parts",
+    "read",
+    "write",
+]
+
+
+def check_destination(destination: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any long work, a place or a format that `write` would refuse."""
+    from encina.table.writing import check_format
+
+    files.check_destination(destination, inputs)
+    check_format(destination)
 
 
 def write(

@@ -1,5 +1,6 @@
 """Decide what a column of text cells holds, from all of them."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from encina.language import _, ngettext, whole
 from encina.options import Reading
 from encina.schema import Feature, Kind
 from encina.table import building, dates, matching, numerals, spelling, values
-from encina.table.column import BLANK_CODE, Column
+from encina.table.column import Column
 from encina.table.frames import Typed
 from encina.table.notation import Ambiguous, Clues, Settler, glance
 from encina.table.spelling import quoted
@@ -19,7 +20,7 @@ Words = dict[str, NDArray[np.intp]]
 
 # With this many different texts, it pays to ask Polars whether any need merging at all.
 _MANY_TEXTS = 2_000
-_MOST_WORDS = 1_000
+_FEW_WORDS, _MOST_WORDS = 10, 1_000
 
 
 def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Typed:
@@ -28,46 +29,51 @@ def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) 
         return Typed(
             building.all_blank(name, Kind.CODE if categorical else Kind.NUMBER, len(texts))
         )
-    sample = glance(texts)
-    attempts = []
-    if any(map(numerals.has_digit, sample)) or _has_digits(texts):
-        if any(map(numerals.looks_like_number, sample)) or not _all_dates(sample):
-            attempts.append(_numbers)
-        if not categorical and any(map(dates.looks_like_date, sample)):
-            attempts.append(_dates)
-    remarks: list[str] = []
-    for attempt in attempts:
-        settler = Settler(name, clues)
-        column = attempt(texts, settler, remarks)
-        if column is None:
-            continue
-        # Codes need no meaning, and neither does a column with one value.
-        harmless = categorical or (texts.count() > 1 and texts.drop_nulls().n_unique() == 1)
-        if isinstance(settler.objection, Ambiguous) and harmless:
-            break
-        return _finished(building.as_categories(column) if categorical else column, settler)
-    column, notes = _categories(name, texts, clues.reading)
+    sample, remarks = set(glance(texts)), list[str]()
+    if ordered := _ordered(name, texts, sample, clues, categorical, remarks):
+        return ordered
+    codes, distinct = values.factorize(texts)
+    # A column of marks may open with a long run of absences.
+    if len(sample) < min(len(distinct), _FEW_WORDS) and not any(map(numerals.has_digit, sample)):
+        sample = set(distinct.filter(distinct.str.contains("[0-9]")).bottom_k(_FEW_WORDS))
+        if ordered := _ordered(name, texts, sample, clues, categorical, remarks):
+            return ordered
+    column, notes = _categories(name, codes, distinct, clues.reading)
     return Typed(column, notes if categorical else (*remarks, *notes))
 
 
-def _has_digits(texts: pl.Series) -> bool:
-    return texts.unique().str.contains("[0-9]").any()
-
-
-def _all_dates(sample: list[str]) -> bool:
-    return all(map(dates.looks_like_date, sample))
+def _ordered(
+    name: str,
+    texts: pl.Series,
+    sample: set[str],
+    clues: Clues,
+    categorical: bool,
+    remarks: list[str],
+) -> Typed | None:
+    """The column as numbers or dates. Only what the sample gives hope of is tried."""
+    settler, column = Settler(name, clues), None
+    if any(map(numerals.looks_like_number, sample)):
+        column = _numbers(texts, settler, remarks)
+    if column is None and not categorical and any(map(dates.looks_like_date, sample)):
+        column = _dates(texts, settler := Settler(name, clues))
+    if column is None:
+        return None
+    # Codes need no meaning, and neither does a column with one value.
+    if isinstance(settler.objection, Ambiguous) and (
+        categorical or (texts.count() > 1 and texts.drop_nulls().n_unique() == 1)
+    ):
+        return None
+    return _finished(building.as_categories(column) if categorical else column, settler)
 
 
 def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column | None:
     if (integers := numerals.parse_whole(texts)) is not None:
         return None if _are_codes(texts, remarks) else values.column_of(settler.name, integers)
-    if not _may_hold_numbers(texts):
-        return None
     numbers = settler.numbers(texts)
     found = numbers.values
     if not found.count():
         return None
-    if not settler.notation and _are_codes(texts.str.strip_chars_start(), remarks):
+    if (found % 1 == 0).all() and _are_codes(texts.str.strip_chars_start(), remarks):
         return None
     words = _words(texts, found.is_null())
     counts = {word: len(rows) for word, rows in (words or {}).items()}
@@ -88,14 +94,6 @@ def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:
     return code is not None
 
 
-def _may_hold_numbers(texts: pl.Series) -> bool:
-    """Spares the slow parse of a column of names or identifiers."""
-    if any(map(numerals.looks_like_number, glance(texts))):
-        return True
-    distinct = texts.drop_nulls().unique(maintain_order=True).head(50)
-    return any(map(numerals.looks_like_number, distinct))
-
-
 def _number_column(numbers: numerals.Numbers, words: Words, settler: Settler) -> Column:
     if numbers.signs:
         message = _("{column} was read as numbers, leaving out {signs}.")
@@ -104,7 +102,7 @@ def _number_column(numbers: numerals.Numbers, words: Words, settler: Settler) ->
     return replace(values.column_of(settler.name, numbers.values), words=words)
 
 
-def _dates(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column | None:
+def _dates(texts: pl.Series, settler: Settler) -> Column | None:
     column, words = _date_column(texts, settler)
     if words is None or column.is_blank().all():
         return None
@@ -117,13 +115,11 @@ def _order_misfit(settler: Settler) -> bool:
 
 
 def _date_column(texts: pl.Series, settler: Settler) -> tuple[Column, Words | None]:
-    distinct = texts.drop_nulls().unique(maintain_order=True)
-    if 2 * len(distinct) > len(texts) > _MANY_TEXTS:
-        column = building.of_moments(settler.name, settler.moments(texts))
-    else:
-        codes = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(BLANK_CODE)
-        few = building.of_moments(settler.name, settler.moments(distinct))
-        column = building.spread(few, codes.to_numpy())
+    codes, distinct = values.factorize(texts)
+    order = distinct.arg_sort().to_numpy()  # so that messages quote the same example on every run
+    moments = np.empty(len(distinct), "datetime64[us]")
+    moments[order] = settler.moments(distinct.gather(order))
+    column = building.spread(building.of_moments(settler.name, moments), codes)
     words = _words(texts, pl.Series(column.is_blank()))
     return replace(column, words=words or {}), words
 
@@ -162,8 +158,9 @@ def _words_note(column: Column) -> tuple[str, ...]:
     return (message.format(column=column.name, count=whole(count), words=spelling.some(listed)),)
 
 
-def _categories(name: str, texts: pl.Series, reading: Reading) -> Typed:
-    codes, distinct = values.factorize(texts)
+def _categories(
+    name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Reading
+) -> Typed:
     if len(distinct) > _MANY_TEXTS and _nothing_to_merge(distinct):
         column = values.sorted_texts(name, codes, distinct)
         return Typed(replace(column, loose=not reading.exact_text))
@@ -218,8 +215,8 @@ def _merge_notes(name: str, shown: dict[str, str]) -> tuple[str, ...]:
         message = _("In {column}, read {merges}. --exact-text keeps them apart.")
         notes.append(message.format(column=name, merges=spelling.some(merges, 4)))
     if len({label.lower() for label in labels}) < len(labels):
-        lowered = [label.lower() for label in labels]
-        twins = [quoted(label) for label in sorted(labels) if lowered.count(label.lower()) > 1]
+        lowered = Counter(label.lower() for label in labels)
+        twins = [quoted(label) for label in sorted(labels) if lowered[label.lower()] > 1]
         message = _("In {column}, {codes} look like different codes and were kept apart.")
         notes.append(message.format(column=name, codes=spelling.some(twins)))
     return tuple(notes)

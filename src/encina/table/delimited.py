@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,17 +16,20 @@ from encina.language import _, ngettext, whole
 from encina.notices import note
 from encina.options import Reading
 from encina.table import extras, layout, limits
+from encina.table.bulk import Bulk, Bytes
 from encina.table.sheet import Grid
-
-Bytes = bytes | mmap.mmap
 
 # Up to this size Python's forgiving parser is quick enough. Past it, Polars goes first.
 LARGE = 1 << 20
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# In order of trust: almost any bytes are Windows-1252, but few are UTF-8 by chance.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 4_000
+# Enough lines to get past a title block, and fewer when they are long: detection is slow.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 1_500
+_BINARY = re.compile(r"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
+_HEAD_BYTES = 1 << 16
 _END = "\x00end"
 
 csv.field_size_limit(2**31 - 1)
@@ -48,50 +50,53 @@ class _Text:
         return f'{self.separator} "' in self.head
 
     def whole(self) -> str:
-        return self.head if len(self.data) <= LARGE else _decoded(self.data, "utf-8", self.name)
+        return self.head if len(self.data) <= LARGE else decoded(self.data, "utf-8", self.name)
 
 
 def read(data: Bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
     text = _text(data, name, path, reading)
+    large = len(text.data) > LARGE
     wanted = max(layout.HEAD_ROWS, (reading.header_row or 0) + 1)
-    first = list(islice(_records(text.head, text, complete=len(text.data) <= LARGE), wanted))
-    declared = _SEPARATOR_LINE.match(text.head) is not None
-    head = [[] if declared and not i else row for i, (_line, row) in enumerate(first)]
+    first = list(islice(_records(text.head, text, complete=not large), wanted))
+    head = [row for _line, row in first]
+    if _SEPARATOR_LINE.match(text.head):
+        head[0] = []
     limits.check_columns(max((sum(map(bool, row)) for row in head), default=0))
     at = layout.header_position(head, reading.header_row, name)
-    header, lines_above = head[at], first[at][0]
+    width = len(head[at])
+    bulk = Bulk(text.path or text.data, text.head, text.separator, first[at][0], width)
     body, mark = None, None
-    if len(text.data) > LARGE and not text.padded:
-        for floats, mark in [_floats(head[at + 1 :], len(header), reading), ([], None)][echo:]:
-            if (body := _by_polars(text, lines_above, len(header), floats, mark)) is not None:
-                break
+    if large and not text.padded:
+        if not echo:
+            body, mark = bulk.with_numbers(head[at + 1 :], reading.decimal)
+        body = bulk.as_text() if body is None else body
     if body is None:
-        body, mark = _by_python(text, at + 1, len(header)), None
-    raw_names = body.columns
-    body, headings, kept = layout.named(body, header)
+        body = _by_python(text, at + 1, width)
+    body, headings, kept = layout.named(body, head[at])
     keep = extras.data_rows(body, headings)
+    names = body.columns
 
     def original() -> pl.DataFrame:
-        cells = _by_polars(text, lines_above, len(header), [], None)
+        cells = bulk.as_text()
         if cells is None or cells.height != len(keep):
             raise EncinaError(_("{name} changed while it was being read.").format(name=name))
-        names = {raw_names[i]: new for i, new in zip(kept, body.columns, strict=True)}
-        return cells.select(*names).rename(names).filter(keep)
+        return cells[:, kept].rename(dict(zip(map(str, kept), names, strict=True))).filter(keep)
 
+    parsed = any(dtype != pl.String for dtype in body.dtypes)
     rows = body if keep.all() else body.filter(keep)
-    return Grid(rows, headings, text.separator, mark, original=original if mark else None)
+    return Grid(rows, headings, text.separator, mark, original=original if parsed else None)
 
 
 def _text(data: Bytes, name: str, path: Path | None, reading: Reading) -> _Text:
     encoding = reading.encoding or encoding_of(data, name)
     if encoding != "utf_8":
-        data, path = _decoded(data, encoding, name).encode(errors="replace"), None
+        data, path = decoded(data, encoding, name).encode(errors="replace"), None
     # Enough whole lines to hold the header and some rows, however wide they are.
-    end = data.find(b"\n", LARGE)
-    for _line in range(3 + (reading.header_row or 0)):
+    end = data.find(b"\n", _HEAD_BYTES) if len(data) > LARGE else -1
+    for _line in range(12 + (reading.header_row or 0)):
         end = data.find(b"\n", end + 1) if end >= 0 else end
-    head = _decoded(data[: end + 1 if end >= 0 else len(data)], "utf-8", name)
-    if "\x00" in head:
+    head = decoded(data[: end + 1 if end >= 0 else len(data)], "utf-8", name)
+    if _BINARY.search(head):
         raise _not_text(name)
     return _Text(name, data, path, head, _separator(head, reading))
 
@@ -99,10 +104,11 @@ def _text(data: Bytes, name: str, path: Path | None, reading: Reading) -> _Text:
 def encoding_of(data: Bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(_telling_block(data), cp_isolation=_ENCODINGS, threshold=1).best()
-    if best is None:
+    # Names and codes are not prose, so no encoding is ruled out for looking messy.
+    fitting = from_bytes(_telling_block(data), cp_isolation=_ENCODINGS, threshold=100)
+    if not fitting:
         raise _not_text(name)
-    return best.encoding
+    return min((match.encoding for match in fitting), key=_ENCODINGS.index)
 
 
 def _telling_block(data: Bytes) -> bytes:
@@ -110,13 +116,13 @@ def _telling_block(data: Bytes) -> bytes:
     if len(data) <= LARGE:
         return data[:]
     start, block = 0, b""
-    while start < len(data) and block.isascii() and b"\x00" not in block[:2]:
-        end = data.find(b"\n", start + LARGE // 4) + 1 or len(data)
+    while start < len(data) and block.isascii():
+        end = data.find(b"\n", start + _HEAD_BYTES) + 1 or len(data)
         start, block = end, data[start:end]
     return block.ljust(len(block) + len(block) % 2)  # Whole pairs of bytes, for UTF-16.
 
 
-def _decoded(data: Bytes, encoding: str, name: str) -> str:
+def decoded(data: Bytes, encoding: str, name: str) -> str:
     try:
         return codecs.decode(data, encoding).lstrip("\ufeff").removesuffix("\x1a")
     except (LookupError, TypeError, AttributeError) as error:
@@ -152,7 +158,8 @@ def _separator(head: str, reading: Reading) -> str:
 
     lines: list[str] = []
     for line in islice(filter(str.strip, io.StringIO(head, newline=None)), _SAMPLE_LINES):
-        if len(lines) > 10 and sum(map(len, lines)) > _SAMPLE_CHARACTERS:
+        size = sum(map(len, lines))
+        if size > _SAMPLE_CHARACTERS * (1 if len(lines) > 10 else 30) and len(lines) > 2:
             break
         lines.append(line)
     sample = "".join(lines)
@@ -228,48 +235,3 @@ def _fit(row: list[str], width: int, line: int, text: _Text) -> None:
             )
         )
     row[:] = (row + [""] * width)[:width]
-
-
-def _floats(rows: list[list[str]], width: int, reading: Reading) -> tuple[list[int], str | None]:
-    """The columns whose first rows prove that they hold plain decimals, and their mark.
-
-    Polars parses these as it reads. If a later cell is anything else it fails, and the file is
-    read again as text, so the whole column still decides.
-    """
-    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    for mark in reading.decimal or ".,":
-        point = re.escape(mark)
-        plain = re.compile(rf"(-?[0-9]{{1,15}}({point}[0-9]+)?([eE][-+]?[0-9]+)?)?")
-        telling = re.compile(rf"-?(?![1-9][0-9]{{0,2}}{point}[0-9]{{3}}$)[0-9]+{point}")
-        if found := [
-            i
-            for i, cells in enumerate(columns)
-            if any(map(telling.match, cells)) and all(map(plain.fullmatch, cells))
-        ]:
-            return found, mark
-    return [], None
-
-
-def _by_polars(
-    text: _Text, skip: int, width: int, floats: list[int], mark: str | None
-) -> pl.DataFrame | None:
-    """The body, or None if it is too irregular for Polars."""
-    if "\r" in text.head.replace("\r\n", ""):
-        return None
-    schema: dict[str, type[pl.DataType]] = dict.fromkeys(map(str, range(width)), pl.String)
-    schema.update(dict.fromkeys(map(str, floats), pl.Float64))
-    try:
-        body = pl.read_csv(
-            text.path or text.data[:],
-            has_header=False,
-            separator=text.separator,
-            skip_lines=skip,
-            schema=schema,
-            decimal_comma=mark == ",",
-            null_values="",
-            glob=False,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    # A cell that says NaN is a word, to be reported like any other.
-    return None if any(body.to_series(i).is_nan().any() for i in floats) else body

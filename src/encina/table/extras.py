@@ -1,8 +1,9 @@
-"""Rows that are not data: empty ones, repeats of the header, totals and footnotes."""
+"""Rows that are not data: empty ones, repeats of the header, units, totals and footnotes."""
 
 import math
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from encina.language import _, ngettext, whole
 from encina.notices import note
 from encina.table import numerals
+from encina.table.layout import is_value
 from encina.table.notation import mostly
-from encina.table.spelling import quoted, some
+from encina.table.spelling import means_blank, quoted, some
 
 _LONGEST_FOOT = 20
 _TOTAL = r"(?i)^\s*(?:(?:grand? |sub-?)?total(?:es|s)?|sumas?|sum)\b"
@@ -22,7 +24,7 @@ _FOOTNOTE = re.compile(
     r"|(?:generated|exported|generado|exportado) |\(?\d+ (?:rows|filas))"
 )
 # Looking for totals in every column of a large table would cost as much as reading it.
-_LABEL_COLUMNS = 8
+_LABEL_COLUMNS, _LABEL_CELLS = 20, 1_000_000
 
 
 def data_rows(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
@@ -43,6 +45,7 @@ def data_rows(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
         message = ngettext("Skipped {count} empty row.", "Skipped {count} empty rows.", gaps)
         note(message.format(count=whole(gaps)))
     if body.width > 1:
+        _drop_units(body, keep)
         _drop_footnotes(body, keep)
         _drop_totals(body, keep)
         _point_out_totals(body, keep)
@@ -78,6 +81,24 @@ def _cells(body: pl.DataFrame, row: int) -> dict[str, str]:
     return {
         name: str(cell).strip() for name, cell in cells if cell is not None and str(cell).strip()
     }
+
+
+def _drop_units(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
+    """A first row with nothing but a word over each column of numbers, such as kg and cm."""
+    first = int(keep.argmax()) if keep.any() else body.height
+    if first + 2 >= body.height:
+        return
+    cells = _cells(body, first)
+    if len(cells) < 2 or any(map(is_value, cells.values())):
+        return
+    below = body[first + 1 : first + 20]
+    measures = {s.name for s in below if s.dtype == pl.String and mostly(s, is_value)}
+    # A row of NP is a pupil, unless it also lacks what the other rows have in their text columns.
+    absent = all(map(means_blank, cells.values())) and len(measures) == body.width
+    if cells.keys() <= measures and not absent:
+        keep[first] = False
+        units = some([quoted(unit) for unit in dict.fromkeys(cells.values())], 3)
+        note(_("Skipped the row of units under the header ({units}).").format(units=units))
 
 
 def _drop_footnotes(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
@@ -154,23 +175,23 @@ def _sums_up(series: pl.Series, cell: str) -> bool:
     return False
 
 
+def _starts_with_digit(text: str) -> bool:
+    return text.lstrip(" -")[:1].isdigit()
+
+
 def _point_out_totals(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
-    marked = np.zeros(body.height, np.bool_)
-    texts = (series for series in body if series.dtype == pl.String)
-    label, columns, looked = "", [], 0
-    for series in texts:
-        if looked == _LABEL_COLUMNS:
-            break
-        if mostly(series.head(12), numerals.looks_like_number) and series.name != body.columns[0]:
-            continue
-        looked += 1
-        if not series.str.contains_any(["total"], ascii_case_insensitive=True).any():
-            continue
-        found = series.str.contains(_TOTAL).fill_null(False).to_numpy() & keep
-        if found.any():
-            label = label or series[int(found.argmax())].strip()
-            marked |= found
-            columns.append(series.name)
+    labels = (
+        i
+        for i, series in enumerate(body)
+        if series.dtype == pl.String and (not i or not mostly(series.head(12), _starts_with_digit))
+    )
+    positions = list(islice(labels, min(_LABEL_COLUMNS, 1 + _LABEL_CELLS // (body.height + 1))))
+    marked, label, columns = np.zeros(body.height, np.bool_), "", []
+    for found in body.select(pl.nth(positions).str.contains(_TOTAL)):
+        if found.any() and (rows := found.fill_null(False).to_numpy() & keep).any():
+            label = label or body[found.name][int(rows.argmax())].strip()
+            marked |= rows
+            columns.append(found.name)
     if count := int(marked.sum()):
         message = ngettext(
             "{count} row is marked {label} in {columns} and was kept. "

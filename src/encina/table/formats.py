@@ -14,14 +14,14 @@ from encina.language import _, ngettext, whole
 from encina.notices import note
 from encina.options import Reading
 from encina.table import delimited, limits, spelling
+from encina.table.bulk import Bytes
 from encina.table.dates import ORDERS
-from encina.table.delimited import Bytes
 from encina.table.frames import Source, source_of
 from encina.table.sheet import Grid, Sheet
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"')
 _PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:!doctype|html|table|\?xml))")
 _BYTES_A_CELL = 8
 
@@ -108,8 +108,10 @@ def _parse(data: Bytes, name: str, path: Path | None, reading: Reading, echo: bo
     if _PAGE.match(start):
         message = _("{name} is a web page or a document. Save its table as CSV or xlsx.")
         raise EncinaError(message.format(name=name))
-    if found := _JSON.match(start):
-        return _json(data[:], name, lines=found[1] is None)
+    if _JSON.match(start) or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        from encina.table import json_lines
+
+        return json_lines.read(data[:], name, reading)
     return delimited.read(data, name, path, reading, echo)
 
 
@@ -132,20 +134,6 @@ def _unzipped(data: Bytes, name: str) -> bytes:
     return unzipped.getvalue()
 
 
-def _json(data: bytes, name: str, lines: bool) -> Grid:
-    read = pl.read_ndjson if lines else pl.read_json
-    try:
-        frame = read(io.BytesIO(data.removeprefix(b"\xef\xbb\xbf")), infer_schema_length=None)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        message = _("{name} is not valid JSON Lines: each line must be one object, in UTF-8.")
-        raise EncinaError(message.format(name=name)) from error
-    limits.check_columns(frame.width)
-    headings = frame.columns
-    frame.columns = spelling.distinct_names([spelling.tidy(key) for key in headings])
-    # JSON writes its numbers with a point, also where a word makes text of their column.
-    return Grid(frame, headings, separator=",")
-
-
 def _joined(paths: Sequence[Path], contents: list[Content]) -> Content:
     frames = [part.data if isinstance(part, Grid) else part for part in contents]
     names = frames[0].columns
@@ -161,7 +149,8 @@ def _joined(paths: Sequence[Path], contents: list[Content]) -> Content:
             raise EncinaError(message.format(column=name, first=first, second=second))
     data = pl.concat(aligned, how="vertical_relaxed")
     if isinstance(grid := contents[0], Grid):
-        return Grid(data, grid.headings, grid.separator, workbook=grid.workbook)
+        mixed = frozenset().union(*(part.mixed for part in contents if isinstance(part, Grid)))
+        return Grid(data, grid.headings, grid.separator, mixed=mixed)
     return data
 
 

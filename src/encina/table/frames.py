@@ -60,7 +60,7 @@ class Source:
     def frame(self) -> "pl.DataFrame":
         import polars as pl
 
-        return pl.DataFrame([_series(name, self.values(name)) for name in self.names])
+        return pl.DataFrame([series_of(name, self.values(name)) for name in self.names])
 
     def typed_frame(self) -> "pl.DataFrame":
         return self.frame()
@@ -123,7 +123,7 @@ def _is_sequence(values: object) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str | bytes | Mapping | set)
 
 
-def _series(name: str, values: Any) -> "pl.Series":
+def series_of(name: str, values: Any) -> "pl.Series":
     """Any column as a Polars one, without the help of PyArrow."""
     import polars as pl
 

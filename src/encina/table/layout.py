@@ -22,7 +22,7 @@ class _Line(NamedTuple):
     cells: dict[int, str]  # the filled ones, by column
 
 
-def _is_value(text: str) -> bool:
+def is_value(text: str) -> bool:
     return numerals.looks_like_number(text) or dates.looks_like_date(text)
 
 
@@ -62,7 +62,7 @@ def _body_columns(lines: list[_Line]) -> tuple[set[int], set[int]]:
     numeric = set()
     for column in used:
         cells = [line.cells[column] for line in body[:7] if column in line.cells]
-        if 2 * sum(map(_is_value, cells)) > len(cells):
+        if 2 * sum(map(is_value, cells)) > len(cells):
             numeric.add(column)
     return used, numeric
 
@@ -71,7 +71,7 @@ def _names_numbers(line: _Line, numeric: set[int]) -> bool:
     """Whether the line has words, and no values, over the columns of numbers."""
     cells = [line.cells[column] for column in numeric if column in line.cells]
     return 2 * len(cells) > len(numeric) and not any(
-        _is_value(cell) or spelling.means_blank(cell) for cell in cells
+        is_value(cell) or spelling.means_blank(cell) for cell in cells
     )
 
 
@@ -88,7 +88,7 @@ def _first_heading(lines: list[_Line], used: set[int], numeric: set[int]) -> int
         if not numeric:
             return later if labelled or (apart and wider) else at
         if _names_numbers(line, numeric):
-            unlike_header = not _names_numbers(above[0], numeric)
+            unlike_header = len(above) == 1 or not _names_numbers(above[0], numeric)
             return later if labelled or wider or (apart and unlike_header) else at
         if len(used) > 2:
             break
@@ -112,6 +112,7 @@ def _refuse_stacked(
         below
         and len(numeric) > 1
         and _names_numbers(below, numeric)
+        and (gaps or below.cells.keys() - numeric)  # or else it is a row of units
         and len({below.cells.get(column) for column in numeric} - {None}) > 1
     ):
         first, last = header, below
@@ -126,7 +127,7 @@ def _refuse_stacked(
 
 def _refuse_headless(header: _Line, body: list[_Line], numeric: set[int], where: str) -> None:
     """Years can name columns, but a first row whose cells come again below it is data."""
-    if not numeric or not all(_is_value(header.cells.get(column, "")) for column in numeric):
+    if not numeric or not all(is_value(header.cells.get(column, "")) for column in numeric):
         return
     cells = list(header.cells.values())
     if cells[: len(numeric)] == [str(number) for number in range(len(numeric))] and cells[1:]:

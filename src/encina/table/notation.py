@@ -32,23 +32,27 @@ class Clues:
     separator: str | None = None
     texts: Callable[[], Iterable[pl.Series]] = tuple
     known_mark: str | None = None  # that of the columns already parsed as numbers
-    # A workbook's numbers are written here with a point, whatever mark its text cells use.
-    workbook: bool = False
+    # A workbook's columns that mix text cells with number cells. The latter are written with a
+    # point here, whatever mark the author typed in the former.
+    mixed: frozenset[str] = frozenset()
 
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark on which the file's columns agree."""
         if self.reading.decimal:
             return self.reading.decimal
-        if self.workbook:
-            return None
         marks = {self.known_mark} | {
-            numerals.proven_mark(texts)
+            self.own_mark(texts)
             for texts in self.texts()
             if mostly(texts, numerals.looks_like_number)
         }
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
+
+    def own_mark(self, texts: pl.Series) -> str | None:
+        if texts.name in self.mixed:
+            texts = texts.filter(texts.str.contains(",", literal=True))
+        return numerals.proven_mark(texts)
 
     @cached_property
     def order(self) -> str | None:
@@ -84,11 +88,10 @@ class Settler:
     objection: EncinaError | None = None
 
     def numbers(self, texts: pl.Series) -> Numbers:
-        proven = None if self.clues.workbook else numerals.proven_mark(texts)
-        mark = self.clues.reading.decimal or proven
+        mark = self.clues.reading.decimal or self.clues.own_mark(texts)
         if mark is None and not (doubtful := numerals.doubtful(texts)).is_empty():
             mark = self._mark_for(doubtful, texts)
-        if mark and not self.clues.workbook:
+        if mark:
             self.notation = mark + (self.clues.separator or "")
         numbers = numerals.parse(texts, mark or ".")
         if numbers.values.null_count() > texts.null_count():
@@ -106,7 +109,7 @@ class Settler:
             return numbers
         stray = quoted(strays.filter(other.values.is_not_null())[0])
         chosen = self.clues.reading.decimal
-        if self.clues.workbook:
+        if texts.name in self.clues.mixed:
             pass
         elif chosen and numerals.proven_mark(texts) != chosen:
             message = _(
@@ -126,8 +129,7 @@ class Settler:
 
     def _mark_for(self, doubtful: pl.Series, texts: pl.Series) -> str:
         example = doubtful[0]
-        mark = self._typed_mark(texts) if self.clues.workbook else self.clues.mark
-        mark = mark or mark_within_range(doubtful, self.feature) or self._trained_mark()
+        mark = self.clues.mark or mark_within_range(doubtful, self.feature) or self._trained_mark()
         usual = USUAL_MARK.get(self.clues.separator)
         # Three decimals on every row are a format. A bare 950 beside 1.234 suggests thousands.
         if not mark and usual and doubtful.str.contains(usual, literal=True).all():
@@ -143,11 +145,6 @@ class Settler:
                 message.format(column=self.name, value=quoted(example), number=exact(number))
             )
         return mark
-
-    @staticmethod
-    def _typed_mark(texts: pl.Series) -> str | None:
-        """In a workbook, only a comma is sure to have been typed by its author."""
-        return numerals.proven_mark(texts.filter(texts.str.contains(",", literal=True)))
 
     def _trained_mark(self) -> str | None:
         """Training's mark, trusted only in a file with training's separator."""

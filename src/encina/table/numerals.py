@@ -17,7 +17,7 @@ _GAP = r"[ \u00a0\u202f\u2009'’]"
 # Either a number with three decimals, or a whole number of thousands.
 _EITHER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _DIGIT = re.compile("[0-9]")
-_SHAPE = re.compile(rf"(?:{_SIGN}|[-+−(\s])*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:{_SIGN}|[)\s])*")
+_SHAPE = re.compile(rf"(?:{_SIGN}|[-+−(\s])*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:{_SIGN}|[-)\s])*")
 _GLANCE = 256
 
 
@@ -28,7 +28,7 @@ class Numbers(NamedTuple):
 
 
 def looks_like_number(text: str) -> bool:
-    return _SHAPE.fullmatch(text) is not None
+    return _SHAPE.fullmatch(text) is not None or text in ("inf", "-inf", "Inf", "-Inf")
 
 
 def has_digit(text: str) -> bool:
@@ -47,12 +47,8 @@ def parse_whole(texts: pl.Series) -> pl.Series | None:
 
 def leading_zero(texts: pl.Series) -> str | None:
     """The first text like 08001, if there is one."""
-    zeros = texts.str.starts_with("0")
-    if not zeros.any():
-        return None
-    suspects = texts.filter(zeros)
-    codes = suspects.filter(suspects.str.contains(r"^0[0-9]+\s*$"))
-    return codes[0] if len(codes) else None
+    codes = texts.str.contains(r"^0[0-9]+\s*$")
+    return texts.filter(codes)[0] if codes.any() else None
 
 
 def parse(texts: pl.Series, mark: str) -> Numbers:
@@ -91,6 +87,7 @@ def _undressed(texts: pl.Series, mark: str) -> pl.Series:
             .str.replace(r"^[−–]", "-")
             .str.replace(r"^([0-9]+)['’´]([0-9]{1,2})$", f"${{1}}{mark}${{2}}")  # 7'5, by hand
         )
+    bare = bare.str.replace(r"^([0-9][0-9.,]*)-$", "-${1}")
     grouped = (
         rf"[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|(?:{_GAP}[0-9]{{3}})+)"
     )

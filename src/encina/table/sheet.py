@@ -23,7 +23,7 @@ class Grid:
     separator: str | None = None
     # The decimal mark of the columns that arrived as numbers, if they were text in the file.
     mark: str | None = None
-    workbook: bool = False
+    mixed: frozenset[str] = frozenset()  # as in `Clues`
     # Every cell as the user would recognise it, where `data` is not that.
     original: Callable[[], pl.DataFrame] | None = None
 
@@ -36,7 +36,7 @@ class Sheet(Source):
         self.separator = grid.separator
         self._grid = grid
         self._original: pl.DataFrame | None = None
-        self._clues = Clues(reading, grid.separator, self._texts, grid.mark, grid.workbook)
+        self._clues = Clues(reading, grid.separator, self._texts, grid.mark, grid.mixed)
 
     def _texts(self) -> Iterator[pl.Series]:
         return (series for series in self._grid.data if series.dtype == pl.String)
@@ -49,13 +49,13 @@ class Sheet(Source):
         if series.dtype == pl.String:
             return cells.typed(name, series, self._clues, categorical)
         column = super().column(name, categorical).column
-        if self._grid.mark:
+        if self._grid.mark and series.dtype.is_float():
             column = replace(column, notation=f"{self._grid.mark}{self.separator}")
         return Typed(column)
 
     def column_like(self, name: str, feature: Feature) -> Typed:
         series = self.values(name)
-        if series.dtype != pl.String and self._grid.mark and feature.kind is Kind.TEXT:
+        if series.dtype != pl.String and feature.kind is Kind.TEXT:
             series = self.frame()[name]
         if series.dtype == pl.String:
             return cells.like(series, feature, self._clues)

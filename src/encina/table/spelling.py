@@ -16,7 +16,7 @@ _BLANK_WORD = re.compile(
     r"[-–—_.…?*/]+|n[./]? ?[acdps]\.?|s[./]? ?[dn]\.?|ns/nc|<na>|\\n|na[nt]|null|nulo|none|nil"
     r"|missing|absent|unknown|ausente|no presentad[oa]|sin datos?|desconocido"
 )
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
 # Two letters at most, or runs of letters as in the genotype AaBb and the rating Aaa.
 _SHORT_CODE = re.compile(r"\w{1,2}|(?=.{3,8}$)(?:(\w)\1+)+")
 _SHORT_WORDS = frozenset({"si", "sí", "no", "ok", "s", "n", "y"})
@@ -26,7 +26,7 @@ _SLIP_SHARE = 0.1
 
 def tidy(text: str) -> str:
     """Without padding, and with its accents composed."""
-    if not text.isascii():
+    if not text.isascii() or "\x00" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
 

@@ -1,6 +1,5 @@
 """A table whose columns are typed when they are first asked for."""
 
-import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from encina.schema import Feature
 from encina.table import spelling
 from encina.table.column import Column
 from encina.table.frames import Source, Typed
+from encina.threads import thread_count
 
 if TYPE_CHECKING:
     import polars as pl
@@ -79,16 +79,21 @@ class Table:
             self._typed[key] = self._announce(self.source.column(*key))
         return self._pick(self._typed[key])
 
-    def columns(self, names: Iterable[str], categorical: Iterable[str] = ()) -> list[Column]:
+    def columns(
+        self, names: Iterable[str], categorical: Iterable[str] = (), n_jobs: int | None = None
+    ) -> list[Column]:
         codes = {self.require(name) for name in categorical}
         keys = [(name, name in codes) for name in map(self.require, names)]
         wanted = [key for key in keys if key not in self._typed]
-        for key, typed in zip(wanted, self._type_all(wanted), strict=True):
+        for key, typed in zip(wanted, self._type_all(wanted, n_jobs), strict=True):
             self._typed[key] = self._announce(typed)
         return [self._pick(self._typed[key]) for key in keys]
 
-    def _type_all(self, keys: list[tuple[str, bool]]) -> list[Typed]:
-        if self.source.rows < _ROWS_FOR_THREADS or len(keys) < 2:
+    def _type_all(self, keys: list[tuple[str, bool]], n_jobs: int | None) -> list[Typed]:
+        if (
+            self.source.rows < _ROWS_FOR_THREADS
+            or (threads := min(thread_count(n_jobs), len(keys))) < 2
+        ):
             return [self.source.column(*key) for key in keys]
         from concurrent.futures import ThreadPoolExecutor
 
@@ -98,7 +103,7 @@ class Table:
             with language.speaking(spoken):
                 return self.source.column(*key)
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(typed, keys))
 
     def column_like(self, feature: Feature) -> Column:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ from encina.table.column import BLANK_CODE, Column
 
 if TYPE_CHECKING:
     import polars as pl
+
+# Below this, a Python dict is done before Polars has planned its query.
+_FEW_ROWS = 1_000
 
 
 def library_of(values: object) -> str:
@@ -80,10 +83,26 @@ def _of_pandas(name: str, series: Any) -> Column:
     if dtype.kind == "M" and hasattr(array, "tz_convert"):
         return building.of_moments(name, array.tz_convert(None).to_numpy())
     try:
-        codes, distinct = array.factorize()
+        boxed = isinstance(dtype, np.dtype) or getattr(dtype, "storage", "") == "python"
+        codes, distinct = _factorize_objects(np.asarray(array)) if boxed else array.factorize()
     except (TypeError, NotImplementedError) as error:
         raise _nested(name) from error
     return _of_distinct(name, codes, distinct.tolist())
+
+
+def _factorize_objects(objects: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Repeated texts are mostly one shared object, and addresses are far quicker to hash."""
+    from pandas import factorize
+
+    if len(objects) > _FEW_ROWS and type(objects[0]) is str:
+        codes, addresses = factorize(np.frombuffer(objects.tobytes(), np.intp))
+        if 4 * len(addresses) < len(objects):
+            holders = np.empty(len(addresses), np.intp)
+            holders[codes] = np.arange(len(codes))
+            merged, distinct = factorize(objects[holders])
+            return merged[codes], distinct
+    codes, distinct = factorize(objects)
+    return codes, distinct
 
 
 def _of_polars(name: str, series: "pl.Series") -> Column:
@@ -93,8 +112,9 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
     if dtype.is_float():
         return building.of_numbers(name, series.to_numpy())
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
-        if not series.has_nulls():
-            return building.of_numbers(name, series.to_numpy())
+        ends = cast("tuple[int, int]", (series.min() or 0, series.max() or 0))
+        if max(map(abs, ends)) < building.EXACT_INTEGERS:
+            return Column(name, Kind.NUMBER, series.cast(pl.Float64).to_numpy())
         whole = series.fill_null(0).to_numpy()
         return building.of_numbers(name, whole, series.is_null().to_numpy())
     if dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -114,16 +134,24 @@ def factorize(texts: "pl.Series") -> tuple[NDArray[np.int32], "pl.Series"]:
     """Each row's position among the distinct texts (`BLANK_CODE` for a null), and those texts."""
     import polars as pl
 
-    if texts.dtype != pl.String:
-        texts = texts.cast(pl.String)
-    coded = texts.cast(pl.Categorical(pl.Categories.random()))
-    codes = coded.to_physical().cast(pl.Int32)
-    if codes.has_nulls():
-        codes = codes.fill_null(BLANK_CODE)
-    positions = codes.to_numpy()
-    # A fresh set of categories numbers its texts from zero, without gaps.
-    every = np.arange(positions.max(initial=BLANK_CODE) + 1, dtype=np.uint32)
-    return positions, pl.Series(every).cat.to(coded.dtype).cast(pl.String)
+    if len(texts) < _FEW_ROWS:
+        cells = texts.to_list()
+        distinct = [text for text in dict.fromkeys(cells) if text is not None]
+        position = {None: BLANK_CODE} | {text: i for i, text in enumerate(distinct)}
+        codes = np.fromiter(map(position.__getitem__, cells), np.int32, len(cells))
+        return codes, pl.Series(distinct, dtype=pl.String)
+    fresh = texts.dtype == pl.String
+    coded = texts.cast(pl.Categorical(pl.Categories.random())) if fresh else texts
+    physical = coded.to_physical()
+    signed = physical.cast(pl.Int32)
+    codes = (signed.fill_null(BLANK_CODE) if signed.has_nulls() else signed).to_numpy()
+    # A fresh set of categories numbers its texts without gaps. Another may have unused ones.
+    used = np.arange(codes.max() + 1) if fresh else np.flatnonzero(np.bincount(codes + 1)[1:])
+    if len(used) and used[-1] >= len(used):
+        lookup = np.full(used[-1] + 2, BLANK_CODE, np.int32)
+        lookup[used] = np.arange(len(used))
+        codes = lookup.take(codes)
+    return codes, pl.Series(used).cast(physical.dtype).cat.to(coded.dtype).cast(pl.String)
 
 
 def sorted_texts(name: str, codes: NDArray[np.int32], distinct: "pl.Series") -> Column:

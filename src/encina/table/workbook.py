@@ -1,8 +1,10 @@
 """xlsx, xls and ods: from a workbook to a grid of cells."""
 
+import io
 import re
-from collections.abc import Callable
-from typing import Literal
+import zipfile
+from collections import defaultdict
+from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
@@ -19,24 +21,33 @@ _MIDNIGHT = re.escape(" 00:00:00") + "$"
 # Excel keeps a time of day as a moment on the day before its calendar starts.
 _NO_DAY = r"^1899-12-3[01] "
 
-_Load = Callable[[Literal["string", "float", "boolean", "datetime"]], pl.DataFrame]
+_ERROR_CELL = re.compile(
+    rb'<c r="([A-Z]+)([0-9]+)"[^>]* t="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>(#[^<]*)</v>'
+)
+_DTYPES: tuple[fastexcel.DType, ...] = ("string", "float", "boolean", "datetime")
 
 
 def read(data: bytes, name: str, reading: Reading) -> Grid:
     try:
         book = fastexcel.read_excel(data)
-        sheet = _chosen(book, name, reading.sheet)
-
-        def load(dtype: Literal["string", "float", "boolean", "datetime"]) -> pl.DataFrame:
-            return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-
-        return _grid(load, name if len(book.sheet_names) == 1 else f"{name} ({sheet})", reading)
+        chosen = _chosen(book, name, reading.sheet)
+        # The reader gives one type a column, so each is asked for in turn to learn each cell's.
+        sheets = [
+            book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes=dtype) for dtype in _DTYPES
+        ]
+        limits.check_columns(sheets[0].width)
+        strings, floats, truths, moments = (sheet.to_polars() for sheet in sheets)
     except fastexcel.FastExcelError as error:
         message = _(
             "Cannot open {name} as a workbook: it is damaged, has a password or is another kind "
             "of file. Save it again as xlsx or CSV."
         )
         raise EncinaError(message.format(name=name)) from error
+    if strings.width:
+        left = sheets[0].selected_columns[0].absolute_index
+        strings = _with_errors(strings, _error_cells(data, chosen), left)
+    where = name if len(book.sheet_names) == 1 else f"{name} ({chosen})"
+    return _grid(strings, floats, truths, moments, where, reading)
 
 
 def _chosen(book: fastexcel.ExcelReader, name: str, wanted: str | None) -> str:
@@ -70,11 +81,47 @@ def _holds_table(book: fastexcel.ExcelReader, name: str) -> bool:
     return sheet.visible == "visible" and len(wide) > 1
 
 
-def _grid(load: _Load, name: str, reading: Reading) -> Grid:
-    """The reader gives one type a column, so each is asked for in turn to learn each cell's."""
-    strings = load("string")
-    limits.check_columns(strings.width)
-    floats, truths, moments = load("float"), load("boolean"), load("datetime")
+def _error_cells(data: bytes, sheet: str) -> list[tuple[int, int, str]]:
+    """The row, column and text of each #N/A or #DIV/0! in an xlsx. The reader gives only blanks."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+            entry = next(e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)
+            key = next(value for name, value in entry.items() if name.endswith("}id"))
+            target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+            cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    except (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError):
+        return []  # xls or ods
+    found = _ERROR_CELL.findall(cells) if b't="e"' in cells else []
+    return [(int(row) - 1, _column_number(letters), text.decode()) for letters, row, text in found]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+
+
+def _with_errors(
+    strings: pl.DataFrame, errors: list[tuple[int, int, str]], left: int
+) -> pl.DataFrame:
+    by_column: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for row, column, text in errors:
+        if row < strings.height and 0 <= column - left < strings.width:
+            by_column[column - left][row] = text
+    for column, texts in by_column.items():
+        filled = strings.to_series(column).scatter(list(texts), list(texts.values()))
+        strings = strings.with_columns(filled)
+    return strings
+
+
+def _grid(
+    strings: pl.DataFrame,
+    floats: pl.DataFrame,
+    truths: pl.DataFrame,
+    moments: pl.DataFrame,
+    name: str,
+    reading: Reading,
+) -> Grid:
     # Only a cell that really holds a number converts to all three.
     numbers = [
         number.set(truth.is_null() | text.is_in(["true", "false"]).fill_null(False), None)
@@ -86,12 +133,14 @@ def _grid(load: _Load, name: str, reading: Reading) -> Grid:
     body, headings, kept = layout.named(texts[at + 1 :], head[at])
     keep = extras.data_rows(body, headings)
     body = body.filter(keep)
+    numbers = [numbers[i][at + 1 :].filter(keep) for i in kept]
     pairs = [
-        _typed(cells, numbers[i][at + 1 :].filter(keep), moments[at + 1 :, i].filter(keep))
-        for cells, i in zip(body, kept, strict=True)
+        _typed(cells, found, moments[at + 1 :, i].filter(keep))
+        for cells, found, i in zip(body, numbers, kept, strict=True)
     ]
     data, original = (pl.DataFrame(list(columns)) for columns in zip(*pairs, strict=True))
-    return Grid(data, headings, workbook=True, original=lambda: original)
+    mixed = (name for name, found in zip(body.columns, numbers, strict=True) if found.count())
+    return Grid(data, headings, mixed=frozenset(mixed), original=lambda: original)
 
 
 def _texts(strings: pl.Series, numbers: pl.Series, moments: pl.Series) -> pl.Series:
