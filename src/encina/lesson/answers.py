@@ -36,7 +36,8 @@ def _decimal(value: float, carried: Iterable[float] = ()) -> Answer:
     plain = (
         round(value + hair, digits) + 0.0 for digits in _PRECISIONS for hair in (-_HAIR, _HAIR)
     )
-    return Answer(fixed(value), tuple(sorted({*plain, *carried})), DIGITS)
+    shortened = _rounded(_rounded(value, DIGITS), 2)
+    return Answer(fixed(value), tuple(sorted({*plain, shortened, *carried})), DIGITS)
 
 
 def count(rows: int) -> Answer:

@@ -96,6 +96,5 @@ def thresholds(sample: Sample) -> Thresholds | None:
         # The ends count as taken, since a threshold there cuts off a single row.
         taken = [*tried, -1, len(every)]
         tried.append(max(range(len(every)), key=lambda i: min(abs(i - j) for j in taken)))
-    values = [value for value in sample.columns[column] if not isinstance(value, str)]
-    line = sorted(zip(values, sample.outcomes, strict=True))
+    line = sorted(zip(sample.numbers(column), sample.outcomes, strict=True))
     return Thresholds(column, [every[i] for i in sorted(tried)], line, sample.labels)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.evidence import Ranked, Why
+from encina.evidence import Why
 from encina.language import _, exact, listing, whole
 from encina.learn.rank import rank
 from encina.learn.target import read_target
+from encina.lesson.identifiers import without_identifiers
 from encina.lesson.sample import Sample, Value
 from encina.nodes import Ints
 from encina.notices import note
@@ -36,6 +37,7 @@ class Material:
     pool: Sample  # the rows that a sheet may print, with the best column first
     order: tuple[str, ...]  # the pool's columns as the table has them
     withheld: tuple[str, ...]  # columns that look like identifiers
+    incomplete: int  # rows passed over for a blank
     simulated: bool
 
 
@@ -48,47 +50,27 @@ def gather(table: Table, options: Options) -> Material:
     if target.numeric:
         raise _needs_labels(target, outcomes)
     ranked = rank(table, options)
-    columns, withheld = _without_identifiers(table, options, ranked)
+    columns, withheld = without_identifiers(table, options, ranked)
     kept = _commonest_labels(target, outcomes)
-    chosen, complete = _choose(columns, np.isin(outcomes, kept), bool(options.use))
+    usable = np.isin(outcomes, kept)
+    chosen, complete = _choose(columns, usable, bool(options.use))
     present = [label for label in kept if (outcomes[complete] == label).any()]
     if len(present) < 2:
         raise _one_label(target)
+    pool = _pool(chosen, target, outcomes, complete, present, options.seed)
+    if withheld or any(item.why is not Why.TARGET for item in ranked.set_aside):
+        # In the order of a class list, a row's number is as good as its name.
+        pool = pool.shuffled(Random(options.seed))
     return Material(
         table=table,
         options=replace(options, use=tuple(c.name for c in columns), multiway=False),
         labelled=np.flatnonzero(outcomes >= 0),
-        pool=_pool(chosen, target, outcomes, complete, present, options.seed),
+        pool=pool,
         order=tuple(sorted((column.name for column in chosen), key=table.names.index)),
         withheld=withheld,
+        incomplete=int(np.count_nonzero(usable & ~complete | (outcomes < 0))),
         simulated=ranked.simulated,
     )
-
-
-def _without_identifiers(
-    table: Table, options: Options, ranked: Ranked
-) -> tuple[list[Column], tuple[str, ...]]:
-    """The columns worth asking about, best first, and the names of the identifiers."""
-    names = [scored.column for scored in ranked.questions]
-    columns = table.columns(names, [table.require(name) for name in options.categorical])
-    aside = [item.column for item in ranked.set_aside if item.why in (Why.IDENTIFIER, Why.COUNTER)]
-    aside += [column.name for column in columns if not options.use and _numbers_people(column)]
-    return [column for column in columns if column.name not in aside], tuple(aside)
-
-
-def _numbers_people(column: Column) -> bool:
-    """Whether these look like roll, card or phone numbers, which `rank` has no cause to hide."""
-    if column.kind is not Kind.NUMBER:
-        return False
-    values = np.unique(column.values[~column.is_blank()])
-    if not len(values) or not np.isfinite(values).all() or (values != np.floor(values)).any():
-        return False
-    filled = np.count_nonzero(~column.is_blank())
-    roll = len(values) == filled >= 12 and values[-1] - values[0] < 1.25 * filled
-    # One person may fill several rows, so long numbers count even where they repeat.
-    long_codes = values[0] >= 1000 and len(values) > 0.9 * filled and values[-1] < 2 * values[0]
-    very_long = values[len(values) // 2] >= 1_000_000 and (values % 100 != 0).mean() > 0.5
-    return bool(roll or long_codes or very_long)
 
 
 def _fits_a_sheet(column: Column, asked_for: bool) -> bool:
@@ -99,6 +81,12 @@ def _fits_a_sheet(column: Column, asked_for: bool) -> bool:
     return asked_for or len(column.categories) <= most
 
 
+def _awkward(column: Column) -> bool:
+    """Whether a few rows of it would make too many groups, or hardly more than one."""
+    _values, counts = np.unique(column.values[~column.is_blank()], return_counts=True)
+    return len(column.categories) > 4 or bool(counts.max(initial=0) > 0.85 * counts.sum())
+
+
 def _choose(
     columns: list[Column], usable: NDArray[np.bool_], asked_for: bool
 ) -> tuple[list[Column], NDArray[np.bool_]]:
@@ -107,6 +95,7 @@ def _choose(
     labelled = int(np.count_nonzero(usable))
     if labelled < FEWEST_ROWS:
         raise _too_few(labelled)
+    columns.sort(key=_awkward)
     other_kind = [column for column in columns if column.kind.ordered != columns[0].kind.ordered]
     chosen: list[Column] = []
     for column in dict.fromkeys([*columns[:1], *other_kind[:1], *columns]):
@@ -132,7 +121,7 @@ def _commonest_labels(target: Target, outcomes: Ints) -> list[int]:
         message = _("{column} has {count} labels. The sample keeps to the commonest: {labels}.")
         labels = listing(class_text(target, label) for label in kept)
         note(message.format(column=target.feature.name, count=whole(len(present)), labels=labels))
-    return kept[::-1] if target.condition else kept
+    return kept
 
 
 def _pool(
@@ -148,13 +137,13 @@ def _pool(
         found = np.flatnonzero(complete & (outcomes == label))
         rows += found[Random(seed).sample(range(len(found)), min(POOL, len(found)))].tolist()
     rows.sort()
-    names = {label: class_text(target, label) for label in labels}
+    flag = labels.index(target.flag) if target.flag is not None and target.flag in labels else None
+    classes = tuple(target.classes[label] for label in labels)
+    chosen = target.flag_chosen and flag is not None
     return Sample(
         columns={column.name: _cells(column, rows) for column in columns},
-        target=target.feature.name,
-        labels=tuple(names.values()),
-        outcomes=tuple(names[label] for label in outcomes[rows].tolist()),
-        flag=names.get(target.flag) if target.flag_chosen and target.flag is not None else None,
+        target=replace(target, classes=classes, flag=flag, flag_chosen=chosen),
+        outcomes=tuple(class_text(target, label) for label in outcomes[rows].tolist()),
     )
 
 

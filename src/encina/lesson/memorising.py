@@ -51,8 +51,6 @@ class Memorising:
             and self.best.right_unseen - deepest.right_unseen >= CLEAR_FALL * self.unseen
             and deepest.right_seen > max(trial.right_seen for trial in self.trials[:-1])
             and len(self.good_depths) <= 2
-            # If one question is already the best, deeper trees have nothing to teach.
-            and self.trials[0].depth not in self.good_depths
         )
 
 

@@ -11,9 +11,10 @@ from encina.language import _
 from encina.lesson import answers
 from encina.lesson.sample import SAME_GAIN, Sample, Tally, winners
 from encina.lesson.sheets import Sheet
+from encina.schema import Feature, Target
 from encina.views.pages import render
 from encina.views.svg import tree_svg
-from encina.views.wording import question_text, share_text
+from encina.views.wording import question_text, share_text, target_text
 
 WARM_UP = tuple(Tally("", (10 - hollow, hollow)) for hollow in (0, 1, 2, 4, 5))
 
@@ -22,7 +23,7 @@ def _acorns() -> Sample:
     """The worked example: a case apart from every sheet's, so that it gives no answer away."""
     yes, no, sprouted, dry = _("yes"), _("no"), _("sprouted"), _("did not")
     watered = {_("Watered"): (yes,) * 5 + (no,) * 3}
-    return Sample(watered, "acorn", (sprouted, dry), (sprouted,) * 6 + (dry,) * 2)
+    return Sample(watered, Target(Feature("acorn"), (sprouted, dry)), (sprouted,) * 6 + (dry,) * 2)
 
 
 def page(sheet: Sheet, *, key: bool) -> str:
@@ -40,6 +41,7 @@ def page(sheet: Sheet, *, key: bool) -> str:
         same_gain=SAME_GAIN,
         question_text=question_text,
         share_text=share_text,
+        target_text=target_text,
     )
 
 

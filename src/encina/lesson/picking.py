@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from random import Random
 
+import numpy as np
+
 from encina.language import _
 from encina.lesson.material import no_questions
 from encina.lesson.sample import SAME_GAIN, Sample, Working
 from encina.notices import note
 
-TRIES = 150
+TRIES = 100
 # The winner leads by more than any rounding could hide.
 CLEAR_LEAD = 0.08
 
@@ -46,9 +48,8 @@ def _whole(pool: Sample, random: Random) -> Iterator[Sample]:
             "Ask for fewer --rows to give each its own."
         )
     )
-    rows = len(pool.outcomes)
     while True:
-        yield pool.take(random.sample(range(rows), rows))
+        yield pool.shuffled(random)
 
 
 def _best_draw(
@@ -57,12 +58,12 @@ def _best_draw(
     by_label: dict[str, list[int]] = {label: [] for label in pool.labels}
     for row, label in enumerate(pool.outcomes):
         by_label[label].append(row)
-    found = []
+    found, trends = [], _trends(pool)
     for _try in range(TRIES):
         sample = pool.take(_draw(list(by_label.values()), rows, random))
         questions = questions_of(sample)
         if len(questions) >= 2:
-            virtues = (_answers(questions) not in used, *_virtues(sample, questions))
+            virtues = (_answers(questions) not in used, *_virtues(sample, questions, trends))
             found.append((virtues, sample, questions))
             if all(virtues):
                 break
@@ -82,23 +83,35 @@ def _draw(by_label: list[list[int]], rows: int, random: Random) -> list[int]:
     return taken
 
 
-def _virtues(sample: Sample, questions: list[Working]) -> tuple[bool, ...]:
+def _virtues(sample: Sample, questions: list[Working], trends: list[bool]) -> tuple[bool, ...]:
     """What makes a sample good to teach from, the most important first."""
     winner, runner_up, *_others = questions
     sizes = [group.rows for group in winner.groups]
+    others = [group.rows for working in questions[1:] for group in working.groups]
     return (
         winner.gain - runner_up.gain > SAME_GAIN,
         winner.after > SAME_GAIN,
         winner.gain - runner_up.gain >= CLEAR_LEAD,
-        # With one label for every outcome, entropy is a round number and teaches little.
+        # Labels in equal numbers make the first entropy a round number, which teaches little.
         len(set(sample.everyone.counts)) > 1,
         len(questions) >= len(sample.columns),
         min(sizes) > 1,
-        any(group.pure for group in winner.groups),
-        questions[-1].gain > 0.02,
         # The sample should not contradict the table that it came from.
+        _trends(sample) == trends,
+        winner.gain >= 0.3,
+        any(group.pure for group in winner.groups),
+        questions[-1].gain >= 0.1,
+        min(others) > 1,
         winner.question.column == next(iter(sample.columns)),
     )
+
+
+def _trends(sample: Sample) -> list[bool]:
+    """For each numeric column, whether the first label goes with its higher values."""
+    first = np.array(sample.outcomes) == sample.labels[0]
+    numeric = (np.array(sample.numbers(name)) for name in sample.columns if sample.is_numeric(name))
+    places = (np.searchsorted(np.sort(values), values) for values in numeric)
+    return [bool(place[first].mean() > place.mean()) for place in places]
 
 
 def _answers(questions: list[Working]) -> Answers:

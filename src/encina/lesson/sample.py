@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 
 from encina import impurity
 from encina.evidence import Ranked, Scored
@@ -12,9 +13,10 @@ from encina.learn.rank import rank
 from encina.model import Model
 from encina.options import Options
 from encina.questions import Question
+from encina.schema import Target
 from encina.table import Table, read
 from encina.views.steps import reading_order
-from encina.views.wording import branch_text
+from encina.views.wording import branch_text, class_text
 
 Value = int | float | str
 # Gains this close look the same at the three decimals that a sheet prints.
@@ -57,10 +59,13 @@ class Sample:
     """Rows without blanks. A category is the text that the sheet prints."""
 
     columns: Mapping[str, tuple[Value, ...]]
-    target: str
-    labels: tuple[str, ...]
-    outcomes: tuple[str, ...]  # each row's label
-    flag: str | None = None
+    target: Target
+    outcomes: tuple[str, ...]  # each row's label, in words
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """As the sheet lists them: a condition's yes comes first."""
+        return self._classes[::-1] if self.target.condition else self._classes
 
     @property
     def everyone(self) -> Tally:
@@ -73,6 +78,12 @@ class Sample:
         rows = list(rows)
         columns = {name: tuple(cells[row] for row in rows) for name, cells in self.columns.items()}
         return replace(self, columns=columns, outcomes=tuple(self.outcomes[row] for row in rows))
+
+    def shuffled(self, random: Random) -> "Sample":
+        return self.take(random.sample(range(len(self.outcomes)), len(self.outcomes)))
+
+    def numbers(self, column: str) -> list[float]:
+        return [value for value in self.columns[column] if not isinstance(value, str)]
 
     def relabelled(self, row: int, label: str) -> "Sample":
         return replace(self, outcomes=(*self.outcomes[:row], label, *self.outcomes[row + 1 :]))
@@ -97,15 +108,20 @@ class Sample:
 
     def tree(self, depth: int) -> Model:
         """The textbook tree: the highest gain at every node."""
-        options = replace(self._options, flag=self.flag, max_depth=depth)
-        return fit(self._table, replace(options, prune=False, assess=False))
+        options = replace(self._options, max_depth=depth, prune=False, assess=False)
+        return replace(fit(self._table, options), target=self.target)
 
     def rows_in(self, model: Model, leaf: int) -> list[int]:
         return [row for row, reached in enumerate(route(model, self._table)) if reached == leaf]
 
     @cached_property
+    def _classes(self) -> tuple[str, ...]:
+        return tuple(class_text(self.target, at) for at in range(len(self.target.classes)))
+
+    @cached_property
     def _table(self) -> Table:
-        columns = {**self.columns, self.target: self.outcomes}
+        positions = tuple(map(self._classes.index, self.outcomes))
+        columns = {**self.columns, self.target.feature.name: positions}
         return read({name: list(cells) for name, cells in columns.items()})
 
     @cached_property
@@ -115,7 +131,7 @@ class Sample:
     @property
     def _options(self) -> Options:
         # In so few rows a column can look like an identifier; `use` keeps it.
-        return Options(target=self.target, use=self._varied, multiway=True)
+        return Options(target=self.target.feature.name, use=self._varied, multiway=True)
 
     def _workings(self, ranked: Ranked) -> list[Working]:
         return [self._working(ranked, scored) for scored in ranked.questions]
@@ -124,7 +140,7 @@ class Sample:
         groups = []
         for branch in reading_order(scored.question):
             found = dict(zip(ranked.target.classes, scored.groups[branch].counts, strict=True))
-            counts = tuple(found.get(label, 0) for label in self.labels)
+            counts = tuple(found.get(self._classes.index(label), 0) for label in self.labels)
             groups.append(Tally(branch_text(scored.question, branch), counts))
         return Working(
             scored.question, self.everyone, tuple(groups), scored.entropy_after, scored.gain

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from random import Random
 
@@ -103,10 +103,11 @@ def _drawn(
 ) -> Iterator[tuple[Material, Sample]]:
     available = len(material.pool.outcomes)
     example = material.table.example
-    if example is not None and example.name == "lesson" and rows in (None, available):
-        # Ten rows make just one sheet, so further versions are about simulated pupils.
-        yield material, material.pool
-        material, rows = examples["students"], available
+    if example is not None and example.name == "lesson" and (rows or available) >= available:
+        # Ten rows make just one sheet, so further or longer ones are about simulated pupils.
+        if rows in (None, available):
+            yield material, material.pool
+        material, rows = examples["students"], rows or available
     elif rows is None:
         rows = available if available <= WHOLE_UP_TO and versions == 1 else USUAL_ROWS
     elif rows > available:
@@ -133,7 +134,7 @@ def _in_words(days: Sample) -> Sample:
         _("weather"): tuple(skies[sky] for sky in days.columns["weather"]),
     }
     outcomes = tuple(labels[label] for label in days.outcomes)
-    return Sample(columns, days.target, tuple(labels.values()), outcomes)
+    return Sample(columns, replace(days.target, classes=(_("quiet"), _("busy"))), outcomes)
 
 
 def _pupils_memorised(examples: Examples, random: Random) -> Memorising:

@@ -30,10 +30,13 @@ def write_summary(screen: Screen, sheets: Sequence[Sheet], folder: Path) -> None
 def _about_the_table(sheets: Sequence[Sheet]) -> list[str]:
     material = sheets[0].material
     line = _("Pupils will see real rows of your table, with only these columns: {columns}.")
-    lines = [line.format(columns=listing([*material.order, material.pool.target]))]
+    lines = [line.format(columns=listing([*material.order, material.pool.target.feature.name]))]
     if material.withheld:
         line = _("Kept off the sheets, as they may identify someone: {columns}.")
         lines.append(line.format(columns=names_text(material.withheld)))
+    if material.incomplete:
+        line = _("Rows passed over for a blank in the columns shown: {count}.")
+        lines.append(line.format(count=whole(material.incomplete)))
     if any(not sheet.thresholds.line for sheet in sheets):
         lines.append(_("For lack of a varied column of numbers, exercise 5 uses simulated days."))
     if any(sheet.memorising.material is not material for sheet in sheets):
