@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 import simulate_examples
 
-from encina import examples
+from encina import examples, grow
 from encina.errors import EncinaError
 
 
@@ -59,6 +59,12 @@ def test_students_has_codes_blanks_and_an_imperfect_signal():
     assert len({row["código"] for row in rows}) == len(rows) == 360
     assert 0 < sum("" in row.values() for row in rows) < 36
     assert 0.1 < gain(labels, [float(row["nota_parcial"]) >= 5 for row in rows]) < 0.5
+
+
+def test_students_grows_a_small_tree_that_beats_the_baseline():
+    tree = grow("example:students")
+    assert 4 <= tree.n_leaves <= 7
+    assert tree.unseen.accuracy > tree.unseen.baseline + 0.1
 
 
 def test_an_unknown_example_lists_the_known_ones():
