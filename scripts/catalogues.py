@@ -17,6 +17,7 @@ SPANISH = PACKAGE / "locale" / "es"
 
 def translations():
     merged = Catalog(locale="es", fuzzy=False)
+    merged.mime_headers = [("Plural-Forms", "nplurals=2; plural=(n != 1);")]
     for path in sorted(SPANISH.glob("*.po")):
         with path.open("rb") as file:
             for message in read_po(file):
