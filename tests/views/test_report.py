@@ -38,7 +38,7 @@ def test_the_summary_holds_what_a_tutor_needs():
     summary = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "summary")
     assert "Which rows have final < 10?" in summary
     assert "This tree 85% Baseline 60%" in summary
-    assert "It missed 35 of 120 rows with final < 10. It gave 10 false alarms." in summary
+    assert "It missed 35 of 120 unseen rows with final < 10. It gave 10 false alarms." in summary
     assert "name (nearly every row has a different value)" in summary
     assert "groups, not causes" in summary
 

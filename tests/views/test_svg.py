@@ -106,8 +106,8 @@ def test_two_classes_differ_in_grey(dark):
 def test_numeric_leaves_show_mean_and_spread():
     model = textbook({"x": [1, 1, 9, 9], "y": [1.0, 3.0, 10.0, 20.0]}, task="regression")
     assert [lines(box)[1:] for box in boxes(parsed(model), "leaf").values()] == [
-        ["15", "± 5, 2 rows"],
-        ["2", "± 1, 2 rows"],
+        ["15", "± 5 · 2 rows"],
+        ["2", "± 1 · 2 rows"],
     ]
 
 

@@ -134,7 +134,7 @@ def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
 def depth_svg(model: Model, curve: DepthCurve) -> str:
     """Seen against unseen rows at each depth, with this tree's depth and score marked."""
     numeric, unseen = model.target.numeric, model.evidence.unseen
-    own = unseen and (unseen.r2 if numeric else unseen.accuracy)
+    own = (unseen.r2 if numeric else unseen.accuracy) if unseen else None
     scores = (*curve.seen, *curve.unseen, *([] if own is None else [own]))
     deepest = max(len(curve.seen) - 1, model.depth, 1)
     low, high = min(scores), max(scores)

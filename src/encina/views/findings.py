@@ -95,7 +95,7 @@ def misses(score: Score, target: Target) -> list[str]:
 
     def missed(position: int) -> str:
         real = int(table[position].sum())
-        return _("It missed {share} rows with {outcome}.").format(
+        return _("It missed {share} unseen rows with {outcome}.").format(
             share=wording.share_text(real - int(table[position, position]), real),
             outcome=wording.outcome_text(target, position),
         )

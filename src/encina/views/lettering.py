@@ -19,7 +19,7 @@ _BY_WIDTH = {
     0.73: "CDHNRUw",
     0.79: "GOQ",
     0.85: "Mm%",
-    0.98: "W@…",
+    0.98: "W@…▲",
 }
 _EMS = {letter: ems for ems, letters in _BY_WIDTH.items() for letter in letters}
 _LINE_WIDTH = 150
