@@ -156,6 +156,7 @@ def test_the_size_limit_holds_both_ways(monkeypatch, tmp_path):
         (("nodes", 0, "question", "treshold"), 4, "nodes/0/question/treshold"),
         (("nodes", 1, "counts"), [1, 1], "nodes/1"),
         (("nodes", 1, "estimates"), [0.9, 0.9], "nodes/1"),
+        (("evidence", "folds"), 0, "evidence/first_wins"),
         (("target", "flag"), 2, "target"),
         (("target", "classes", 0), "\ud800", "target/classes/0"),
     ],

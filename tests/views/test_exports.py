@@ -77,7 +77,7 @@ def test_the_python_export_is_one_function_that_imports_only_the_standard_librar
     tree = ast.parse(export(awkward.grown(0)[0], "python"))
     assert [type(statement) for statement in tree.body] == [ast.FunctionDef]
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert {node.module for node in imports} <= {"datetime", "unicodedata"}
+    assert {node.module for node in imports} <= {"datetime", "re", "unicodedata"}
 
 
 @everywhere
@@ -121,6 +121,15 @@ def test_the_python_function_takes_the_rows_of_a_csv_reader(tmp_path):
     with path.open(encoding="utf-8") as file:
         assert [predict(row) for row in csv.DictReader(file, delimiter=";")] == list("abcde") * 2
     assert predict({"nota": 6, "zona": " SUR", "beca": True}) == "e"
+
+
+def test_the_python_function_reads_amounts_and_dates_as_the_training_file_wrote_them(tmp_path):
+    path = tmp_path / "table.csv"
+    rows = ["950,50 €;13/04/2026;a", "1.200 €;3/4/2026;b", "1.200 €;1/5/2026;c"] * 2
+    path.write_text("\n".join(["importe;fecha;y", *rows]), encoding="utf-8")
+    predict = function_of(awkward.grow(path))
+    with path.open(encoding="utf-8") as file:
+        assert [predict(row) for row in csv.DictReader(file, delimiter=";")] == list("abcabc")
 
 
 def test_moments_with_a_zone_do_not_depend_on_the_sessions_zone():

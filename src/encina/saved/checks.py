@@ -198,7 +198,9 @@ def _check_evidence(evidence: Evidence, document: Document) -> None:
         require(sound and len(curve.seen) == len(curve.unseen) > 0, "evidence", "depth_curve")
     asking = all(0 <= node < len(nodes) and nodes[node].question for node in evidence.looked_ahead)
     require(asking, "evidence", "looked_ahead")
-    require(_are_counts(evidence.blank_targets, *evidence.first_wins.values()), "evidence")
+    wins = evidence.first_wins.values()
+    require(_are_counts(evidence.blank_targets, evidence.folds, *wins), "evidence")
+    require(0 not in wins and sum(wins) <= evidence.folds, "evidence", "first_wins")
 
 
 def _sound_rival(rival: Scored, classes: int) -> bool:

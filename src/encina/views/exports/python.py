@@ -14,33 +14,42 @@ _BLANK = """\
 def blank(value):
     return value is None or type(value).__name__ == "NAType" or value != value
 """
-_NUMBER = """\
-def number(value, decimal_mark="."):
+_NUMBER = r"""def number(value, marks=".,"):
+    from re import fullmatch, sub
+
     if blank(value):
         return None
     if not isinstance(value, str):
         return int(value) if hasattr(value, "__index__") else float(value)
-    digits = value.strip().replace(decimal_mark, ".")
+    point, thousands = marks
+    digits = sub(r"[\s%$€£]", "", value)
+    if fullmatch(rf"[-+]?[1-9]\d?\d?([{thousands}]\d\d\d)+([{point}]\d*)?", digits):
+        digits = digits.replace(thousands, "")
+    digits = digits.replace(point, ".")
     if digits.lstrip("+-").isdecimal():
         return int(digits)
     if digits.lstrip("+-").lower() in ("inf", "infinity") or any(map(str.isdecimal, digits)):
         return float(digits)
     return None  # an empty cell, or a word such as NA
 """
-_MOMENT = """\
-def moment(value):
+_MOMENT = r"""def moment(value, order="ymd"):
     from datetime import datetime, timezone
+    from re import fullmatch
 
     if blank(value) or value == "":
         return None
-    when = datetime.fromisoformat(str(value).strip())
+    written = str(value).strip()
+    if order != "ymd" and (found := fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", written)):
+        parts = dict(zip(order, found.groups()))
+        written = f"{parts['y']}-{parts['m']:0>2}-{parts['d']:0>2}{found[4]}"
+    when = datetime.fromisoformat(written)
     if when.tzinfo:
         when = when.astimezone(timezone.utc).replace(tzinfo=None)
     return when.isoformat(" ")
 """
 _DAY = """\
-def day(value):
-    when = moment(value)
+def day(value, order="ymd"):
+    when = moment(value, order)
     return when and when[:10]
 """
 _TEXT = """\
@@ -88,8 +97,9 @@ def to_python(model: Model) -> str:
 def _reading(feature: Feature) -> str:
     value = f"row[{feature.name!r}]"
     if feature.kind in (Kind.NUMBER, Kind.CODE):
-        return f"number({value}, ',')" if feature.notation[:1] == "," else f"number({value})"
+        return f"number({value}, ',.')" if feature.notation[:1] == "," else f"number({value})"
     if feature.kind.ordered:
+        value += f", {feature.notation!r}" if feature.notation in ("dmy", "mdy") else ""
         return f"day({value})" if feature.kind is Kind.DATE else f"moment({value})"
     if feature.kind is Kind.BOOLEAN or feature.loose:
         return f"spelt({value}, {_spellings(feature)!r})"
