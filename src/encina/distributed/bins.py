@@ -16,6 +16,7 @@ from encina.table.column import Column
 
 # With one more code for a blank, a value takes one byte.
 MOST_BINS = 255
+_LANES = 256
 
 
 class Bins(NamedTuple):
@@ -62,6 +63,6 @@ def write_codes(column: Column, feature: Feature, bins: Bins | None, codes: NDAr
     # Read-only and writable arrays would each compile a kernel.
     values, starts = np.ascontiguousarray(values).view(), bins.starts.copy()
     values.flags.writeable = False
-    find_bins(values, starts, codes)
+    find_bins(values, starts, np.empty(_LANES, np.int64), codes)
     codes[blank] = len(starts)
     return True

@@ -14,23 +14,30 @@ from encina.nodes import Floats
 
 Positions = NDArray[np.int64]
 
-# Searches advance together, so that each one's wait for memory overlaps the others'.
-_LANES = 64
-
 
 @kernel
-def find_bins(values: NDArray[Any], starts: NDArray[Any], codes: NDArray[Any]) -> None:
-    """Write the position of the last of the ascending `starts` that each value reaches, or 0."""
-    for first in range(0, len(values), _LANES):
-        own, found = values[first : first + _LANES], codes[first : first + _LANES]
+def find_bins(
+    values: NDArray[Any], starts: NDArray[Any], lanes: Positions, codes: NDArray[Any]
+) -> None:
+    """Write the position of the last of the ascending `starts` that each value reaches, or 0.
+
+    The search finds one bit at a time, with no branch to mispredict. As many searches as there
+    are `lanes` advance together, so that each one's wait for memory overlaps the others'.
+    """
+    last, top = len(starts) - 1, 1
+    while 2 * top <= last:
+        top *= 2
+    for first in range(0, len(values), len(lanes)):
+        own, found, half = values[first : first + len(lanes)], codes[first:], top
         for lane in range(len(own)):
-            found[lane] = 0
-        length = len(starts)
-        while length > 1:
-            half = length >> 1
+            lanes[lane] = 0
+        while half:
             for lane in range(len(own)):
-                found[lane] += half * (own[lane] >= starts[np.uint64(found[lane] + half)])
-            length -= half
+                probe = np.uint64(min((2 * lanes[lane] + 1) * half, last))
+                lanes[lane] = 2 * lanes[lane] + (own[lane] >= starts[probe])
+            half >>= 1
+        for lane in range(len(own)):
+            found[lane] = min(lanes[lane], last)
 
 
 @kernel
