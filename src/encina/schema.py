@@ -40,6 +40,7 @@ class Feature(NamedTuple):
     cuts: tuple[int, ...] = ()
     # How the training file wrote it, to settle a later file too short to tell: a date order
     # such as "dmy", or the decimal mark followed by the separator, such as ",;".
+    # Text has "exact" if spellings were kept apart on request.
     notation: str = ""
     # About three quarters of its values were no higher than this.
     upper: float | None = None

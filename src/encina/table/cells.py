@@ -1,16 +1,15 @@
 """Decide what a column of text cells holds, from all of them."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from encina.language import _, ngettext, whole
+from encina.language import _
 from encina.options import Reading
 from encina.schema import Feature, Kind
-from encina.table import building, dates, matching, numerals, spelling, values
+from encina.table import building, categories, dates, matching, numerals, spelling, values
 from encina.table.column import Column
 from encina.table.frames import Typed
 from encina.table.notation import Ambiguous, Clues, Settler, glance
@@ -18,8 +17,6 @@ from encina.table.spelling import quoted
 
 Words = dict[str, NDArray[np.intp]]
 
-# With this many different texts, it pays to ask Polars whether any need merging at all.
-_MANY_TEXTS = 2_000
 _FEW_WORDS, _MOST_WORDS = 10, 1_000
 
 
@@ -38,7 +35,7 @@ def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) 
         sample = set(distinct.filter(distinct.str.contains("[0-9]")).bottom_k(_FEW_WORDS))
         if ordered := _ordered(name, texts, sample, clues, categorical, remarks):
             return ordered
-    column, notes = _categories(name, codes, distinct, clues.reading)
+    column, notes = categories.typed(name, codes, distinct, clues.reading)
     return Typed(column, notes if categorical else (*remarks, *notes))
 
 
@@ -141,92 +138,15 @@ def _words(texts: pl.Series, unread: pl.Series) -> Words | None:
 def _finished(column: Column, settler: Settler) -> Typed:
     if settler.objection is not None:
         raise settler.objection
-    notes = (*settler.notes, *_words_note(column))
+    notes = (*settler.notes, *categories.words_note(column))
     return Typed(replace(column, notation=settler.notation), notes)
-
-
-def _words_note(column: Column) -> tuple[str, ...]:
-    if not column.words:
-        return ()
-    count = sum(map(len, column.words.values()))
-    listed = [f"{quoted(word)} ({whole(len(rows))})" for word, rows in column.words.items()]
-    message = ngettext(
-        "In {column}, {count} cell counts as blank: {words}.",
-        "In {column}, {count} cells count as blank: {words}.",
-        count,
-    )
-    return (message.format(column=column.name, count=whole(count), words=spelling.some(listed)),)
-
-
-def _categories(
-    name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Reading
-) -> Typed:
-    if len(distinct) > _MANY_TEXTS and _nothing_to_merge(distinct):
-        column = values.sorted_texts(name, codes, distinct)
-        return Typed(replace(column, loose=not reading.exact_text))
-    raw = distinct.to_list()
-    blank = _blank_texts(raw, reading)
-    tally = np.bincount(codes + 1, minlength=len(raw) + 1)[1:].tolist()
-    counts = {text: count for text, count in zip(raw, tally, strict=True) if text not in blank}
-    shown = {text: text for text in counts} if reading.exact_text else spelling.merge(counts)
-    kind = Kind.TEXT
-    truths = {spelling.TRUTH_WORDS.get(spelling.folded(text)) for text in counts}
-    if truths and None not in truths:
-        kind = Kind.BOOLEAN
-        shown = {text: spelling.TRUTH_WORDS[spelling.folded(text)] for text in counts}
-    column = replace(
-        building.of_labels(name, codes, [shown.get(text) for text in raw], kind),
-        spellings={text: label for text, label in sorted(shown.items()) if text != label},
-        loose=not reading.exact_text,
-        words={t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()},
-    )
-    merged = () if kind is Kind.BOOLEAN or reading.exact_text else _merge_notes(name, shown)
-    return Typed(column, (*merged, *_words_note(column)))
-
-
-def _nothing_to_merge(distinct: pl.Series) -> bool:
-    untidy = distinct.str.contains(r"^[ #]| $|  |[^ -~\p{L}]").any()
-    return not untidy and distinct.str.to_lowercase().n_unique() == len(distinct)
-
-
-def _blank_texts(texts: list[str], reading: Reading) -> set[str]:
-    """Among categories, only spaces and spreadsheet errors are blank: `NA` may be a region."""
-    errors = spelling.SPREADSHEET_ERROR
-    return {
-        text
-        for text in texts
-        if not text.strip() or (not reading.exact_text and errors.fullmatch(text.strip().lower()))
-    }
-
-
-def _merge_notes(name: str, shown: dict[str, str]) -> tuple[str, ...]:
-    notes = []
-    labels = set(shown.values())
-    if len(labels) < len(shown):
-        groups: dict[str, list[str]] = {}
-        for text, label in sorted(shown.items()):
-            groups.setdefault(label, []).append(text)
-        merges = [
-            _("{spelling} as {value}").format(spelling=quoted(text), value=quoted(label))
-            for label, texts in groups.items()
-            for text in texts
-            if len(texts) > 1 and text != label
-        ]
-        message = _("In {column}, read {merges}. --exact-text keeps them apart.")
-        notes.append(message.format(column=name, merges=spelling.some(merges, 4)))
-    if len({label.lower() for label in labels}) < len(labels):
-        lowered = Counter(label.lower() for label in labels)
-        twins = [quoted(label) for label in sorted(labels) if lowered[label.lower()] > 1]
-        message = _("In {column}, {codes} look like different codes and were kept apart.")
-        notes.append(message.format(column=name, codes=spelling.some(twins)))
-    return tuple(notes)
 
 
 def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
     """Read the cells as the feature's kind, whatever they would be taken for on their own."""
     settler = Settler(feature.name, clues, feature)
     if feature.kind in (Kind.TEXT, Kind.BOOLEAN):
-        return _categories_like(texts, feature, clues.reading)
+        return categories.like(texts, feature, clues.reading)
     if feature.kind is Kind.CODE:
         return _codes_like(texts, settler, feature)
     if feature.kind is not Kind.NUMBER:
@@ -250,17 +170,6 @@ def _refuse_text(texts: pl.Series, column: Column, words: Words | None, feature:
     unknown = {word: len(rows) for word, rows in words.items() if not spelling.means_blank(word)}
     if unknown and 2 * sum(unknown.values()) >= texts.count():
         raise matching.mismatch(feature, next(iter(unknown)))
-
-
-def _categories_like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
-    codes, distinct = values.factorize(texts)
-    raw = distinct.to_list()
-    blank = _blank_texts(raw, reading).difference(feature.categories)
-    column = building.of_labels(feature.name, codes, [None if t in blank else t for t in raw])
-    words = {t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()}
-    loose = feature.loose and not reading.exact_text
-    column = matching.conform(replace(column, words=words), feature, loose=loose)
-    return Typed(column, _words_note(column))
 
 
 def _codes_like(texts: pl.Series, settler: Settler, feature: Feature) -> Typed:

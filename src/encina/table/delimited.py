@@ -163,11 +163,19 @@ def _separator(head: str, reading: Reading) -> str:
             break
         lines.append(line)
     sample = "".join(lines)
-    # In a lone column of 7,5 and 8,25 the commas separate nothing.
-    lone = bool(lines) and "," not in lines[0] and not re.search(r"(?<!\d),|,(?!\d)", sample)
-    dialect = Detector().detect(sample, delimiters=";\t|" if lone else ",;\t|")
+    candidates = _candidates(lines)
+    dialect = Detector().detect(sample, delimiters=candidates)
     found: str | None = dialect and dialect.delimiter
-    return found or (";" if "," in sample else ",")
+    return found or (candidates[0] if re.search("[,;\t|]", sample) else ",")
+
+
+def _candidates(lines: list[str]) -> str:
+    """Spanish tables are full of commas that separate nothing: 7,5 and "Pérez, Ana"."""
+    marked = [line for line in lines if re.search("[,;\t|]", line)]
+    if steady := "".join(mark for mark in ";\t|" if all(mark in line for line in marked)):
+        return steady
+    only_decimal = "," not in lines[0] and not re.search(r"(?<!\d),|,(?!\d)", "".join(lines))
+    return ";\t|" if only_decimal else ",;\t|"
 
 
 def _records(content: str, text: _Text, complete: bool = True) -> Iterator[tuple[int, list[str]]]:

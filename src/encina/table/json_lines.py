@@ -16,6 +16,7 @@ from encina.table.sheet import Grid
 
 def read(data: bytes, name: str, reading: Reading) -> Grid:
     frame = _by_polars(data) if len(data) > delimited.LARGE and not reading.encoding else None
+    mark = None
     if frame is None:
         text = delimited.decoded(data, reading.encoding or delimited.encoding_of(data, name), name)
         records = _records(text, name)
@@ -24,10 +25,12 @@ def read(data: bytes, name: str, reading: Reading) -> Grid:
         frame = pl.DataFrame(
             [_series(key, [record.get(key) for record in records]) for key in keys]
         )
+        # A word makes text of a column of numbers, which JSON writes with a point.
+        texts = [series.name for series in frame if series.dtype == pl.String]
+        mark = "." if any(type(r.get(key)) is float for key in texts for r in records) else None
     headings = frame.columns
     frame.columns = spelling.distinct_names([spelling.tidy(key) for key in headings])
-    # JSON writes its numbers with a point, also where a word makes text of their column.
-    return Grid(frame, headings, separator=",")
+    return Grid(frame, headings, separator=",", mark=mark)
 
 
 def _by_polars(data: bytes) -> pl.DataFrame | None:

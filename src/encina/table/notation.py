@@ -138,7 +138,8 @@ class Settler:
         if mark is None:
             self.objection = self._ambiguous_number(example)
             return "."
-        if mark != "." or mark not in example or self.clues.mark is None:
+        expected = self.clues.mark == "." and "." in example and self.clues.separator != ";"
+        if not expected:
             number = numerals.parse(doubtful.head(1), mark).values[0]
             message = _("In {column}, {value} was read as {number}. --decimal changes that.")
             self.notes.append(

@@ -11,7 +11,7 @@ from encina.options import Reading
 from encina.schema import Feature, Kind
 from encina.table import cells, matching, numerals, values
 from encina.table.frames import Source, Typed
-from encina.table.notation import Clues, Settler, mostly
+from encina.table.notation import Clues, Settler, glance
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ class Sheet(Source):
 
     def numbers_in(self, name: str) -> pl.Series | None:
         texts: pl.Series = self.values(name)
-        if texts.dtype != pl.String or not mostly(texts, numerals.looks_like_number):
+        sample = glance(texts) if texts.dtype == pl.String else []
+        if not sample or 2 * sum(map(numerals.looks_like_number, sample)) < len(sample):
             return None
         # A leading zero or plus belongs to a code or a telephone number.
         if texts.str.contains(r"^\s*(?:0[0-9]|\+)").any():

@@ -168,6 +168,8 @@ def _typed(texts: pl.Series, numbers: pl.Series, moments: pl.Series) -> tuple[pl
         timed = texts.str.contains(":", literal=True).any()
         moments = (moments if timed else moments.dt.date()).alias(name)
         return moments, moments
+    if filled and texts.is_in(["true", "false"]).all():
+        return texts == "true", texts == "true"
     # A fourth decimal says that a number cell's 1.234 is not a typed 1.234, which may be thousands.
     certain = texts.str.replace(r"(\.[0-9]{3})$", "${1}0").zip_with(numbers.is_not_null(), texts)
     return certain, texts

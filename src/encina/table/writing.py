@@ -61,7 +61,7 @@ def _csv(
     table: Table, new: list[pl.Series], headings: list[str], file: IO[bytes], suffix: str | None
 ) -> None:
     separator = "\t" if suffix == ".tsv" else table.source.separator or ","
-    mark = table.source.decimal_mark()
+    mark = table.source.decimal_mark() if table.source.separator else "."
     # With no decimals to go by, semicolons mean a spreadsheet that wants commas. But a pipe
     # more often leads to a program, so there the language decides.
     if mark is None and separator == ";":

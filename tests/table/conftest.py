@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from encina import notices, table
+from encina.options import Reading
+from encina.schema import Feature, Kind
+
+
+@pytest.fixture
+def notes():
+    """Everything said on the side while the test runs."""
+    heard = []
+    listener = notices.Listener()
+    listener.note = heard.append
+    with notices.heard_by(listener):
+        yield heard
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Save some text or bytes as a file and read it."""
+
+    def load(content, name="table.csv", **reading):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return table.read(path, Reading(**reading))
+
+    return load
+
+
+@pytest.fixture
+def column_of(load):
+    """Type some cells as one column of a file that offers no other clue."""
+
+    def column_of(*cells, separator="\t", **reading):
+        rows = [f"r{i}{separator}{cell}\n" for i, cell in enumerate(cells)]
+        return load(f"id{separator}x\n" + "".join(rows), **reading).column("x")
+
+    return column_of
+
+
+@pytest.fixture
+def shown():
+    """A column as plain values: None for a blank, ISO text for a date."""
+
+    def shown(column):
+        def value(stored):
+            if not column.kind.ordered:
+                return column.categories[stored]
+            if column.kind is Kind.NUMBER:
+                return stored
+            return str(np.datetime64(int(stored), "D" if column.kind is Kind.DATE else "us").item())
+
+        cells = zip(column.values.tolist(), column.is_blank(), strict=True)
+        return [None if blank else value(stored) for stored, blank in cells]
+
+    return shown
+
+
+@pytest.fixture
+def trained():
+    """What a tree would remember of a column."""
+
+    def trained(column):
+        ends = (np.nanmin(column.values), np.nanmax(column.values)) if column.kind.ordered else ()
+        remembered = (column.name, column.kind, column.categories, column.spellings, column.loose)
+        return Feature(*remembered, *map(float, ends), notation=column.notation)
+
+    return trained
