@@ -133,6 +133,6 @@ class Model:
     def importances(self) -> Floats:
         """Each feature's share of all that the tree's questions gain."""
         asked = self.nodes[self.nodes["branches"] > 0]
-        gains = np.bincount(asked["column"], asked["gain"], len(self.features))
+        gains = np.bincount(asked["column"], asked["gain"] / (asked["gain"].max(initial=0) or 1), len(self.features))
         shares: Floats = gains / (gains.sum() or 1.0)
         return shares

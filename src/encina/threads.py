@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -67,7 +68,11 @@ class Crew:
             raise CancelledError
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return list(self._pool.map(work, items) if self._pool else map(work, items))
+        if not self._pool:
+            return [work(item) for item in items]
+        # The context carries the language.
+        tasks = [self._pool.submit(copy_context().run, work, item) for item in items]
+        return [task.result() for task in tasks]
 
     def shares(self, count: int) -> list[range]:
         """Divide `range(count)` evenly among the threads."""

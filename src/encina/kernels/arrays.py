@@ -58,7 +58,6 @@ class Rules(NamedTuple):
     max_depth: int = 2**30
     max_leaves: int = 0  # 0 is no limit; otherwise growth is best first
     min_gain: float = 0.0
-    min_merit: float = -math.inf
     # How much of `impurity.chance_bits` is charged to ordered columns, and to categories.
     threshold_charge: float = 0.0
     grouping_charge: float = 0.0

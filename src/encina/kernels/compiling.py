@@ -1,5 +1,6 @@
 """The decorators that compile kernels, and their cache."""
 
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -10,9 +11,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core import event
 from numba.extending import overload_method, register_jitable
 
-from encina import impurity
+from encina import impurity, notices
+from encina.language import _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +40,32 @@ def _fingerprint() -> str:
 _FINGERPRINT = _fingerprint()
 
 
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Explains the wait once, and spares the compiler's many objects the garbage collector."""
+
+    _explained = False
+    _paused_for: Any = None
+
+    def on_start(self, happening: Any) -> None:
+        dispatcher = happening.data["dispatcher"]
+        if not dispatcher.py_func.__qualname__.endswith(_FINGERPRINT):
+            return
+        if not self._explained:
+            self._explained = True
+            notices.note(_("Compiling for this computer, which takes some seconds the first time."))
+        if gc.isenabled():
+            self._paused_for = dispatcher
+            gc.disable()
+
+    def on_end(self, happening: Any) -> None:
+        if happening.data["dispatcher"] is self._paused_for:
+            self._paused_for = None
+            gc.enable()
+
+
+event.register("numba:compile", _Compiling())
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached, if anywhere is writable."""
     # The cache files are named after this.
@@ -50,6 +79,15 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call a function. From Python it stays plain Python."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def part(function: Function) -> Function:
+    """A helper that is compiled as part of its caller.
+
+    Each level of calls optimises all the code below it again, so long helpers near the top of a
+    kernel are much quicker to compile this way.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def compile_methods(*classes: type) -> None:

@@ -43,14 +43,14 @@ def best_threshold(
     table, present = scratch.table, scratch.present
     left, with_blanks = scratch.sums[0], scratch.sums[1]
     values, best = count - blanks, np.inf
-    clear(left)
+    clear(target, left)
     for i in range(count - 1):
-        combine(left, left, table[present[i]], 1.0)
+        combine(target, left, left, table[present[i]], 1.0)
         for blanks_left in range(1 + (blanks and i < values - 1)):
             side = left
             if blanks_left:
                 side = with_blanks
-                combine(side, left, table[present[values]], 1.0)
+                combine(target, side, left, table[present[values]], 1.0)
             cost = _step_of(target, side, parent)
             if cost < best:
                 best = cost
@@ -106,11 +106,9 @@ def best_grouping(
     if best == np.inf:
         return best
     table, present, sides, chosen = scratch.table, scratch.present, scratch.sides, scratch.sums[0]
-    clear(chosen)
+    clear(target, chosen)
     for i in range(count):
-        combine(chosen, chosen, table[present[i]], float(sides[i]))
-    if count > FEW_CATEGORIES and not exact_order:
-        best = _move_singly(target, scratch, count, parent, best)
+        combine(target, chosen, chosen, table[present[i]], float(sides[i]))
 
     # The smaller side is the one listed, so that a new category takes the larger.
     excess = 2 * chosen[ROWS] - parent.total[ROWS]
@@ -133,13 +131,13 @@ def best_grouping(
 def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
     """Visit every grouping in Gray-code order, where each differs from the last by one move."""
     left, best, winner = scratch.sums[0], np.inf, 0
-    clear(left)
+    clear(target, left)
     for turn in range(1, 1 << (count - 1)):
         grouping, moved = turn ^ (turn >> 1), 0
         while not turn >> moved & 1:
             moved += 1
         sign = 1.0 if grouping >> moved & 1 else -1.0
-        combine(left, left, scratch.table[scratch.present[moved]], sign)
+        combine(target, left, left, scratch.table[scratch.present[moved]], sign)
         cost = _step_of(target, left, parent)
         if cost < best:
             best, winner = cost, grouping
@@ -150,15 +148,13 @@ def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> f
 
 @helper
 def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
-    """Order the categories by their mean, or by one class's share, and try each prefix."""
-    table, present, sequence, left = (
-        scratch.table,
-        scratch.present,
-        scratch.sequence,
-        scratch.sums[0],
-    )
-    untried, best = scratch.sums[1], np.inf
-    combine(untried, parent.total, parent.total, 0.0)
+    """Order the categories by their mean, or by one class's share, and take the best prefix.
+
+    Where that is not exact, each ordering's grouping is then improved one category at a time.
+    """
+    table, present, sequence = scratch.table, scratch.present, scratch.sequence
+    left, untried, best = scratch.sums[0], scratch.sums[2], np.inf
+    combine(target, untried, parent.total, parent.total, 0.0)
     for turn in range(min(target.orderings(), _MOST_ORDERINGS)):
         stat = STATS
         for other in range(STATS, STATS + target.orderings()):
@@ -170,43 +166,49 @@ def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent
             sequence[i] = i
             scratch.keys[i] = table[present[i], stat] / table[present[i], WEIGHT]
         sort_by(scratch.keys, sequence, count)
-        clear(left)
-        length = 0
+        clear(target, left)
+        least, length = np.inf, 0
         for i in range(count - 1):
-            combine(left, left, table[present[sequence[i]]], 1.0)
+            combine(target, left, left, table[present[sequence[i]]], 1.0)
             cost = _step_of(target, left, parent)
-            if cost < best:
-                best, length = cost, i + 1
-        if length:
-            _mark_prefix(scratch.sides, sequence, count, length)
+            if cost < least:
+                least, length = cost, i + 1
+        # The keys have served, and now hold each category's side.
+        sides = scratch.keys[:count]
+        for i in range(count):
+            sides[sequence[i]] = i < length
+        if target.orderings() > 1 or parent.min_leaf > 1:
+            least = _move_singly(target, table, present, sides, scratch.sums, parent, least)
+        if least < best:
+            best = least
+            for i in range(count):
+                scratch.sides[i] = sides[i]
     return best
-
-
-@helper
-def _mark_prefix(sides: Ints, sequence: Ints, count: int, length: int) -> None:
-    for i in range(count):
-        sides[sequence[i]] = i < length
 
 
 @helper
 def _move_singly(
     target: Outcome,
-    scratch: Scratch,
-    count: int,
+    table: Floats,
+    present: Ints,
+    sides: Floats,
+    sums: Floats,
     parent: Parent,
     best: float,
 ) -> float:
     """Move one category at a time to the other side, for as long as that lowers the cost."""
-    chosen, moved, sides = scratch.sums[0], scratch.sums[1], scratch.sides
+    chosen, moved = sums[0], sums[1]
+    clear(target, chosen)
+    for i in range(len(sides)):
+        combine(target, chosen, chosen, table[present[i]], sides[i])
     for _pass in range(_MOST_PASSES):
         before = best
-        for i in range(count):
-            sums, sign = scratch.table[scratch.present[i]], 1.0 - 2 * sides[i]
-            combine(moved, chosen, sums, sign)
+        for i in range(len(sides)):
+            combine(target, moved, chosen, table[present[i]], 1 - 2 * sides[i])
             cost = _step_of(target, moved, parent)
             if cost < best:
                 best, sides[i] = cost, 1 - sides[i]
-                combine(chosen, chosen, sums, sign)
+                chosen, moved = moved, chosen
         if best == before:
             break
     return best

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import ROWS, SORTED, WEIGHT, Columns, Entries, Rules, Scratch
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import helper, kernel, part
 from encina.kernels.rating import rate_columns
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.sorted_rows import count_below, values_of
@@ -96,7 +96,7 @@ def may_split(node: np.void, rules: Rules) -> bool:
     return bool(enough and node["cost"] > rules.min_gain and node["depth"] < rules.max_depth)
 
 
-@helper
+@part
 def _find_question(
     target: Outcome,
     columns: Columns,

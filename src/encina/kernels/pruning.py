@@ -6,6 +6,8 @@ from encina.kernels.compiling import kernel
 from encina.kernels.growing import make_leaf
 from encina.nodes import Floats, Ints, Records
 
+_NEARLY = 0.9
+
 
 @kernel
 def closing_levels(
@@ -49,16 +51,51 @@ def closing_levels(
 
 
 @kernel
+def best_subtree(
+    nodes: Records, losses: Floats, firsts: Ints, least: Floats, given: Ints, asks: Ints
+) -> None:
+    """Mark the questions of the subtree with the least total of its leaves' `losses`.
+
+    A node's stretch of `least` and `given` runs from `firsts[node]` to the next node's, and has a
+    place for each number of leaves that it may have, from none. A child's stretch of `given`
+    says how many of them are its own when it shares that number with its elder siblings.
+    """
+    for index in range(len(nodes) - 1, -1, -1):
+        own, first = least[firsts[index] : firsts[index + 1]], nodes[index]["first_child"]
+        for leaves in range(len(own)):
+            own[leaves] = np.inf if leaves else 0.0
+        if nodes[index]["branches"]:
+            own = own[: firsts[first + 1] - firsts[first]]
+        for child in range(first, first + nodes[index]["branches"]):
+            theirs = least[firsts[child] : firsts[child + 1]]
+            for leaves in range(len(own) - 1, -1, -1):
+                own[leaves] = np.inf
+                for share in range(1, min(len(theirs), leaves + 1)):
+                    if own[leaves - share] + theirs[share] < own[leaves]:
+                        own[leaves] = own[leaves - share] + theirs[share]
+                        given[firsts[child] + leaves] = share
+        own[1] = losses[index]
+    # From here on, `asks` holds each node's leaves less one.
+    for leaves in range(2, firsts[1]):
+        asks[0] = leaves - 1 if least[leaves] < least[asks[0] + 1] else asks[0]
+    for index in range(len(nodes)):
+        leaves, first = asks[index] + 1, nodes[index]["first_child"]
+        for child in range(first + nodes[index]["branches"] * (leaves > 1) - 1, first - 1, -1):
+            asks[child] = given[firsts[child] + leaves] - 1
+            leaves -= asks[child] + 1
+
+
+@kernel
 def arrange(
     nodes: Records, members: Ints, asks: Ints, out: Records, out_members: Ints, sources: Ints
 ) -> tuple[int, int]:
-    """Copy the nodes that `asks` leaves reachable, level by level. Returns the lengths used.
+    """Copy what `asks` leaves reachable from `sources[0]`, level by level. Returns the lengths.
 
     The numbering then depends on the tree alone, and not on which thread grew which part.
     """
     count, listed, index = 1, 0, 0
-    sources[0] = 0
-    out[0] = nodes[0]
+    out[0] = nodes[sources[0]]
+    out[0]["parent"] = 0
     while index < count:
         node = out[index]
         if not (node["branches"] and asks[sources[index]]):
@@ -88,9 +125,18 @@ def add_upward(nodes: Records, values: Floats) -> None:
 
 @kernel
 def shrink(nodes: Records, estimates: Floats, strength: float) -> None:
-    """Pull each node's estimates toward its parent's, as if it had `strength` more rows of them."""
+    """Pull each node's estimates toward its parent's, as if it had `strength` more rows of them.
+
+    The pull stops short of overturning a node's own majority, which its counts would belie.
+    """
     for index in range(1, len(nodes)):
-        node = nodes[index]
-        pull = strength / (strength + node["rows"])
-        for i in range(estimates.shape[1]):
-            estimates[index, i] += pull * (estimates[node["parent"], i] - estimates[index, i])
+        own, parents = estimates[index], estimates[nodes[index]["parent"]]
+        pull, top = strength / (strength + nodes[index]["rows"]), 0
+        for i in range(len(own)):
+            top = i if own[i] > own[top] else top
+        for i in range(len(own)):
+            lead, lag = own[top] - own[i], parents[i] - parents[top]
+            if lead > 0 and lag > 0:
+                pull = min(pull, _NEARLY * lead / (lead + lag))
+        for i in range(len(own)):
+            own[i] += pull * (parents[i] - own[i])

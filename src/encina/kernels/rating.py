@@ -14,7 +14,7 @@ from encina.kernels.arrays import (
     Rules,
     Scratch,
 )
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import helper, kernel, part
 from encina.kernels.encoding import sort_by
 from encina.kernels.groups import best_grouping, best_threshold, every_category
 from encina.kernels.routing import AT_LEAST, EACH
@@ -46,7 +46,7 @@ def rate_columns(
 
     Unless `every` column is wanted, one that cannot win is abandoned and its merit is -inf.
     """
-    node, winner, merit = nodes[index], -1, rules.min_merit
+    node, winner, merit = nodes[index], -1, -np.inf
     start, end = node["start"], node["start"] + node["rows"]
     step, base, bit = _step(target, node), target.cost(total), target.bit_value(node)
     parent = Parent(total, node["mean"], rules.min_leaf, step)
@@ -98,7 +98,7 @@ def rate_sums(
         trial["column"], trial["merit"] = position, -np.inf
         for code in range(column["size"] + 1):
             if tables[line + code, ROWS]:
-                for i in range(len(total)):
+                for i in range(target.width()):
                     scratch.table[code, i] = tables[line + code, i]
                 scratch.present[count] = code
                 count += 1
@@ -142,7 +142,7 @@ def _tally(
     return count
 
 
-@helper
+@part
 def _best_of_groups(
     target: Outcome,
     column: np.void,
@@ -166,7 +166,7 @@ def _best_of_groups(
     else:
         cost = best_grouping(target, scratch, count, blanks, parent, trial)
     for i in range(count):
-        clear(scratch.table[scratch.present[i]])
+        clear(target, scratch.table[scratch.present[i]])
     return cost
 
 

@@ -80,15 +80,15 @@ def best_cut(
     blanks, left, after = scratch.sums[0], scratch.sums[1], scratch.sums[2]
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
     size = _SMALLEST_BLOCK
-    while size * size < filled or size < 4 * len(total):
+    while size * size < filled or size < 4 * target.width():
         size *= 2
     blocks = (filled + size - 1) // size
-    clear(prefixes[0])
+    clear(target, prefixes[0])
     for block in range(blocks if blocks > 1 else 0):
-        combine(prefixes[block + 1], prefixes[block], total, 0.0)
+        combine(target, prefixes[block + 1], prefixes[block], total, 0.0)
         stretch = entries[block * size : min(block * size + size, filled)]
         target.add_rows(prefixes[block + 1], stretch, centre)
-    clear(blanks)
+    clear(target, blanks)
     if filled < rows:
         target.add_rows(blanks, entries[filled:], centre)
 
@@ -99,8 +99,8 @@ def best_cut(
         fewest, most = min_leaf - joined, min(rows - joined - min_leaf, filled - blanks_left)
         bounds[0], likeliest = -np.inf, 0
         for block in range(blocks if blocks > 1 else 0):
-            combine(left, prefixes[block], blanks, float(blanks_left))
-            combine(after, prefixes[block + 1], blanks, float(blanks_left))
+            combine(target, left, prefixes[block], blanks, float(blanks_left))
+            combine(target, after, prefixes[block + 1], blanks, float(blanks_left))
             bounds[block] = target.least_cost(left, after, total)
             if bounds[block] < bounds[likeliest] or bounds[likeliest] == -np.inf:
                 likeliest = block
@@ -111,7 +111,7 @@ def best_cut(
             if bounds[block] > (best + 1) * step or first >= last:
                 continue
             stretch = entries[start : start + last + 1]
-            combine(left, prefixes[block], blanks, float(blanks_left))
+            combine(target, left, prefixes[block], blanks, float(blanks_left))
             target.walk(stretch[:last], left, total, centre, costs)
             cost, place = _cheapest(costs[first:last], stretch[first:], values, step, best)
             name = 2 * (start + first + place + 1) + blanks_left
@@ -122,7 +122,7 @@ def best_cut(
 
     cut, blanks_left = winner >> 1, winner & 1
     block = (cut - 1) // size
-    combine(left, prefixes[block], blanks, float(blanks_left))
+    combine(target, left, prefixes[block], blanks, float(blanks_left))
     target.add_rows(left, entries[block * size : cut], centre)
     note_threshold(trial, left, total, filled < rows, blanks_left == 1, cut == filled)
     trial["below"] = value_of(values, entries[cut - 1])

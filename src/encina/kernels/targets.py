@@ -23,14 +23,14 @@ def fill_terms(terms: Floats, gini: bool) -> None:
 
 
 @helper
-def clear(sums: Floats) -> None:
-    for i in range(len(sums)):
+def clear(target: "Outcome", sums: Floats) -> None:
+    for i in range(target.width()):
         sums[i] = 0.0
 
 
 @helper
-def combine(out: Floats, first: Floats, second: Floats, sign: float) -> None:
-    for i in range(len(out)):
+def combine(target: "Outcome", out: Floats, first: Floats, second: Floats, sign: float) -> None:
+    for i in range(target.width()):
         out[i] = first[i] + sign * second[i]
 
 
@@ -41,6 +41,10 @@ class Classes(NamedTuple):
     amounts: Floats  # the term of each count; in `WeightedClasses`, each row's weight
     classes: int
     gini: bool
+
+    def width(self) -> int:
+        """The length of its sums. Where that is a constant, loops over them compile away."""
+        return STATS + self.classes
 
     def term_of(self, weight: float) -> float:
         return self.amounts[np.uint32(weight)]  # type: ignore[no-any-return]
@@ -54,7 +58,7 @@ class Classes(NamedTuple):
     def complete(self, sums: Floats) -> None:
         """Fill in what `add_row` leaves out for speed."""
         weight = 0.0
-        for i in range(STATS, len(sums)):
+        for i in range(STATS, self.width()):
             weight += sums[i]
         sums[ROWS] = sums[WEIGHT] = weight
 
@@ -65,22 +69,22 @@ class Classes(NamedTuple):
 
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
         """Fill in a node's sums and cost. The cost is exactly zero when it is pure."""
-        clear(sums)
+        clear(self, sums)
         self.add_rows(sums, entries, 0.0)
         present = 0
-        for i in range(STATS, len(sums)):
+        for i in range(STATS, self.width()):
             present += sums[i] > 0
         node["cost"] = max(self.cost(sums), 0.0) if present > 1 else 0.0
 
     def cost(self, sums: Floats) -> float:
         terms = 0.0
-        for i in range(STATS, len(sums)):
+        for i in range(STATS, self.width()):
             terms += self.term_of(sums[i])
         return class_cost(sums[WEIGHT], self.term_of(sums[WEIGHT]), terms, self.gini)
 
     def rest_cost(self, left: Floats, total: Floats) -> float:
         terms = 0.0
-        for i in range(STATS, len(left)):
+        for i in range(STATS, self.width()):
             terms += self.term_of(total[i] - left[i])
         weight = total[WEIGHT] - left[WEIGHT]
         return class_cost(weight, self.term_of(weight), terms, self.gini)
@@ -94,7 +98,7 @@ class Classes(NamedTuple):
 
     def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:
         """No cut costs less than this while the left sums grow from `before` to `after`."""
-        if self.classes != 2:
+        if self.width() != STATS + 2:
             # Rows never lower a group's cost by joining it.
             return self.cost(before) + self.rest_cost(after, total)
         # The cost is concave, so over a box of sums it is least at a corner.
@@ -110,7 +114,7 @@ class Classes(NamedTuple):
     ) -> None:
         """Write the cost of the cut after each entry. This uses up `left`."""
         near = far = 0.0
-        for i in range(STATS, len(left)):
+        for i in range(STATS, self.width()):
             near += self.term_of(left[i])
             far += self.term_of(total[i] - left[i])
         weight = left[WEIGHT]
@@ -129,7 +133,7 @@ class Classes(NamedTuple):
 
     def orderings(self) -> int:
         """How many ways there are to line categories up. If one, the best grouping is a prefix."""
-        return 1 if self.classes <= 2 else self.classes
+        return 1 if self.width() <= STATS + 2 else self.classes
 
     def magnitude(self, node: np.void) -> float:
         """The size of the numbers that a node's costs are computed from."""
@@ -143,6 +147,9 @@ class Classes(NamedTuple):
 
 class TwoClasses(Classes):
     """Two classes, unweighted: the class rides in the entry, and counts stay in registers."""
+
+    def width(self) -> int:
+        return STATS + 2
 
     def add_row(self, sums: Floats, entry: int, centre: float) -> None:
         sums[STATS + (entry & 1)] += 1.0
@@ -188,7 +195,7 @@ class WeightedClasses(Classes):
 
     def complete(self, sums: Floats) -> None:
         weight = 0.0
-        for i in range(STATS, len(sums)):
+        for i in range(STATS, self.width()):
             weight += sums[i]
         sums[WEIGHT] = weight
 
@@ -199,6 +206,9 @@ class Numbers(NamedTuple):
     values: Floats
     weights: Floats  # empty if rows weigh the same
     classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
+
+    def width(self) -> int:
+        return STATS + 2
 
     def weight_of(self, row: int) -> float:
         return self.weights[row] if len(self.weights) else 1.0
@@ -228,7 +238,7 @@ class Numbers(NamedTuple):
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
         # Measured from one of its own values, a constant target has exactly that mean.
         mean = self.values[entries[0] >> 1]
-        clear(sums)
+        clear(self, sums)
         self.add_rows(sums, entries, mean)
         mean += sums[STATS] / sums[WEIGHT]
         squares = deviations = 0.0

@@ -22,22 +22,22 @@ def threshold_between(below: float, above: float, style: int) -> float:
     middle, slack = below / 2 + above / 2, above / 4 - below / 4
     if style == CLOCK:
         for step in _CLOCK_STEPS:
-            rounded = np.floor(middle / step + 0.5) * step
+            rounded = float(np.floor(middle / step + 0.5)) * step
             if below < rounded <= above:
-                return float(rounded)
+                return rounded
     elif style != MIDDLE and 0 < slack < np.inf:
         coarsest = int(np.floor(math.log10(slack))) + 2
-        for power in range(coarsest, coarsest - 4, -1):
+        for power in range(min(coarsest, 308), max(coarsest - 4, -309), -1):
             # Powers of ten are exact in binary, and their reciprocals are not.
             scale = math.pow(10.0, float(abs(power)))
             if power >= 0:
-                rounded = np.floor(middle / scale + 0.5) * scale
+                rounded = float(np.floor(middle / scale + 0.5)) * scale
             elif style == DECIMAL:
-                rounded = np.floor(middle * scale + 0.5) / scale
+                rounded = float(np.floor(middle * scale + 0.5)) / scale
             else:
                 break
             if abs(rounded - middle) <= slack and below < rounded <= above:
-                return float(rounded + 0.0)
+                return rounded + 0.0
     if style != DECIMAL:
-        middle = np.ceil(middle) + 0.0
+        middle = float(np.ceil(middle)) + 0.0
     return middle if below < middle <= above else above

@@ -26,6 +26,7 @@ from encina.threads import Crew
 _BATCH = 8_192
 # Fewer rows than this can be blank, or close together, by coincidence.
 _FEWEST_BLANK, _FEWEST_NARROW = 5, 8
+_GLIMPSE = 5_000
 
 
 def route(model: Model, table: Table, n_jobs: int | None = None) -> Ints:
@@ -142,8 +143,18 @@ def doubts(model: Model, table: Table) -> list[Doubt]:
     if table.rows < _FEWEST_BLANK:
         return []
     features = [model.features[position] for position in model.used]
-    found = (doubt_about(model, f, seen_in(f, table.column_like(f))) for f in features)
-    return [doubt for doubt in found if doubt]
+    glimpse = np.arange(0, table.rows, table.rows // _GLIMPSE + 1)
+
+    def doubt(feature: Feature) -> Doubt | None:
+        column = table.column_like(feature)
+        # A column on another scale, or left blank, shows in any even spread of its rows.
+        if len(glimpse) < table.rows and not doubt_about(
+            model, feature, seen_in(feature, column.take(glimpse))
+        ):
+            return None
+        return doubt_about(model, feature, seen_in(feature, column))
+
+    return [found for found in map(doubt, features) if found]
 
 
 def doubt_about(model: Model, feature: Feature, seen: Seen) -> Doubt | None:

@@ -15,16 +15,13 @@ from encina.language import _
 from encina.learn import growth, judging
 from encina.learn.folds import Rows, deal
 from encina.learn.growth import Grown
-from encina.learn.sizing import estimates_of
 from encina.learn.training import Trainer
 from encina.learn.truth import Truth
-from encina.model import cheapest_answers
 from encina.nodes import Floats
-from encina.schema import Target
 from encina.threads import Crew
 
 _MOST_FOR_TEN_FOLDS, _MOST_FOR_FOLDS = 2_000, 20_000
-_DEEPEST_CHARTED = 30
+DEEPEST_CHARTED = 30
 
 
 class _Trial(NamedTuple):
@@ -40,24 +37,18 @@ class _Examiner:
     def trial(self, held: Rows, crew: Crew) -> _Trial:
         problem = self.trainer.problem
         truth, target = problem.truth, problem.target
-        tree = self.trainer.train(problem.sample.without(held), crew)
-        answers = node_answers(tree, target, shrunk=problem.options.prune)
+        sized = self.trainer.train(problem.sample.without(held), crew)
+        tree, answers = sized.tree, sized.answers(target)
         predicted = answers[tree.leaves_of(problem.sample, held)]
         weights = problem.score_weights
         weights = None if weights is None else weights[held] / weights.max()
         tallied = judging.tally(target, truth.values[held], predicted, weights, truth.centre)
         first = int(tree.nodes["column"][0]) if len(tree.nodes) > 1 else None
 
-        rules = problem.rules(wary=False)._replace(max_depth=_DEEPEST_CHARTED, max_leaves=0)
+        rules = problem.rules(wary=False)._replace(max_depth=DEEPEST_CHARTED, max_leaves=0)
         unpruned = growth.grow(problem.sample.without(held), rules, crew).cut()
         held_totals = self.trainer.held_totals(unpruned, held)
         return _Trial(tallied, first, losses_by_depth(unpruned, held_totals, truth))
-
-
-def node_answers(tree: Grown, target: Target, *, shrunk: bool) -> Floats:
-    """Each node's class position, or its number."""
-    estimates = estimates_of(tree, len(target.classes), shrunk=shrunk)
-    return estimates[:, 0] if target.numeric else cheapest_answers(estimates, target).astype(float)
 
 
 def assess(trainer: Trainer, evidence: Evidence, crew: Crew) -> Evidence:

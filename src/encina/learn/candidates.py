@@ -83,7 +83,9 @@ def sift(
     if not names:
         raise EncinaError(_("No column is left to ask about besides the target."))
     columns = []
-    for column in table.columns(names, [table.require(name) for name in options.categorical]):
+    for column in table.columns(
+        names, [table.require(name) for name in options.categorical], options.n_jobs
+    ):
         why = useless(column)
         if why is None or (column.name in wanted and why is not Why.CROWDED):
             reasons.pop(column.name, None)

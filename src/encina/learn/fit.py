@@ -17,7 +17,7 @@ from encina.learn.sizing import Sized
 from encina.learn.training import Trainer
 from encina.learn.typed import read_typed
 from encina.model import Model
-from encina.nodes import Form, Records
+from encina.nodes import Floats, Form, Records
 from encina.options import Options
 from encina.schema import Feature
 from encina.table import Table
@@ -58,25 +58,37 @@ def with_giveaway(model: Model) -> Model:
 
 
 def _model(trainer: Trainer, sized: Sized, evidence: Evidence) -> Model:
+    problem, tree = trainer.problem, sized.tree
+    counts = tree.sums[:, STATS:]
+    if problem.truth.classes and problem.truth.weights is not None:
+        counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
+    features, sizing = _features(problem, tree.nodes), trainer.sizing_method(problem.sample.rows)
+    return model_of(trainer, sized, features, counts, sizing, evidence)
+
+
+def model_of(
+    trainer: Trainer,
+    sized: Sized,
+    features: tuple[Feature, ...],
+    counts: Floats,
+    sizing: str,
+    evidence: Evidence,
+) -> Model:
     """Turn a tree into the target's own units. This alters its nodes."""
     problem, tree, nodes = trainer.problem, sized.tree, sized.tree.nodes
     truth, options = problem.truth, problem.options
-    if truth.classes and truth.weights is not None:
-        counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
-    else:
-        counts = tree.sums[:, STATS:]
     if trainer.first:
         nodes["gain"][0] = max(nodes["cost"][0] - nodes["cost"][nodes["depth"] == 1].sum(), 0)
     to_own_units(nodes, truth.scale)
     method = Method(
         problem.criterion,
-        trainer.sizing_method(problem.sample.rows),
+        sizing,
         forced_first=trainer.first is not None,
         searched=bool(options.search),
         weighted=truth.weights is not None,
     )
     return Model(
-        _features(problem, nodes),
+        features,
         problem.target,
         nodes,
         tree.members,

@@ -30,12 +30,13 @@ class Grown(NamedTuple):
     def leaves(self) -> int:
         return int(np.count_nonzero(self.nodes["branches"] == 0))
 
-    def cut(self, asks: NDArray[np.bool_] | None = None) -> "Grown":
+    def cut(self, asks: NDArray[np.bool_] | None = None, root: int = 0) -> "Grown":
         """Keep only the questions of the nodes in `asks`, and number the nodes level by level."""
         size = len(self.nodes)
         wanted = np.ones(size, np.int32) if asks is None else asks.astype(np.int32)
         nodes, members = np.empty(size, NODE), np.empty_like(self.members)
         sources = np.empty(size, np.int32)
+        sources[0] = root
         count, listed = pruning.arrange(self.nodes, self.members, wanted, nodes, members, sources)
         if count < size:
             nodes, members = nodes[:count].copy(), members[:listed].copy()
@@ -77,6 +78,7 @@ def grow_from(
     room = min(rows // 2, 2 << min(rules.max_depth - depth, 12)) + 4
     tree = _sapling(room, sample.width, 4 * len(scratch.table))
     tree.nodes[:1] = root
+    tree.nodes["parent"][0] = 0
     tree.tally[growing.NODES] = tree.tally[growing.LEAVES] = 1
     if first:
         growing.adopt(tree.nodes[0], first.trial, first.members, tree.members, 0)
@@ -168,7 +170,7 @@ def grow(sample: Sample, rules: Rules, crew: Crew, first: Asked | None = None) -
                 continue
             rated = rate(sample, tree, index, rules, crew, every=False)
             best = rated.trials[rated.trials["merit"].argmax()]
-            if best["merit"] <= rules.min_merit or best["gain"] < rules.min_gain:
+            if best["merit"] == -np.inf or best["gain"] < rules.min_gain:
                 continue
             first = Asked(best, rated.members)
         stump = split(sample, tree.nodes[index : index + 1], first, crew, scratch)

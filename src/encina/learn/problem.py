@@ -1,6 +1,5 @@
 """A table and its options, made ready to learn from."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,7 +28,7 @@ from encina.threads import Crew
 
 # The share of `impurity.chance_bits` that a question must pay. Neighbouring thresholds are nearly
 # the same question, so they are charged less than groupings.
-THRESHOLD_CHARGE, GROUPING_CHARGE = 0.5, 0.75
+THRESHOLD_CHARGE, GROUPING_CHARGE = 0.5, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +73,6 @@ def rules_for(options: Options, rows: int, scale: float, *, wary: bool) -> Rules
         int(min(options.max_depth or most, most)),
         int(min(options.max_leaf_nodes or 0, most)),
         float(options.min_impurity_decrease) * rows / scale / scale,
-        -math.inf,
         THRESHOLD_CHARGE * wary,
         GROUPING_CHARGE * wary,
         options.criterion == "gain_ratio",

@@ -30,7 +30,13 @@ def with_rivals(evidence: Evidence, tree: Grown, places: Iterable[tuple[int, Pla
         own = [Asked(node, tree.members)] if node["branches"] else []
         others = best[: _MOST_RIVALS if index else _MOST_FIRST_RIVALS]
         asked = {problem.question(one): one for one in (*own, *others)}
-        scored = place.crew.map(place.score, asked.values())
+        everyone = place.everyone()
+        scored = [
+            scoring.with_chance(one, everyone, int(source.trial["choices"]), len(best))
+            for one, source in zip(
+                place.crew.map(place.score, asked.values()), asked.values(), strict=True
+            )
+        ]
         room -= problem.sample.width * sum(len(one.groups) for one in scored)
         if room < 0:
             break

@@ -14,6 +14,8 @@ from encina.questions import Question
 
 # A gain is marked when noise in one of the columns would reach it more often than this.
 CHANCE = 0.05
+# With fewer rows than this in the average category, the chi-squared law understates luck.
+_ROWS_A_CATEGORY = 10
 
 
 def score(question: Question, branches: Floats, truth: Truth, criterion: str) -> Scored:
@@ -61,14 +63,18 @@ def with_chance(scored: Scored, everyone: Group, choices: int, columns: int) -> 
 
     This is a G-test with Bonferroni's correction for the questions that were tried.
     """
-    statistic = 2 * math.log(2) * evidence_bits(scored, everyone)
-    freedom = max(sum(count > 0 for count in everyone.counts) - 1, 1)
-    chance = _chi_squared_tail(statistic, freedom * max(choices - 1, 1))
-    if scored.question.form is not Form.EACH and choices > 2:
+    bits, question = evidence_bits(scored, everyone), scored.question
+    statistic, classes = 2 * math.log(2) * bits, sum(count > 0 for count in everyone.counts)
+    freedom, each = max(classes - 1, 1), question.form is Form.EACH
+    if question.kind.ordered or choices <= 2:
         # Neighbouring thresholds are so alike that they count as about 3 ln(n) separate tries.
-        ordered = scored.question.kind.ordered
-        tries = min(choices - 1, 3 * math.log(choices)) if ordered else 2.0 ** min(choices - 1, 999)
-        chance = min(chance, tries * _chi_squared_tail(statistic, freedom))
+        tries = max(min(choices - 1, 3 * math.log(max(choices, 2))), 1)
+        chance = tries * _chi_squared_tail(statistic, freedom)
+    elif everyone.rows >= _ROWS_A_CATEGORY * choices:
+        chance = _chi_squared_tail(statistic, freedom * (choices - 1))
+    else:
+        luck = 2 * math.log(2) * impurity.chance_bits(choices, False, each, classes)
+        chance = _chi_squared_tail(max(statistic - luck, 0), freedom)
     return replace(scored, by_chance=chance * columns > CHANCE)
 
 

@@ -1,10 +1,11 @@
 """Choose a tree's size: price each leaf, and find the price that does best on held-out rows."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from encina.kernels import pruning
 from encina.kernels.arrays import STATS, WEIGHT
@@ -16,48 +17,74 @@ from encina.schema import Target
 
 # Prices of a leaf, as shares of the root's loss.
 PRICES = 2.0 ** np.arange(-32, 0.1, 0.125)
-# A leaf's probabilities lean on its parent's as if it had this many more rows.
-SHRINKAGE = 4.0
-# In the loss that pruning lowers, a bit of entropy weighs this much beside one wrong answer.
+# A node's probabilities lean on its parent's as if it had this many more rows. The first is used
+# until held-out rows choose.
+SHRINKAGES = (2.0, 0.5, 1.0, 4.0, 8.0, 16.0, 32.0)
+# In the loss that pruning lowers, a bit of entropy weighs this much beside one wrong answer. That
+# keeps branches apart when their risk differs and their answer does not.
 _RISK_WEIGHT = 0.15
 _STANDARD_ERRORS = 0.5
-# The bits that a question must gain, for each leaf that it adds, to pass a G-test at 5%.
+# The bits that one question must gain to pass a G-test at 5%.
 _BEYOND_CHANCE = 2.77
 
 
-class Curve(NamedTuple):
-    """Sums over held-out rows, at each of `PRICES`. Curves of separate folds can be added."""
+class Sized(NamedTuple):
+    """A finished tree."""
 
-    loss: Floats
-    squares: Floats
-    weight: Floats
+    tree: Grown
+    shrinkage: float = 0.0
+    price: float = 0.0  # the share of the root's loss that each leaf had to save
+    looked_ahead: tuple[int, ...] = ()
+
+    def estimates(self, classes: int) -> Floats:
+        """Each node's class probabilities, or its mean."""
+        tree = self.tree
+        if not classes:
+            return tree.nodes["mean"][:, None].copy()
+        estimates = tree.sums[:, STATS : STATS + classes] / tree.sums[:, WEIGHT, None]
+        if self.shrinkage:
+            pruning.shrink(tree.nodes, estimates, self.shrinkage)
+        return estimates
+
+    def answers(self, target: Target) -> Floats:
+        """Each node's class position, or its number."""
+        estimates = self.estimates(len(target.classes))
+        if target.numeric:
+            return estimates[:, 0]
+        return cheapest_answers(estimates, target).astype(np.float64)
 
 
-def estimates_of(tree: Grown, classes: int, *, shrunk: bool) -> Floats:
-    """Each node's class probabilities, or its mean."""
-    if not classes:
-        return tree.nodes["mean"][:, None].copy()
-    estimates = tree.sums[:, STATS : STATS + classes] / tree.sums[:, WEIGHT, None]
-    if shrunk:
-        pruning.shrink(tree.nodes, estimates, SHRINKAGE)
-    return estimates
+class Fold(NamedTuple):
+    """A tree grown without some rows, and how it does on them."""
+
+    tree: Grown
+    held: Floats  # the `Truth.totals` of those rows at each node
+    levels: Ints
+    curve: Floats  # at each of `PRICES`: their loss, its sum of squares, and their weight
 
 
 def error_costs(target: Target) -> Floats:
     """What it costs to get a row of each class wrong, in units of the average."""
     costs = np.ones(len(target.classes))
-    if target.flag is not None:
+    if target.flag is not None and target.miss_cost != 1:
         costs[target.flag] = target.miss_cost
-    return costs / costs.mean()
+        costs /= costs.mean()
+    return costs
+
+
+def mistakes(tree: Grown, target: Target) -> Floats:
+    """The cost of each node's wrong answers on its training rows, or its squared error."""
+    if target.numeric:
+        return tree.nodes["cost"].copy()
+    stakes = tree.sums[:, STATS : STATS + len(target.classes)] * error_costs(target)
+    wrong: Floats = stakes.sum(axis=1) - stakes.max(axis=1)
+    return wrong
 
 
 def leaf_losses(tree: Grown, target: Target) -> Floats:
     """What each node would lose on its training rows as a leaf."""
-    if target.numeric:
-        return tree.nodes["cost"].copy()
-    stakes = tree.sums[:, STATS : STATS + len(target.classes)] * error_costs(target)
-    losses: Floats = stakes.sum(axis=1) - stakes.max(axis=1) + _RISK_WEIGHT * tree.nodes["cost"]
-    return losses
+    losses = mistakes(tree, target)
+    return losses if target.numeric else losses + _RISK_WEIGHT * tree.nodes["cost"]
 
 
 def closing_levels(tree: Grown, losses: Floats, prices: Floats, *, keep_first: bool) -> Ints:
@@ -74,53 +101,87 @@ def at_price(tree: Grown, losses: Floats, price: float, *, keep_first: bool) -> 
     return tree.cut(closing_levels(tree, losses, np.array([price]), keep_first=keep_first) > 0)
 
 
-def beyond_chance(tree: Grown, bit_value: float, *, keep_first: bool) -> Grown:
-    """With too few rows to hold any out, keep the questions that chance would seldom match."""
-    losses = tree.nodes["cost"].copy()
-    return at_price(tree, losses, _BEYOND_CHANCE * bit_value, keep_first=keep_first)
+def within(tree: Grown, losses: Floats, most_leaves: int) -> Grown:
+    """The subtree of at most `most_leaves` leaves whose losses add up to least."""
+    nodes = tree.nodes
+    leaves = (nodes["branches"] == 0).astype(np.float64)[:, None]
+    pruning.add_upward(nodes, leaves)
+    # A child records its share for every number of leaves that its parent may have.
+    places = np.minimum(leaves[nodes["parent"], 0], most_leaves).astype(np.int32) + 1
+    firsts = np.concatenate([[0], places.cumsum()], dtype=np.int32)
+    least, given = np.empty(firsts[-1]), np.empty(firsts[-1], np.int32)
+    asks = np.zeros(len(nodes), np.int32)
+    pruning.best_subtree(nodes, losses, firsts, least, given, asks)
+    return tree.cut(asks > 0)
 
 
-def priced_levels(tree: Grown, target: Target, *, keep_first: bool) -> Ints:
-    losses = leaf_losses(tree, target)
-    return closing_levels(tree, losses, PRICES * losses[0], keep_first=keep_first)
+@dataclass(frozen=True, eq=False)
+class Sizer:
+    truth: Truth
+    target: Target
+    columns: int
+    forced_first: bool = False
+
+    def without_folds(self, tree: Grown, bit_value: float) -> Sized:
+        """With too few rows to hold any out, keep the questions that chance would seldom match."""
+        costs, price = tree.nodes["cost"].copy(), _BEYOND_CHANCE * bit_value
+        pruned = at_price(tree, costs, price, keep_first=self.forced_first)
+        return Sized(pruned, SHRINKAGES[0], price / (costs[0] or 1))
+
+    def fold(self, tree: Grown, held: Floats) -> Fold:
+        """The tree must be `cut`, so that sums are added in the same order on any threads."""
+        losses = leaf_losses(tree, self.target)
+        levels = closing_levels(tree, losses, PRICES * losses[0], keep_first=self.forced_first)
+        # A node is a leaf from its own closing level up to its parent's.
+        ends, size = levels[tree.nodes["parent"]], len(PRICES) + 1
+        ends[0] = len(PRICES)
+        changes = [
+            np.bincount(levels, amounts, size) - np.bincount(ends, amounts, size)
+            for amounts in self._held_losses(tree, held)
+        ]
+        return Fold(tree, held, levels, np.cumsum(changes, axis=1)[:, :-1])
+
+    def sized(self, tree: Grown, folds: Sequence[Fold], bit_value: float) -> Sized:
+        """Prune at the highest price whose held-out loss is not clearly above the least."""
+        loss, squares, weight = np.sum([fold.curve for fold in folds], axis=0)
+        best = int(loss.argmin())
+        error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0.0))
+        close = loss <= loss[best] + _STANDARD_ERRORS * error + 1e-9 * loss[-1]
+        level = int(close.nonzero()[0][-1])
+
+        # A bare root ranks nobody, so a first question that is clearly real stays.
+        real = (_BEYOND_CHANCE + math.log2(max(self.columns, 1))) * bit_value
+        root = tree.nodes[0]
+        keep_first = self.forced_first or min(root["merit"], root["gain"]) > real
+        losses = leaf_losses(tree, self.target)
+        pruned = at_price(tree, losses, PRICES[level] * losses[0], keep_first=keep_first)
+        return Sized(pruned, self._best_shrinkage(folds, level), float(PRICES[level]))
+
+    def _held_losses(self, tree: Grown, held: Floats) -> tuple[Floats, Floats, Floats]:
+        classes = self.truth.classes
+        estimates = Sized(tree, SHRINKAGES[0]).estimates(classes)
+        if not classes:
+            loss, weight = self.truth.squared_errors(held, estimates[:, 0]), held[:, 1]
+            # The square of a normal error has a mean square of three times its mean squared.
+            return loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight
+        wrong = np.arange(classes) != cheapest_answers(estimates, self.target)[:, None]
+        each, weights = wrong * error_costs(self.target) + _brier(estimates), held[:, classes:]
+        losses = weights * each
+        return losses.sum(axis=1), (losses * each).sum(axis=1), weights.sum(axis=1)
+
+    def _best_shrinkage(self, folds: Sequence[Fold], level: int) -> float:
+        classes, scores = self.truth.classes, np.zeros(len(SHRINKAGES))
+        for fold in folds if classes else ():
+            # The held-out weights ride along with the sums, to be cut with them.
+            sums = np.concatenate([fold.tree.sums, fold.held[:, classes:]], axis=1)
+            tree = fold.tree._replace(sums=sums).cut(fold.levels > level)
+            weights = tree.sums[:, -classes:] * (tree.nodes["branches"] == 0)[:, None]
+            estimates = np.array([Sized(tree, rows).estimates(classes) for rows in SHRINKAGES])
+            scores += (weights * _brier(estimates)).sum(axis=(1, 2))
+        return SHRINKAGES[scores.argmin()]
 
 
-def held_out_curve(
-    tree: Grown, held: Floats, truth: Truth, target: Target, *, keep_first: bool
-) -> Curve:
-    """`held` has the `Truth.totals` of the held-out rows that reach each node."""
-    levels = priced_levels(tree, target, keep_first=keep_first)
-    loss, squares, weight = _held_losses(tree, held, truth, target)
-    # A node is a leaf from its own closing level up to its parent's.
-    ends = levels[tree.nodes["parent"]]
-    ends[0] = len(PRICES)
-    size = len(PRICES) + 1
-
-    def by_price(amounts: Floats) -> Floats:
-        return (np.bincount(levels, amounts, size) - np.bincount(ends, amounts, size)).cumsum()[:-1]
-
-    return Curve(by_price(loss), by_price(squares), by_price(weight))
-
-
-def _held_losses(
-    tree: Grown, held: Floats, truth: Truth, target: Target
-) -> tuple[Floats, Floats, Floats]:
-    estimates = estimates_of(tree, truth.classes, shrunk=True)
-    if target.numeric:
-        loss, weight = truth.squared_errors(held, estimates[:, 0]), held[:, 1]
-        # The square of a normal error has a mean square of three times its mean squared.
-        return loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight
-    weights = held[:, truth.classes :]
-    brier = 1 - 2 * estimates + (estimates * estimates).sum(axis=1, keepdims=True)
-    wrong = np.arange(truth.classes) != cheapest_answers(estimates, target)[:, None]
-    each = wrong * error_costs(target) + brier
-    return (weights * each).sum(axis=1), (weights * each * each).sum(axis=1), weights.sum(axis=1)
-
-
-def best_level(curves: Sequence[Curve], repeats: int = 1) -> int:
-    """The highest price whose loss is not clearly above the least."""
-    loss, squares, weight = np.sum(curves, axis=0) / repeats
-    best = int(loss.argmin())
-    error = np.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0.0))
-    close: NDArray[np.bool_] = loss <= loss[best] + _STANDARD_ERRORS * error + 1e-9 * loss[-1]
-    return int(close.nonzero()[0][-1])
+def _brier(estimates: Floats) -> Floats:
+    """The squared error of these probabilities for a row of each class."""
+    errors: Floats = 1 - 2 * estimates + (estimates * estimates).sum(axis=-1, keepdims=True)
+    return errors

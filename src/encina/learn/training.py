@@ -12,6 +12,7 @@ from encina.learn.growth import Asked, Grown
 from encina.learn.places import SortedPlace
 from encina.learn.problem import Problem
 from encina.learn.sample import Sample
+from encina.learn.search import Search
 from encina.learn.sizing import Fold, Sized, Sizer
 from encina.nodes import Floats
 from encina.threads import Crew
@@ -40,6 +41,12 @@ class Trainer:
 
     def train(self, sample: Sample, crew: Crew) -> Sized:
         """Uses up the sample."""
+        if not self.problem.options.search:
+            return self._greedy(sample, crew)
+        greedy = self._greedy(sample.stretch(), crew)
+        return Search(self.problem, sample, greedy, self.forced(sample, crew), crew).run()
+
+    def _greedy(self, sample: Sample, crew: Crew) -> Sized:
         method = self.sizing_method(sample.rows)
         if method == "none":
             return Sized(self.grow(sample, crew, wary=False).cut())
@@ -51,12 +58,16 @@ class Trainer:
         return self.sizer.sized(tree, folds, bit_value)
 
     def grow(self, sample: Sample, crew: Crew, *, wary: bool) -> Grown:
-        problem, first = self.problem, self.forced(sample, crew)
-        tree = growth.grow(sample, problem.rules(wary=wary), crew, first)
-        if alpha := problem.options.ccp_alpha:
-            price = alpha * tree.nodes["weight"][0] / problem.truth.scale / problem.truth.scale
-            tree = sizing.at_price(tree, tree.nodes["cost"].copy(), price, keep_first=bool(first))
-        return tree
+        rules, first = self.problem.rules(wary=wary), self.forced(sample, crew)
+        return self.at_alpha(growth.grow(sample, rules, crew, first))
+
+    def at_alpha(self, tree: Grown) -> Grown:
+        """Prune at the price that the user set, if any."""
+        alpha, scale = self.problem.options.ccp_alpha, self.problem.truth.scale
+        if not alpha:
+            return tree
+        price, costs = alpha * tree.nodes["weight"][0] / scale / scale, tree.nodes["cost"].copy()
+        return sizing.at_price(tree, costs, price, keep_first=self.first is not None)
 
     def forced(self, sample: Sample, crew: Crew) -> Asked | None:
         """The first question that the user chose, if it divides these rows."""

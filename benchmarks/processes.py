@@ -1,0 +1,94 @@
+"""The races of `speed.py` that time or weigh whole processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import peers
+import polars as pl
+from races import table
+from timing import Result, once, race, seconds
+
+ENCINA = Path(sys.executable).with_name("encina")
+PEAK = """
+import resource, sys, time
+import numpy as np
+from encina import TreeClassifier
+x, y = np.load(sys.argv[1]), np.load(sys.argv[2])
+tree = TreeClassifier(**eval(sys.argv[3]))
+tree.fit(x[:300], y[:300])
+start = time.perf_counter()
+tree.fit(x, y)
+unit = 1 if sys.platform == "darwin" else 1024
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+"""
+
+
+def run(*command, **variables):
+    environment = os.environ | variables
+    return subprocess.run(command, check=True, capture_output=True, env=environment).stdout
+
+
+def starting(scale, data):
+    bare = partial(run, sys.executable, "-c", "pass")
+    yield race("`encina --help`", partial(run, ENCINA, "--help"), "`python -c pass`", bare, 8, True)
+    if not data:
+        return
+    students = data / "as-published" / "student-mat.csv"
+    grow = partial(run, ENCINA, "grow", students, "--target", "G3<10", "--ignore", "G2")
+    script = partial(run, sys.executable, Path(__file__).with_name("peer_script.py"), students)
+    yield (
+        warm := race("`encina grow student-mat.csv`", grow, "pandas and scikit-learn", script, 2)
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        compiling = once(partial(grow, NUMBA_CACHE_DIR=cache)) - warm.ours
+    yield Result("Compiling for the first `grow`", compiling, "a warm `grow`", warm.ours, 10, True)
+
+
+def predicting_files(scale, data):
+    x, y = table(1_000_000 // scale)
+    frame = pl.DataFrame({**peers.as_columns(x), "y": y})
+    with tempfile.TemporaryDirectory() as folder:
+        train, rows, tree, out = (Path(folder, n) for n in ("t.csv", "r.csv", "t.json", "o.csv"))
+        frame.head(20_000).write_csv(train)
+        frame.write_csv(rows)
+        run(ENCINA, "grow", train, "--target", "y", "-o", tree)
+        predict = partial(run, ENCINA, "predict", tree, rows, "-o", out)
+        predict()
+        answers = pl.read_csv(out)
+        polars = seconds(lambda: (pl.read_csv(rows), answers.write_csv(out)))
+        work = f"`encina predict`, {len(y):,} rows, CSV to CSV"
+        yield race(work, predict, "Polars reading and writing", polars, 2, True)
+
+
+def weighing(scale, data):
+    rows = 10_000_000 // scale**2
+    x, y = table(rows)
+    size = x.nbytes
+    with tempfile.TemporaryDirectory() as folder:
+        files = {
+            count: [Path(folder, f"{n}{count}.npy") for n in "xy"] for count in (rows // 10, rows)
+        }
+        for count, (x_file, y_file) in files.items():
+            np.save(x_file, x[:count])
+            np.save(y_file, y[:count])
+        del x, y
+        for name, settings, most in (
+            ("depth 8", {"prune": False, "max_depth": 8}, 2.5),
+            ("any depth", {"prune": False}, 2.5),
+            ("automatic size", {}, 3.5),
+        ):
+            (tenth, _), (whole, peak) = (
+                map(float, run(sys.executable, "-c", PEAK, *paths, repr(settings)).split())
+                for paths in files.values()
+            )
+            work = f"{rows:,} × 20, {name}"
+            yield Result(f"{work}: memory", peak / 1e9, "the input", size / 1e9, most, True, "GB")
+            yield Result(work, whole, "a tenth of the rows", tenth, 13, True)
+
+
+RACES = [starting, predicting_files, weighing]

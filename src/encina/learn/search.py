@@ -1,0 +1,198 @@
+"""Look ahead: judge a question by the whole subtree that greedy growth finds below it.
+
+From the root down, each node tries its most promising questions, grows and prunes a subtree
+under each, and keeps the best. The subtree in hand is always one of the choices.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from encina import impurity
+from encina.kernels.arrays import CATEGORIES, STATS, WEIGHT, Rules
+from encina.kernels.growing import may_split
+from encina.kernels.targets import Outcome
+from encina.learn import growth, sizing
+from encina.learn.growth import Asked, Grown
+from encina.learn.places import dividing
+from encina.learn.problem import Problem, outcome_of
+from encina.learn.sample import Sample
+from encina.learn.sizing import Sized
+from encina.nodes import Floats, Records
+from encina.threads import Crew
+
+# The effort allowed, in table cells visited, and what one trial costs besides its cells.
+_EFFORT, _TRIAL_OVERHEAD = 1e9, 100_000
+_MOST_COLUMNS = 10
+# A second question is tried on each column, with at least this share of the rows on each side.
+_BALANCE = 0.3
+# A subtree is grown to this many times the leaves that it may keep.
+_OVERGROWTH = 3
+_BRIER_WEIGHT = 0.5
+# With pruning, a subtree must win by this many standard errors, since many are tried.
+_MARGIN = 0.5
+# Under a limit the user has already asked for a small tree, so leaves are cheaper.
+_LIMITED_PRICE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    problem: Problem
+    sample: Sample  # which the search uses up
+    greedy: Sized
+    forced: Asked | None
+    crew: Crew
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self.problem.rules(wary=self.problem.options.prune)
+
+    @property
+    def limited(self) -> bool:
+        return bool(self.problem.options.max_leaf_nodes or self.problem.options.max_depth)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Entropy favours even cuts, and Gini those that set one class apart. Both are tried."""
+        problem, own = self.problem, self.sample.outcome
+        other = "entropy" if problem.criterion == "gini" else "gini"
+        return [own] if problem.target.numeric else [own, outcome_of(problem.truth, other)]
+
+    @cached_property
+    def price(self) -> float:
+        share = self.greedy.price * (_LIMITED_PRICE if self.limited else 1)
+        return max(share, sizing.PRICES[0]) * float(self._losses(self.greedy.tree)[0])
+
+    @cached_property
+    def width(self) -> int:
+        """How many columns each node can afford to try."""
+        nodes = self.greedy.tree.nodes
+        levels = np.minimum(nodes["depth"].max() + 2 - nodes["depth"], np.log2(nodes["rows"]) + 1)
+        cells = nodes["rows"] * levels * len(self.sample.columns.info) + _TRIAL_OVERHEAD
+        one_column = 2 * len(self.outcomes) * cells[nodes["branches"] > 0].sum()
+        return int(np.clip(_EFFORT / max(one_column, 1), 1, _MOST_COLUMNS))
+
+    def run(self) -> Sized:
+        untouched = self.sample.stretch()
+        found = self._descend()
+        rivals = [self.greedy.tree] * (self.limited or self.greedy.tree.leaves <= found.tree.leaves)
+        same_size = self.rules._replace(max_leaves=found.tree.leaves)
+        rivals.append(growth.grow(untouched, same_size, self.crew, self.forced).cut())
+        # Never worse on the training rows than greedy growth.
+        best = min([found.tree, *rivals], key=self._mistakes)
+        return found if best is found.tree else self.greedy._replace(tree=best)
+
+    def _mistakes(self, tree: Grown) -> float:
+        wrong = sizing.mistakes(tree, self.problem.target)
+        return round(wrong[tree.nodes["branches"] == 0].sum() / (wrong[0] or 1), 10)
+
+    def _descend(self) -> Sized:
+        sample, crew, scratch = self.sample, self.crew, self.sample.scratch()
+        tree = growth.describe(sample, growth.root_of(sample), crew, scratch)
+        spare = (self.rules.max_leaves or sample.rows) - self.greedy.tree.leaves
+        # First in, first out: the nodes are numbered level by level as they are made.
+        waiting, looked_ahead = deque([(0, self.greedy.tree)]), []
+        while waiting:
+            index, held = waiting.popleft()
+            node = tree.nodes[index : index + 1]
+            most = held.leaves + min(spare, held.leaves + 2)
+            best, top_gain = held, 0.0
+            if self._worth_trying(index, node, held, most):
+                best, top_gain = self._best_subtree(node, held, most)
+            spare -= best.leaves - held.leaves
+            if len(best.nodes) == 1:
+                continue
+            stump = growth.split(sample, node, Asked(best.nodes[0], best.members), crew, scratch)
+            costs = stump.nodes["cost"]
+            gain = stump.nodes["gain"][0] = max(costs[0] - costs[1:].sum(), 0.0)
+            if gain < top_gain - 1e-9 * costs[0]:
+                looked_ahead.append(index)
+            for child in range(1, len(stump.nodes)):
+                waiting.append((len(tree.nodes) + child - 1, best.cut(root=child)))
+            tree = growth.graft(tree, [index], [stump])
+        return self.greedy._replace(tree=tree.cut(), looked_ahead=tuple(looked_ahead))
+
+    def _worth_trying(self, index: int, node: Records, held: Grown, most: int) -> bool:
+        free = index > 0 or self.forced is None
+        promising = len(held.nodes) > 1 or self._losses(held)[0] > self.price
+        return bool(free and most > 1 and promising and may_split(node[0], self.rules))
+
+    def _best_subtree(self, node: Records, held: Grown, most: int) -> tuple[Grown, float]:
+        """The best subtree at a node, and what the question that greedy growth asks there gains."""
+        rows = self.sample.stretch(int(node["start"][0]), int(node["rows"][0]))
+        root = node.copy()
+        root["start"] = 0
+        choices = self._choices(rows, root)
+        if not choices:
+            return held, 0.0
+        trials = self.crew.map(partial(self._try, root, most), choices)
+        # Whether the node asks anything at all was settled on held-out rows.
+        trials = [trial for trial in trials if len(trial.nodes) > 1]
+        best = min(trials, key=self._value, default=held)
+        won = self._value(best) < self._value(held) - self._margin(held)
+        return best if won else held, float(choices[0][1].trial["gain"])
+
+    def _choices(self, rows: Sample, root: Records) -> list[tuple[Sample, Asked]]:
+        """Questions to try, each with the criterion to grow by. The first is the greedy one."""
+        crew, rules = self.crew.alone(), self.rules
+        balanced = rules._replace(min_leaf=max(rules.min_leaf, int(_BALANCE * rows.rows)))
+        choices = {}
+        for way, outcome in enumerate(self.outcomes):
+            sample = replace(rows, outcome=outcome)
+            leaf = growth.describe(sample, root, crew)
+            for limits in (rules, balanced):
+                found = dividing(growth.rate(sample, leaf, 0, limits, crew, every=True), None)
+                for asked in sorted(found, key=lambda one: -one.trial["merit"])[: self.width]:
+                    key = (way, int(asked.trial["column"]), float(asked.trial["gain"]))
+                    choices[key] = (sample, asked)
+        return list(choices.values())
+
+    def _try(self, root: Records, most: int, choice: tuple[Sample, Asked]) -> Grown:
+        sample, asked = choice
+        rules = self.rules._replace(max_leaves=_OVERGROWTH * most + int(asked.trial["branches"]))
+        tree = growth.grow_from(sample.stretch(), root, rules, self.crew, asked)
+        losses = self._losses(tree)
+        pruned = sizing.at_price(tree, losses, self.price, keep_first=False)
+        if pruned.leaves <= most:
+            return pruned
+        return sizing.within(pruned, self._losses(pruned) + self.price, most)
+
+    def _losses(self, tree: Grown) -> Floats:
+        """Wrong answers and the Brier score, which do not depend on the criterion that grew it."""
+        losses = sizing.mistakes(tree, self.problem.target)
+        if self.problem.target.numeric:
+            return losses
+        weights = tree.sums[:, WEIGHT]
+        squares = np.square(tree.sums[:, STATS:]).sum(axis=1)
+        brier: Floats = weights - squares / weights
+        return losses + _BRIER_WEIGHT * brier
+
+    def _row_loss(self, tree: Grown) -> float:
+        """The size of the loss that one row can bring."""
+        root = tree.nodes[0]
+        return float(2 * root["cost"] / root["rows"]) if self.problem.target.numeric else 1.0
+
+    def _value(self, tree: Grown) -> float:
+        nodes = tree.nodes
+        leaves = nodes["branches"] == 0
+        value = float(self._losses(tree)[leaves].sum()) + self.price * np.count_nonzero(leaves)
+        # Placing one more category freely can always put about one more row right.
+        asking = nodes[~leaves]
+        grouped = asking["choices"][self.sample.columns.info["way"][asking["column"]] == CATEGORIES]
+        classes = self.sample.outcome.classes
+        luck = sum(impurity.chance_bits(n, False, self.rules.multiway, classes) for n in grouped)
+        return value + self.rules.grouping_charge * luck * self._row_loss(tree) * KAP
+
+    def _margin(self, held: Grown) -> float:
+        losses = self._losses(held)
+        loss = losses[held.nodes["branches"] == 0].sum()
+        doubt = (
+            _MARGIN * math.sqrt(max(loss, 0) * self._row_loss(held)) * self.problem.options.prune
+        )
+        return float(doubt + 1e-10 * losses[0])
+
+
+KAP = 0.5
