@@ -166,5 +166,5 @@ class TestPrediction:
             read.column_like(Feature("nota"))
         with pytest.raises(EncinaError, match='expects dates in día, but it holds "46000"'):
             read.column_like(Feature("día", Kind.DATE))
-        with pytest.raises(EncinaError, match='needs a column "niveles". If that is "nivel"'):
+        with pytest.raises(EncinaError, match=r'needs a column "niveles"\. If that is "nivel"'):
             read.column_like(Feature("niveles"))
