@@ -1,11 +1,12 @@
 import os
 import socket
+from types import SimpleNamespace
 
 import dask.dataframe as dd
 import polars as pl
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from spread import continuous, few_values, on_cluster, written
 from terminal import output, record, refusal
 
@@ -76,6 +77,23 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
             distributed.connect(address),
         ):
             pytest.fail("It connected.")
+
+
+def test_a_cluster_without_workers_is_not_waited_on_for_ever(monkeypatch):
+    monkeypatch.setattr(cluster, "SECONDS_FOR_A_WORKER", 0.2)
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=0, **private) as empty,
+        Client(empty),
+        pytest.raises(EncinaError, match="no workers"),
+    ):
+        cluster.Cluster()
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr(cluster, "metadata", SimpleNamespace(version=lambda name: os.getpid()))
+    with pytest.raises(EncinaError, match="Install it on every worker"):
+        cluster.Cluster()
 
 
 def test_a_dask_dataframe_needs_a_client():

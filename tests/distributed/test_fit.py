@@ -1,3 +1,4 @@
+import awkward
 import numpy as np
 import polars as pl
 import pytest
@@ -123,6 +124,23 @@ def test_columns_are_set_aside_for_what_all_the_files_hold(tmp_path):
     reasons = {"row": Why.COUNTER, "name": Why.IDENTIFIER, "same": Why.CONSTANT, "none": Why.EMPTY}
     assert model.evidence.set_aside == tuple(SetAside(*entry) for entry in reasons.items())
     assert (model.question(0).column, model.question(0).threshold) == ("file", 1)
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_awkward_names_and_extreme_values_give_the_tree_grown_in_memory(tmp_path, seed):
+    expected, frame = awkward.grown(seed, max_depth=5)
+    options = {"categorical": ("code",), "multiway": seed == 2, "max_depth": 5, **TEXTBOOK}
+    assert_same_tree(on_cluster(written(frame, tmp_path), target="y", **options), expected)
+
+
+def test_empty_files_and_files_with_no_answers_change_nothing(tmp_path):
+    frame, options = few_values(200), GRADE | {"max_depth": 2}
+    unanswered = frame.with_columns(grade=pl.lit(None, pl.String))
+    for number, part in enumerate([frame[:0], unanswered, frame]):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    model = on_cluster(tmp_path, **options)
+    assert_same_tree(model, in_memory(frame, **options))
+    assert model.evidence.blank_targets == 200 + frame["grade"].null_count()
 
 
 def test_csv_files_in_different_forms_are_one_table(tmp_path):

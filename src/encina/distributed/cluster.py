@@ -37,6 +37,10 @@ def connect(address: str, workers: int | None = None) -> Iterator[None]:
     from distributed import Client
 
     with ExitStack() as stack:
+        # What goes wrong is said once, by `Cluster`, and not also in Dask's own tracebacks.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         where = stack.enter_context(local_cluster(workers)) if address == "local" else address
         try:
             stack.enter_context(Client(where, timeout=SECONDS_TO_CONNECT))
@@ -62,8 +66,20 @@ def local_cluster(workers: int | None, memory_limit: str = "auto") -> Any:
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
         silence_logs=logging.CRITICAL,
+        # Ctrl-C reaches the workers too. The client stops them, without a traceback from each.
+        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
         env={"POLARS_MAX_THREADS": "1"},
     )
+
+
+class Notebook(notices.Listener):
+    """Keeps notes instead of saying them."""
+
+    def __init__(self, prefix: str, notes: list[str]) -> None:
+        self.prefix, self.notes = prefix, notes
+
+    def note(self, text: str) -> None:
+        self.notes.append(self.prefix + text)
 
 
 @dataclass(frozen=True)
@@ -74,7 +90,8 @@ class _Job:
     language: str
 
     def run(self, *arguments: Any) -> Any:
-        with language.speaking(self.language):
+        # Nobody reads a worker's terminal. Notes that matter travel in results.
+        with language.speaking(self.language), notices.heard_by(Notebook("", [])):
             return self.work(*arguments)
 
 

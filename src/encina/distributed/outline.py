@@ -40,6 +40,9 @@ class Outline(Source):
 
     def column(self, name: str, categorical: bool) -> Typed:
         summary = self.found[name]
+        if categorical and not summary.exact:
+            message = _("{column} holds thousands of different numbers: too many to be classes.")
+            raise EncinaError(message.format(column=name))
         column = _ordered(name, summary) if summary.kind.ordered else _categories(name, summary)
         column = replace(column, notation=summary.notation)
         return Typed(building.as_categories(column) if categorical else column)

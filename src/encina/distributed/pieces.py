@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from encina import notices, table
-from encina.distributed.cluster import Cluster
+from encina.distributed.cluster import Cluster, Notebook
 from encina.errors import EncinaError
 from encina.language import _, whole
 from encina.options import Reading
@@ -94,18 +94,10 @@ class Reader:
             yield result
 
 
-class _Notebook(notices.Listener):
-    def __init__(self, prefix: str, notes: list[str]) -> None:
-        self.prefix, self.notes = prefix, notes
-
-    def note(self, text: str) -> None:
-        self.notes.append(self.prefix + text)
-
-
 @contextmanager
 def _about(name: str, notes: list[str] | None) -> Iterator[None]:
     try:
-        with notices.heard_by(_Notebook(name and f"{name}: ", [] if notes is None else notes)):
+        with notices.heard_by(Notebook(name and f"{name}: ", [] if notes is None else notes)):
             yield
     except EncinaError as error:
         if name in str(error):

@@ -19,7 +19,7 @@ from encina.table.column import MICROSECONDS_A_DAY, Column
 
 # An ordered column lists up to this many distinct values, and past that as many quantiles.
 MOST_POINTS = 2048
-_SAMPLE = 32_768
+_SAMPLE = 16_384
 
 
 @dataclass(frozen=True)
