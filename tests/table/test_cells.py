@@ -39,6 +39,7 @@ def test_numbers(cells, expected, column_of, shown):
     [
         ["28001", "08001", "8001"],
         ["28001", "08001", "NA"],
+        ["21000418450200051332", "21000418450200051333"],
         ["2", "4", "more"],
         ["2", "3", "4", "5more"],
         ["0", "1", "2", "3", "4", "5", "6+"],
@@ -101,6 +102,12 @@ def test_ambiguity_that_cannot_matter_does_not_stop(load):
     assert read.column("y").categories == ("a", "b")
     assert read.column("same").categories == ("03/04/2026",)
     assert read.column("x", categorical=True).categories == ("1.234", "2.500")
+
+
+def test_percentages_among_fractions_stop(column_of, shown):
+    assert shown(column_of("45%", "30", "0")) == [45, 30, 0]
+    with pytest.raises(EncinaError, match="mixes percentages with fractions"):
+        column_of("45%", "0.3")
 
 
 def test_a_decimal_option_that_the_column_contradicts_stops(column_of):

@@ -19,6 +19,8 @@ ROWS = [("Ana", "7", "1"), ("Luis", "4", "6"), ("Eva", "10", "2")]
         (HEADER + BODY.replace("Eva", HEADER + "Eva"), "repeats the header"),
         (HEADER + ";puntos;días\n" + BODY, "row of units"),
         (HEADER + BODY + "TOTAL;21;9\n", "totals row at the end (TOTAL)"),
+        (HEADER + BODY + ";21;9\n", "adds up the others"),
+        (HEADER + BODY + "-----\n", "notes below the table"),
         (HEADER + BODY + "Total;;\n", "totals row"),
         (HEADER + BODY + "\nMedia;7;3\n", "totals row at the end (Media)"),
         (HEADER + BODY + "Total del grupo;21;9\nPromedio;7,0;3,0\n", "(Promedio)"),
@@ -43,6 +45,7 @@ def test_what_surrounds_the_table_is_skipped_and_said(text, said, load, notes):
         "grado;nota\ntotal;7\nparcial;4\ntotal;11\n",
         "nombre;nota;faltas\nAna;7;1\nLuis;4;6\nEva;;\n",
         "nombre;nota;faltas\nAna;NP;NP\nLuis;4;6\nEva;5;1\n",
+        "nombre;nota;faltas\nAna;7;1\nLuis;4;6\nEva;10;2\n;7;3\n",
         "nota;faltas\nNP;NP\n4;6\n5;1\n",
         "país;2019;2020\nPerú;1;2\nChile;3;4\nCuba;5;6\n",
         "0,1,2\n5,6,7\n1,2,3\n4,4,4\n",
@@ -101,3 +104,9 @@ def test_short_rows_are_filled_and_said(load, notes):
 def test_quotes(load):
     read = load('a,b\n5" disk,1\n"two\nlines, ""quoted""",2\n')
     assert read.frame["a"].to_list() == ['5" disk', 'two\nlines, "quoted"']
+
+
+def test_a_nul_or_a_very_long_cell_is_only_text(load):
+    essay = "word " * 30_000
+    read = load(f'a,b\nAna\x00,1\n"{essay}",2\n')
+    assert read.column("a").categories == ("Ana", essay.strip())

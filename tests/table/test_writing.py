@@ -113,3 +113,10 @@ def test_a_closed_pipe_is_a_plain_broken_pipe(load, monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(Closed()))
     with pytest.raises(BrokenPipeError):
         table.write(load(SPANISH), ADDED, None)
+
+
+def test_names_that_polars_takes_for_patterns(load, capsysbinary):
+    for read in (load("^x$,*\n=a,b\n"), table.read(pl.DataFrame({"^x$": ["=a"], "*": ["b"]}))):
+        assert [column.categories for column in read.columns(read.names)] == [("=a",), ("b",)]
+        table.write(read, {}, None)
+        assert capsysbinary.readouterr().out == b"^x$,*\n'=a,b\n"

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from encina.errors import EncinaError
 from encina.language import _
 from encina.options import Reading
 from encina.schema import Feature, Kind
@@ -72,6 +73,9 @@ def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column |
         return None
     if (found % 1 == 0).all() and _are_codes(texts.str.strip_chars_start(), remarks):
         return None
+    # Account numbers are too long to be told apart as numbers.
+    if (found >= 2.0**63).any() and texts.str.contains(r"^\s*[0-9]+\s*$").all():
+        return None
     words = _words(texts, found.is_null())
     counts = {word: len(rows) for word, rows in (words or {}).items()}
     if words is None or not numerals.words_are_blanks(found, counts):
@@ -80,7 +84,7 @@ def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column |
             listed = spelling.some([quoted(word) for word in counts], 3)
             remarks.append(message.format(column=settler.name, words=listed))
         return None
-    return _number_column(numbers, words, settler)
+    return _number_column(texts, numbers, words, settler)
 
 
 def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:
@@ -91,7 +95,14 @@ def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:
     return code is not None
 
 
-def _number_column(numbers: numerals.Numbers, words: Words, settler: Settler) -> Column:
+def _number_column(
+    texts: pl.Series, numbers: numerals.Numbers, words: Words, settler: Settler
+) -> Column:
+    if "%" in numbers.signs:
+        bare = numbers.values.abs().filter(~texts.str.contains("%", literal=True))
+        if (bare <= 1).all() and ((bare > 0) & (bare < 1)).any():
+            message = _("{column} mixes percentages with fractions. Write all its cells one way.")
+            settler.objection = EncinaError(message.format(column=settler.name))
     if numbers.signs:
         message = _("{column} was read as numbers, leaving out {signs}.")
         signs = spelling.some([quoted(sign) for sign in numbers.signs])
@@ -157,7 +168,7 @@ def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
     else:
         numbers = settler.numbers(texts)
         words = _words(texts, numbers.values.is_null())
-        column = _number_column(numbers, words or {}, settler)
+        column = _number_column(texts, numbers, words or {}, settler)
     if not _order_misfit(settler):
         _refuse_text(texts, column, words, feature)
     return _finished(column, settler)

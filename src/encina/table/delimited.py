@@ -31,8 +31,9 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 1_500
 _BINARY = re.compile(r"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 _HEAD_BYTES = 1 << 16
 _END = "\x00end"
+_LONGEST_CELL = 2**31 - 1
 
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(_LONGEST_CELL)
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,9 @@ def _separator(head: str, reading: Reading) -> str:
         return chosen
     if declared := _SEPARATOR_LINE.match(head):
         return declared[1]
-    from clevercsv import Detector
+    from clevercsv import Detector, field_size_limit
+
+    field_size_limit(_LONGEST_CELL)
 
     lines: list[str] = []
     for line in islice(filter(str.strip, io.StringIO(head, newline=None)), _SAMPLE_LINES):
@@ -162,7 +165,7 @@ def _separator(head: str, reading: Reading) -> str:
         if size > _SAMPLE_CHARACTERS * (1 if len(lines) > 10 else 30) and len(lines) > 2:
             break
         lines.append(line)
-    sample = "".join(lines)
+    sample = "".join(lines).replace("\x00", "")
     candidates = _candidates(lines)
     dialect = Detector().detect(sample, delimiters=candidates)
     found: str | None = dialect and dialect.delimiter

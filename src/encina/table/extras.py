@@ -111,7 +111,8 @@ def _drop_footnotes(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
             break
         in_first = body.columns[0] in cells
         sentence = not keep[row - 1] and (":" in text or len(text.split()) > 4)
-        if in_first and (sentence or (_FOOTNOTE.match(text) and " " in text)):
+        rule = len(text) > 2 and not any(map(str.isalnum, text))
+        if in_first and (sentence or rule or (_FOOTNOTE.match(text) and " " in text)):
             start = (row, text)
     if start is not None:
         keep[start[0] :] = False
@@ -127,14 +128,27 @@ def _drop_totals(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
         if not labels:
             break
         tail.insert(0, (row, labels[0]))
-    if not tail:
-        return
+    if not tail and len(rows) > 3 and _is_bare_total(body, keep, int(rows[-1])):
+        keep[rows[-1]] = False
+        note(_("Skipped the last row, which adds up the others."))
     for first, (row, label) in enumerate(tail):
         if _summarises(body[:row].filter(keep[:row]), _cells(body, row), label):
             keep[row:] = False
             for _row, skipped in tail[first:]:
                 note(_("Skipped the totals row at the end ({label}).").format(label=skipped))
             return
+
+
+def _is_bare_total(body: pl.DataFrame, keep: NDArray[np.bool_], row: int) -> bool:
+    """A row with no label, and nothing but the sums of two or more columns."""
+    cells = _cells(body, row)
+    if len(cells) in (1, body.width) or not all(map(numerals.looks_like_number, cells.values())):
+        return False
+    sums = (
+        _sums_up(body[name][:row].filter(keep[:row]), cell, or_mean=False)
+        for name, cell in cells.items()
+    )
+    return all(sums) and sum(bool(cell.strip("0.,")) for cell in cells.values()) > 1
 
 
 def _is_summary_label(text: str) -> bool:
@@ -157,7 +171,7 @@ def _is_word(cell: str) -> bool:
     return any(map(str.isalpha, cell)) and not _is_summary_label(cell)
 
 
-def _sums_up(series: pl.Series, cell: str) -> bool:
+def _sums_up(series: pl.Series, cell: str, or_mean: bool = True) -> bool:
     """Whether the cell is the column's sum, or its mean to the decimals shown."""
     for mark in ".,":
         texts = series.cast(pl.String)
@@ -169,7 +183,7 @@ def _sums_up(series: pl.Series, cell: str) -> bool:
         decimals = len(cell.partition(mark)[2])
         slack = 0.51 * 10.0**-decimals if decimals else 1e-9
         if math.isclose(shown, total, abs_tol=slack) or (
-            abs(shown - total / numbers.count()) <= slack and numbers.n_unique() > 1
+            or_mean and abs(shown - total / numbers.count()) <= slack and numbers.n_unique() > 1
         ):
             return True
     return False

@@ -141,7 +141,8 @@ def series_of(name: str, values: Any) -> "pl.Series":
         for item in items
     ]
     types = set(map(type, items)) - {type(None)}
-    if len(types) > 1 and types != {int, float}:
+    too_wide = int in types and any(type(item) is int and abs(item) >= 2**63 for item in items)
+    if too_wide or (len(types) > 1 and types != {int, float}):
         items = [None if item is None else str(item) for item in items]
     series = pl.Series(name, items, strict=False)
     if series.dtype == pl.Datetime and (zone := getattr(dtype, "tz", None)):

@@ -9,7 +9,7 @@ import polars as pl
 from encina.errors import EncinaError
 from encina.language import _, whole
 from encina.options import Reading
-from encina.table import delimited, limits, spelling
+from encina.table import delimited, layout, limits, spelling
 from encina.table.frames import series_of
 from encina.table.sheet import Grid
 
@@ -29,7 +29,7 @@ def read(data: bytes, name: str, reading: Reading) -> Grid:
         texts = [series.name for series in frame if series.dtype == pl.String]
         mark = "." if any(type(r.get(key)) is float for key in texts for r in records) else None
     headings = frame.columns
-    frame.columns = spelling.distinct_names([spelling.tidy(key) for key in headings])
+    frame.columns = layout.usable_names([spelling.tidy(key) for key in headings])
     return Grid(frame, headings, separator=",", mark=mark)
 
 

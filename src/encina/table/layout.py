@@ -152,7 +152,7 @@ def named(body: pl.DataFrame, header: Row) -> tuple[pl.DataFrame, list[str], lis
     kept = [i for i, text in enumerate(headings) if text.strip() or _has_cells(body.to_series(i))]
     limits.check_columns(len(kept))
     tidied = [spelling.tidy(headings[i]) or f"column_{n}" for n, i in enumerate(kept, 1)]
-    names = spelling.distinct_names(tidied)
+    names = usable_names(tidied)
     if invented := [
         name
         for name, tidy, i in zip(names, tidied, kept, strict=True)
@@ -163,6 +163,11 @@ def named(body: pl.DataFrame, header: Row) -> tuple[pl.DataFrame, list[str], lis
     body = body[:, kept] if len(kept) < body.width else body.clone()
     body.columns = names
     return body, [headings[i] for i in kept], kept
+
+
+def usable_names(names: Sequence[str]) -> list[str]:
+    """Distinct, and none of the form ^…$, which Polars takes for a pattern."""
+    return spelling.distinct_names([re.sub(r"^(\^.*\$)$", r"\1_1", name) for name in names])
 
 
 def _has_cells(series: pl.Series) -> bool:

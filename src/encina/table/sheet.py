@@ -36,7 +36,8 @@ class Sheet(Source):
         self.separator = grid.separator
         self._grid = grid
         self._original: pl.DataFrame | None = None
-        self._clues = Clues(reading, grid.separator, self._texts, grid.mark, grid.mixed)
+        separator = grid.separator if grid.data.width > 1 else None  # A lone column shows none.
+        self._clues = Clues(reading, separator, self._texts, grid.mark, grid.mixed)
 
     def _texts(self) -> Iterator[pl.Series]:
         return (series for series in self._grid.data if series.dtype == pl.String)

@@ -111,6 +111,7 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
     dtype = series.dtype
     if dtype.is_float():
         return building.of_numbers(name, series.to_numpy())
+    series = series.alias("")  # Polars would take a name like ^x$ for a pattern.
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         ends = cast("tuple[int, int]", (series.min() or 0, series.max() or 0))
         if max(map(abs, ends)) < building.EXACT_INTEGERS:

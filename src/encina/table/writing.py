@@ -97,7 +97,7 @@ def as_text(series: pl.Series) -> pl.Series:
 
 def _harmless(frame: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    columns = [as_text(series) for series in frame]
+    columns = [as_text(series.alias(str(i))) for i, series in enumerate(frame)]
     texts = [i for i, series in enumerate(columns) if series.dtype == pl.String]
     if not texts:
         return pl.DataFrame(columns)
