@@ -3,7 +3,7 @@
     python benchmarks/reading.py [--rows 1000000] [--memory]
 
 Encina's time covers decoding, finding the table and typing every column.
-With --memory, it also measures peak memory at that many rows and at ten times as many.
+With --memory, it also measures peak memory at that many rows and at ten times as many (Linux).
 """
 
 import argparse
@@ -20,13 +20,13 @@ from encina import table
 
 TARGETS = {"clean": 2, "Spanish": 4}
 BLOCK = 250_000
+# Not getrusage, whose peak starts from that of the parent process.
 PEAK = """
-import resource, sys
+import sys
 from encina import table
 read = table.read(sys.argv[1])
 read.columns(read.names)
-unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024)
 """
 
 
