@@ -8,6 +8,7 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
+from encina.schema import Feature
 
 ADDED = {"prediction": pl.Series(["sí", "no"]), "probability": pl.Series([0.75, 0.125])}
 SPANISH = " código ;nota;nota;peso\n007;7,50;NP;1.200,5\n012;4;3;-2\n"
@@ -40,6 +41,13 @@ def test_csv_escapes_formulas_and_leaves_numbers(tmp_path):
     assert header == ["'=h", "c", "reason"]
     assert rows == [["'" + cell] * 3 for cell in FORMULAS] + [[cell] * 3 for cell in HARMLESS]
     assert read.frame["=h"].to_list() == cells
+
+
+def test_a_formula_among_numbers_that_were_read_is_still_escaped(load, capsysbinary):
+    read = load("x,y\n-1,-1\n-2,-2\n-3,=A1\n")
+    read.column_like(Feature("x")), read.column_like(Feature("y"))
+    table.write(read, {}, None)
+    assert capsysbinary.readouterr().out == b"x,y\n-1,-1\n-2,-2\n-3,'=A1\n"
 
 
 def test_xlsx_keeps_numbers_as_numbers_and_text_as_text(load, tmp_path):

@@ -12,7 +12,7 @@ from encina import language
 from encina.errors import EncinaError
 from encina.language import _
 from encina.notices import note
-from encina.schema import Feature
+from encina.schema import Feature, Kind
 from encina.table import spelling
 from encina.table.column import Column
 from encina.table.frames import Source, Typed
@@ -162,6 +162,11 @@ class Table:
         """The numbers in a file's text column, null at its words. None if any would lose by it."""
         numbers = self.source.numbers_in(name)
         return numbers if numbers is None or self._picked is None else numbers[self._picked]
+
+    def all_numbers(self) -> set[str | None]:
+        """The columns that prediction has already found to hold numbers and no words."""
+        read = (column for _feature, column in self._alike.values())
+        return {self.find(c.name) for c in read if c.kind is Kind.NUMBER and not c.words}
 
     def _pick(self, column: Column) -> Column:
         return column if self._picked is None else column.take(self._picked)

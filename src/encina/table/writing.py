@@ -3,7 +3,7 @@
 import codecs
 import io
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +18,7 @@ from encina.table.table import Table
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
 # What a spreadsheet may run. Signed plain numbers, by far the commonest case, are let through.
 _SUSPECT = r"^(?:[\t\r]|\s*(?:[=@＝＋－＠]|[-+].*[^0-9.,]|[-+](?:.*\n)))"
-_ROWS_AT_A_TIME = 200_000
+_ROWS_AT_A_TIME = 50_000
 
 
 def check_format(destination: Path) -> None:
@@ -71,7 +71,7 @@ def _csv(
     starts = range(0, frame.height, _ROWS_AT_A_TIME)
     for part in (header, *(frame.slice(start, _ROWS_AT_A_TIME) for start in starts)):
         buffer = io.BytesIO()
-        (part if part is header else _harmless(part)).write_csv(
+        (part if part is header else _harmless(part, table.all_numbers())).write_csv(
             buffer,
             include_header=False,
             separator=separator,
@@ -95,10 +95,11 @@ def as_text(series: pl.Series) -> pl.Series:
     return series
 
 
-def _harmless(frame: pl.DataFrame) -> pl.DataFrame:
+def _harmless(frame: pl.DataFrame, numeric: Container[str | None] = ()) -> pl.DataFrame:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     columns = [as_text(series.alias(str(i))) for i, series in enumerate(frame)]
-    texts = [i for i, series in enumerate(columns) if series.dtype == pl.String]
+    safe = [name in numeric for name in frame.columns]
+    texts = [i for i, series in enumerate(columns) if series.dtype == pl.String and not safe[i]]
     if not texts:
         return pl.DataFrame(columns)
     suspects = pl.DataFrame(columns).select(pl.nth(texts).str.contains(_SUSPECT))
@@ -106,8 +107,14 @@ def _harmless(frame: pl.DataFrame) -> pl.DataFrame:
         if suspect.any():
             rows = suspect.arg_true()
             cells = columns[i].gather(rows)
-            number = numerals.parse(cells, ".").values.is_not_null()
-            number |= numerals.parse(cells, ",").values.is_not_null()
-            escaped = cells.zip_with(number & ~cells.str.contains(r"^[\t\r]"), "'" + cells)
+            escaped = cells.zip_with(cells.is_in(_numbers_among(cells)), "'" + cells)
             columns[i] = columns[i].clone().scatter(rows, escaped)
     return pl.DataFrame(columns)
+
+
+def _numbers_among(cells: pl.Series) -> list[str]:
+    """Those like -1e-05 or -5 €. Four letters in a row rule most others out cheaply."""
+    distinct = cells.unique()
+    texts = distinct.filter(~distinct.str.contains(r"^[\t\r]|[a-z]{4}"))
+    point, comma = (numerals.parse(texts, mark).values.is_not_null() for mark in ".,")
+    return texts.filter(point | comma).to_list()
