@@ -50,8 +50,8 @@ def hardware():
     named = cpus.exists() and re.search(r"model name\s*: (.*)", cpus.read_text())
     packages = ("numba", "numpy", "polars", "scikit-learn", "lightgbm", "ydf")
     return (
-        f"{usable_cpus()} cores of {named[1] if named else platform.machine()}, {platform.system()}, "
-        f"Python {platform.python_version()}, "
+        f"{usable_cpus()} cores of {named[1] if named else platform.machine()}, "
+        f"{platform.system()}, Python {platform.python_version()}, "
         + ", ".join(f"{name} {version(name)}" for name in packages)
         + "."
     )
@@ -71,14 +71,14 @@ def chart(results):
         parts.append(f'<path d="M{across(ratio):.0f} 22V{height - 8}" stroke="#ddd"/>')
         parts.append(f'<text x="{across(ratio):.0f}" y="16" text-anchor="middle">{ratio}×</text>')
     for place, result in enumerate(faster):
-        y, end = 28 + step * place, across(result.ratio)
+        y, end, tick = 28 + step * place, across(result.ratio), across(result.target)
         name = html.escape(f"{result.work} / {result.peer.split(',')[0]}".replace("`", ""))
         colour = "#2b6a8f" if result.met else "#c2571a"
         parts += [
             f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{name}</text>',
             f'<rect x="{left}" y="{y}" width="{end - left:.0f}" height="14" fill="{colour}"/>',
-            f'<path d="M{across(result.target):.0f} {y - 2}v18" stroke="#000" stroke-width="2"/>',
-            f'<text x="{max(end, across(result.target)) + 5:.0f}" y="{y + 11}">{result.ratio:.1f}</text>',
+            f'<path d="M{tick:.0f} {y - 2}v18" stroke="#000" stroke-width="2"/>',
+            f'<text x="{max(end, tick) + 5:.0f}" y="{y + 11}">{result.ratio:.1f}</text>',
         ]
     frame = f'viewBox="0 0 900 {height}" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *parts, "</svg>\n"])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.evidence import Evidence, Method
-from encina.nodes import Floats, Form, Ints, Records
+from encina.nodes import Floats, Form, Ints, Records, steps_of
 from encina.questions import Question
 from encina.schema import Feature, Kind, Target
 
@@ -125,6 +125,10 @@ class Model:
         return tuple(dict.fromkeys(self.nodes["column"][self.nodes["branches"] > 0].tolist()))
 
     @cached_property
+    def steps(self) -> Records:
+        return steps_of(self.nodes)
+
+    @cached_property
     def plain_numbers(self) -> bool:
         """Whether its nodes compare every column's values just as they are."""
         return all(feature.kind is Kind.NUMBER and not feature.cuts for feature in self.features)
@@ -133,6 +137,8 @@ class Model:
     def importances(self) -> Floats:
         """Each feature's share of all that the tree's questions gain."""
         asked = self.nodes[self.nodes["branches"] > 0]
-        gains = np.bincount(asked["column"], asked["gain"] / (asked["gain"].max(initial=0) or 1), len(self.features))
+        gains = np.bincount(
+            asked["column"], asked["gain"] / (asked["gain"].max(initial=0) or 1), len(self.features)
+        )
         shares: Floats = gains / (gains.sum() or 1.0)
         return shares

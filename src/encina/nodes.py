@@ -51,3 +51,17 @@ NODE = np.dtype(
     ],
     align=True,
 )
+
+# The little that most rows need of a node, packed so that a large tree stays in the cache.
+STEP = np.dtype([("threshold", np.float64), ("column", np.uint32), ("next", np.uint32)])
+
+
+def steps_of(nodes: Records) -> Records:
+    """A row goes to `next`, or one further if it reaches the threshold. NaN is any other form."""
+    asks, steps = nodes["branches"] > 0, np.empty(len(nodes), STEP)
+    thresholds = np.where(nodes["form"] == Form.AT_LEAST, nodes["threshold"], np.nan)
+    # Every value reaches a leaf's threshold, which leads back to the leaf.
+    steps["threshold"] = np.where(asks, thresholds, -np.inf)
+    steps["next"] = np.where(asks, nodes["first_child"], np.arange(-1, len(nodes) - 1))
+    steps["column"] = np.where(asks, nodes["column"], nodes["column"][0])
+    return steps

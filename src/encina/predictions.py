@@ -58,10 +58,10 @@ class Predictor:
         return chances
 
     def predict(self, table: Table) -> NDArray[Any]:
-        return self.answers.take(route(self.model, table))
+        return route(self.model, table, answers=self.answers)
 
     def predict_proba(self, table: Table) -> Floats:
-        return self.model.estimates.take(route(self.model, table), axis=0)
+        return route(self.model, table, answers=self.model.estimates)
 
     def explain(self, table: Table) -> NDArray[np.object_]:
         texts, picks = self._reasons(table, route(self.model, table))

@@ -14,7 +14,7 @@ from encina.evidence import Score
 from encina.keywords import reading_of
 from encina.language import _, whole
 from encina.model import Model
-from encina.nodes import Floats, Ints
+from encina.nodes import Floats
 from encina.schema import Label
 
 if TYPE_CHECKING:
@@ -91,15 +91,15 @@ class Tree:
             raise EncinaError(message.format(count=whole(len(names))))
         return dict(zip(names, table.T, strict=True))
 
-    def _route_array(self, array: NDArray[Any]) -> Ints:
+    def _route_array(self, array: NDArray[Any], answers: NDArray[Any]) -> NDArray[Any]:
         from encina.learn.apply import route_array
 
-        return route_array(self.model, array)
+        return route_array(self.model, array, answers=answers)
 
     def predict(self, table: Any, **reading: Any) -> NDArray[Any]:
         """Each row's label, or its number for a numeric target."""
         if isinstance(table, np.ndarray):
-            return self._predictor.answers.take(self._route_array(table))
+            return self._route_array(table, self._predictor.answers)
         answers: NDArray[Any] = self._open(table, reading).map(self._predictor.predict)
         return answers
 
@@ -108,7 +108,7 @@ class Tree:
         if self.model.target.numeric:
             raise EncinaError(_("A tree for a number has no probabilities. Use predict."))
         if isinstance(table, np.ndarray):
-            return self.model.estimates.take(self._route_array(table), axis=0)
+            return self._route_array(table, self.model.estimates)
         chances: Floats = self._open(table, reading).map(self._predictor.predict_proba)
         return chances
 

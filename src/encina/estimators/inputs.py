@@ -151,7 +151,7 @@ def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[A
 def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     if labels.dtype.kind != "O":
         if labels.dtype.kind == "f":
-            check_classification_targets(labels)
+            check_classification_targets(_finite(labels))
         return np.unique(labels, return_inverse=True)
     # Hashing is far quicker than NumPy's sort of objects.
     values = labels.tolist()
@@ -165,10 +165,13 @@ def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
 
 
 def read_numbers(given: Any, rows: int) -> tuple[Target, Floats]:
-    numbers = np.asarray(_vector(given, rows), np.float64)
+    return Target(Feature(_name_of(given))), _finite(np.asarray(_vector(given, rows), np.float64))
+
+
+def _finite(numbers: Floats) -> Floats:
     if not np.isfinite(numbers).all():
         raise EncinaError(_("Input y contains NaN or infinity. Leave those rows out."))
-    return Target(Feature(_name_of(given))), numbers
+    return numbers
 
 
 def read_weights(given: Any, rows: int) -> Floats | None:

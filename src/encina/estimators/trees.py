@@ -29,7 +29,7 @@ from encina.learn.problem import assemble
 from encina.learn.target import with_flag
 from encina.learn.training import Trainer
 from encina.model import Model
-from encina.nodes import Floats, Ints
+from encina.nodes import Floats
 from encina.options import Options
 from encina.schema import Label, Target
 from encina.table import Table
@@ -38,6 +38,35 @@ from encina.tree import Tree
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     tree_: Tree
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        prune: bool = True,
+        multiway: bool = False,
+        search: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.ccp_alpha = ccp_alpha
+        self.prune = prune
+        self.multiway = multiway
+        self.search = search
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -77,8 +106,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
             self.feature_names_in_ = np.array(inputs.names, object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     @property
     def _model(self) -> Model:
@@ -86,7 +115,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self, "tree_")
         return self.tree_.model
 
-    def _leaves(self, X: Any) -> Ints:
+    def _route(self, X: Any, answers: NDArray[Any] | None = None) -> NDArray[Any]:
         """Columns are matched by name if both tables have names, and otherwise by position."""
         model, inputs = self._model, read_inputs(X)
         data = inputs.data
@@ -98,19 +127,19 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                     f"{self.n_features_in_} features as input."
                 )
             if not isinstance(data, Table) and len(model.features) == len(inputs.names):
-                return apply.route_array(model, data, self.n_jobs)
+                return apply.route_array(model, data, self.n_jobs, answers)
             data = by_position(X, self._names)
         for doubt in apply.doubts(model, data):
             warnings.warn(doubt.message, EncinaWarning, stacklevel=3)
-        return apply.route(model, data, self.n_jobs)
+        return apply.route(model, data, self.n_jobs, answers)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches."""
-        return self._leaves(X).astype(np.intp)
+        return self._route(X).astype(np.intp)
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix with a one for each node that each row passes through."""
-        places, nodes = self._leaves(X), self._model.nodes
+        places, nodes = self._route(X), self._model.nodes
         ends = np.cumsum(nodes["depth"][places] + 1, dtype=np.int64)
         visited, slots = np.zeros(ends[-1], np.int32), ends - 1
         while len(places):
@@ -167,7 +196,23 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        super().__init__(
+            criterion=criterion,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            max_leaf_nodes=max_leaf_nodes,
+            min_impurity_decrease=min_impurity_decrease,
+            ccp_alpha=ccp_alpha,
+            prune=prune,
+            multiway=multiway,
+            search=search,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.class_weight = class_weight
+        self.flag = flag
+        self.miss_cost = miss_cost
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         inputs = read_inputs(X)
@@ -185,12 +230,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        leaves = self._leaves(X)
-        answers: NDArray[Any] = self._answers.take(leaves)
-        return answers
+        return self._route(X, vars(self).get("_answers"))
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._model.estimates.take(self._leaves(X), axis=0)
+        return self._route(X, self._model.estimates)
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
@@ -199,24 +242,6 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree whose size is chosen by cross-validation. See `TreeClassifier`."""
-
-    def __init__(
-        self,
-        *,
-        criterion: str = "squared_error",
-        max_depth: int | None = None,
-        min_samples_split: int | float = 2,
-        min_samples_leaf: int | float = 1,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
-        prune: bool = True,
-        multiway: bool = False,
-        search: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if self.criterion != "squared_error":
@@ -227,4 +252,4 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
-        return self._model.estimates[:, 0].take(self._leaves(X))
+        return self._route(X, self._model.estimates[:, 0])

@@ -93,6 +93,7 @@ class Scratch(NamedTuple):
     present: Ints
     sequence: Ints
     keys: Floats
+    buckets: Ints
     sides: Ints
     prefixes: Floats  # [block, sums]
     bounds: Floats
@@ -111,7 +112,8 @@ class Scratch(NamedTuple):
             np.zeros((groups, width)),
             np.empty(groups, np.int32),
             np.empty(groups, np.int32),
-            np.empty(groups),
+            np.empty(2 * groups),
+            np.empty(groups + 1, np.int32),
             np.empty(groups, np.int32),
             np.empty((blocks, width)),
             np.empty(blocks),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import event
 from numba.extending import overload_method, register_jitable
@@ -21,6 +22,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate small nodes.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Numba compiles a function again for each literal value or integer width that it is passed.
+# Arguments cast with these share one copy.
+integer = cast(Callable[[Any], int], np.int64)
+boolean = cast(Callable[[Any], bool], np.bool_)
 
 
 def _fingerprint() -> str:

@@ -162,10 +162,10 @@ def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent
         if turn and untried[stat] <= 0:
             break
         untried[stat] = 0.0
+        shares = scratch.keys[count : 2 * count]
         for i in range(count):
-            sequence[i] = i
-            scratch.keys[i] = table[present[i], stat] / table[present[i], WEIGHT]
-        sort_by(scratch.keys, sequence, count)
+            shares[i] = table[present[i], stat] / table[present[i], WEIGHT]
+        _line_up(shares, scratch.keys, sequence, scratch.buckets)
         clear(target, left)
         least, length = np.inf, 0
         for i in range(count - 1):
@@ -184,6 +184,27 @@ def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent
             for i in range(count):
                 scratch.sides[i] = sides[i]
     return best
+
+
+@helper
+def _line_up(shares: Floats, keys: Floats, sequence: Ints, buckets: Ints) -> None:
+    """Fill `sequence` with the positions of `shares`, in order. Buckets do most of the sorting."""
+    count, low, high = len(shares), np.inf, -np.inf
+    for i in range(count):
+        low = shares[i] if shares[i] < low else low
+        high = shares[i] if shares[i] > high else high
+        buckets[i + 1] = 0
+    scale = (count - 1) / (high - low + 1e-300)
+    buckets[0] = 0
+    for share in shares:
+        buckets[np.uint32((share - low) * scale + 1)] += 1
+    for i in range(count):
+        buckets[i + 1] += buckets[i]
+    for i in range(count):
+        bucket = np.uint32((shares[i] - low) * scale + 1) - 1
+        keys[buckets[bucket]], sequence[buckets[bucket]] = shares[i], i
+        buckets[bucket] += 1
+    sort_by(keys, sequence, count)
 
 
 @helper

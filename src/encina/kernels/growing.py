@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import ROWS, SORTED, WEIGHT, Columns, Entries, Rules, Scratch
-from encina.kernels.compiling import helper, kernel, part
+from encina.kernels.compiling import boolean, helper, integer, kernel, part
 from encina.kernels.rating import rate_columns
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.sorted_rows import count_below, values_of
@@ -109,8 +109,7 @@ def _find_question(
     node = tree.nodes[index]
     if not may_split(node, rules) or tree.tally[LEAVES] == rules.max_leaves:
         return False
-    # Constants are cast so that Numba does not compile a copy for their literal values.
-    first, last, every = np.int64(0), len(columns.info), np.bool_(False)
+    first, last, every = integer(0), len(columns.info), boolean(False)
     nodes, total = tree.nodes, tree.sums[index]
     winner = rate_columns(
         target, columns, order, rules, scratch, nodes, index, total, first, last, every
@@ -159,8 +158,8 @@ def _split(
     index: int,
 ) -> None:
     node = tree.nodes[index]
-    start, end = np.int64(node["start"]), node["start"] + node["rows"]
-    branches, zero, one = node["branches"], np.int64(0), np.int64(1)
+    start, end = integer(node["start"]), node["start"] + node["rows"]
+    branches, zero, one = node["branches"], integer(0), integer(1)
     sizes = scratch.sequence[:branches]
     # A stable partition on each bit of the branch, lowest first, sorts the rows by branch.
     bit = zero

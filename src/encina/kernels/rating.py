@@ -14,11 +14,11 @@ from encina.kernels.arrays import (
     Rules,
     Scratch,
 )
-from encina.kernels.compiling import helper, kernel, part
+from encina.kernels.compiling import helper, integer, kernel, part
 from encina.kernels.encoding import sort_by
 from encina.kernels.groups import best_grouping, best_threshold, every_category
 from encina.kernels.routing import AT_LEAST, EACH
-from encina.kernels.sorted_rows import best_cut, count_below, sides_cost, values_of
+from encina.kernels.sorted_rows import best_cut, count_below, sides_cost, value_of, values_of
 from encina.kernels.targets import Outcome, clear
 from encina.kernels.thresholds import threshold_between
 from encina.nodes import Floats, Records
@@ -45,14 +45,17 @@ def rate_columns(
     """Fill `scratch.trials[first:last]` and return the winner, the earliest of equals, or -1.
 
     Unless `every` column is wanted, one that cannot win is abandoned and its merit is -inf.
+    Only the winner then gets its threshold.
     """
-    node, winner, merit = nodes[index], -1, -np.inf
+    node, winner, merit, settled = nodes[index], -1, -np.inf, False
     start, end = node["start"], node["start"] + node["rows"]
     step, base, bit = _step(target, node), target.cost(total), target.bit_value(node)
     parent = Parent(total, node["mean"], rules.min_leaf, step)
     for position in range(first, last):
         column, trial = columns.info[position], scratch.trials[position]
         trial["column"], trial["merit"] = position, -np.inf
+        if settled:
+            continue
         if column["way"] == SORTED:
             entries, values = order[column["slot"], start:end], values_of(columns, column)
             filled = len(entries)
@@ -62,7 +65,7 @@ def rate_columns(
             dearest = np.inf
             if not (every or rules.ratio):
                 needed = merit + bit * _allowance(target, column, rules, trial)
-                dearest = np.ceil((base - needed) / step) + 1
+                dearest = np.ceil((base - needed) / step - 0.01) - 1
             cost = best_cut(target, scratch, entries, filled, values, parent, dearest, trial)
         else:
             codes = columns.codes[column["slot"]]
@@ -74,8 +77,16 @@ def rate_columns(
             _appraise(target, column, rules, node, base - cost * step, trial)
             if trial["merit"] > merit:
                 winner, merit = position, trial["merit"]
-            if every or winner == position:
-                _place_threshold(column, trial)
+                # No later column can do better than remove the whole cost.
+                settled = not (every or rules.ratio) and merit >= node["cost"] - step
+    for position in range(first, last):
+        column, trial = columns.info[position], scratch.trials[position]
+        if (every and trial["merit"] > -np.inf) or position == winner:
+            if column["way"] == SORTED:
+                values = values_of(columns, column)
+                trial["below"] = value_of(values, integer(trial["below"]))
+                trial["above"] = value_of(values, integer(trial["above"]))
+            _place_threshold(column, trial)
     return winner
 
 
@@ -122,7 +133,7 @@ def _tally(
     table, present, count = scratch.table, scratch.present, 0
     for i in range(len(entries)):
         target.add_row(table[codes[entries[i] >> 1]], entries[i], centre)
-    if size <= 4 * len(entries):
+    if size <= 12 * len(entries):
         for code in range(size + 1):
             target.complete(table[code])
             present[count] = code

@@ -4,12 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.compiling import helper, kernel
-from encina.nodes import Floats, Form, Ints, Records
+from encina.nodes import Floats, Form, Ints, Records, steps_of
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
 
 # Rows advance together, so that each one's wait for memory overlaps the others'.
-_LANES = 32
+_LANES = 24
+# Steps taken before the rows that have reached a leaf drop out.
+_STRIDE = 4
 
 
 @helper
@@ -31,7 +33,6 @@ def branch_of(node: np.void, members: Ints, value: float) -> int:
     return int(node["other_branch"])
 
 
-@kernel
 def find_leaves(
     nodes: Records,
     members: Ints,
@@ -39,23 +40,48 @@ def find_leaves(
     offsets: NDArray[np.int64],
     row_starts: NDArray[np.int64],
     leaves: Ints,
+    steps: Records | None = None,
 ) -> None:
     """Write the leaf of each row. A row's value is `cells[row_start + offsets[column]]`."""
-    for start in range(0, len(leaves), _LANES):
-        places, starts = leaves[start : start + _LANES], row_starts[start : start + _LANES]
-        for lane in range(len(places)):
-            places[lane] = 0
-        moved = int(nodes[0]["branches"])
-        while moved:
-            moved = 0
-            for lane in range(len(places)):
-                place = np.uint32(places[lane])
-                node = nodes[place]
-                asks = node["branches"]
-                column = np.uint32(node["column"] if asks else nodes[0]["column"])
-                value = cells[np.uint64(starts[lane] + offsets[column])]
-                branch = int(value >= node["threshold"])
-                if (node["form"] > AT_LEAST) | (value != value):
-                    branch = branch_of(node, members, value)
-                places[lane] = node["first_child"] + branch if asks else int(place)
-                moved |= asks
+    if len(nodes) == 1:
+        leaves[:] = 0
+        return
+    steps = steps_of(nodes) if steps is None else steps
+    lanes = np.empty((2, _LANES), np.uint32)
+    _descend(steps, nodes, members, cells, offsets, row_starts, leaves, lanes)
+
+
+@kernel
+def _descend(
+    steps: Records,
+    nodes: Records,
+    members: Ints,
+    cells: Floats,
+    offsets: NDArray[np.int64],
+    row_starts: NDArray[np.int64],
+    leaves: Ints,
+    lanes: NDArray[np.uint32],
+) -> None:
+    places, rows = lanes[0], lanes[1]
+    for first in range(0, len(leaves), _LANES):
+        found, starts = leaves[first : first + _LANES], row_starts[first:]
+        moving = len(found)
+        for lane in range(moving):
+            places[lane], rows[lane] = 0, lane
+        while moving:
+            for _stride in range(_STRIDE):
+                for lane in range(moving):
+                    step = steps[places[lane]]
+                    value = cells[np.uint64(starts[rows[lane]] + offsets[step["column"]])]
+                    if value == value and step["threshold"] == step["threshold"]:
+                        places[lane] = step["next"] + np.uint32(value >= step["threshold"])
+                    elif step["threshold"] != -np.inf:
+                        node = nodes[places[lane]]
+                        places[lane] = node["first_child"] + branch_of(node, members, value)
+            kept = np.uint32(0)
+            for lane in range(moving):
+                place, row = places[lane], rows[lane]
+                found[row] = places[kept] = place
+                rows[kept] = row
+                kept = np.uint32(kept + (steps[place]["threshold"] != -np.inf))
+            moving = int(kept)

@@ -8,7 +8,7 @@ import numpy as np
 
 from encina.impurity import term
 from encina.kernels.arrays import ROWS, WEIGHT, Columns, Entries, Parent, Scratch, Values
-from encina.kernels.compiling import helper
+from encina.kernels.compiling import helper, part
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.kernels.targets import Outcome, clear, combine
 from encina.nodes import Floats
@@ -64,7 +64,7 @@ def count_below(entries: Entries, values: Values, limit: float) -> int:
     return low
 
 
-@helper
+@part
 def best_cut(
     target: Outcome,
     scratch: Scratch,
@@ -75,14 +75,17 @@ def best_cut(
     best: float,
     trial: np.void,
 ) -> float:
-    """Returns the cost in steps, or infinity if no cut costs `best` or less."""
+    """Returns the cost in steps, or infinity if no cut costs `best` or less.
+
+    `trial` gets the entries on each side of the threshold, whose values are slow to look up.
+    """
     rows, prefixes, bounds, costs = len(entries), scratch.prefixes, scratch.bounds, scratch.costs
     blanks, left, after = scratch.sums[0], scratch.sums[1], scratch.sums[2]
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
     size = _SMALLEST_BLOCK
     while size * size < filled or size < 4 * target.width():
         size *= 2
-    blocks = (filled + size - 1) // size
+    blocks = (filled + size - 1) // size if filled > size else 1
     clear(target, prefixes[0])
     for block in range(blocks if blocks > 1 else 0):
         combine(target, prefixes[block + 1], prefixes[block], total, 0.0)
@@ -125,8 +128,7 @@ def best_cut(
     combine(target, left, prefixes[block], blanks, float(blanks_left))
     target.add_rows(left, entries[block * size : cut], centre)
     note_threshold(trial, left, total, filled < rows, blanks_left == 1, cut == filled)
-    trial["below"] = value_of(values, entries[cut - 1])
-    trial["above"] = value_of(values, entries[cut])
+    trial["below"], trial["above"] = entries[cut - 1], entries[cut]
     return best
 
 

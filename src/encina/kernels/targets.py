@@ -255,8 +255,10 @@ class Numbers(NamedTuple):
         return mean_cost(sums[WEIGHT], sums[STATS])
 
     def sides_cost(self, weight: float, deviations: float, total: Floats) -> float:
-        rest = mean_cost(total[WEIGHT] - weight, total[STATS] - deviations)
-        return mean_cost(weight, deviations) + rest
+        # Both sides' costs over a common denominator, since division is what takes the time.
+        rest, others = total[WEIGHT] - weight, total[STATS] - deviations
+        squares = deviations * deviations * rest + others * others * weight
+        return -squares / (weight * rest) if weight * rest > 0 else 0.0
 
     def cut_cost(self, left: Floats, total: Floats) -> float:
         return self.sides_cost(left[WEIGHT], left[STATS], total)

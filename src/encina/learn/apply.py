@@ -1,6 +1,7 @@
 """Use a model on other rows: send them to their leaves, doubt them, and score them."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from encina.learn import judging
 from encina.learn.target import UNKNOWN_CLASS, answers_of
 from encina.learn.truth import read_weights
 from encina.model import Model
-from encina.nodes import Floats, Ints
+from encina.nodes import Floats
 from encina.schema import Feature, Kind
-from encina.table import Table
+from encina.table import Table, read
 from encina.table.column import Column
 from encina.threads import Crew
 
@@ -29,8 +30,10 @@ _FEWEST_BLANK, _FEWEST_NARROW = 5, 8
 _GLIMPSE = 5_000
 
 
-def route(model: Model, table: Table, n_jobs: int | None = None) -> Ints:
-    """The leaf of each row."""
+def route(
+    model: Model, table: Table, n_jobs: int | None = None, answers: NDArray[Any] | None = None
+) -> NDArray[Any]:
+    """The leaf of each row; or, given `answers` for every node, that leaf's."""
     features = [model.features[position] for position in model.used]
     readers = [_reader(feature, table.column_like(feature)) for feature in features]
     places = np.zeros(len(model.features), np.int64)
@@ -38,53 +41,72 @@ def route(model: Model, table: Table, n_jobs: int | None = None) -> Ints:
 
     def batch(rows: slice) -> Floats:
         matrix = np.empty((rows.stop - rows.start, len(readers)), order="F")
-        for place, read in enumerate(readers):
-            matrix[:, place] = read(rows)
+        for place, reader in enumerate(readers):
+            matrix[:, place] = reader(rows)
         return matrix
 
-    return _route(model, table.rows, batch, places, n_jobs)
+    return _route(model, _Batches(table.rows, batch, places), n_jobs, answers)
 
 
-def route_array(model: Model, array: NDArray[Any], n_jobs: int | None = None) -> Ints:
-    """The leaf of each row of a matrix whose columns are the model's features, in order."""
+def route_array(
+    model: Model,
+    array: NDArray[Any],
+    n_jobs: int | None = None,
+    answers: NDArray[Any] | None = None,
+) -> NDArray[Any]:
+    """`route` for a matrix whose columns are the model's features, in order."""
     if array.ndim != 2 or array.shape[1] != len(model.features):
         message = _("The array needs one column for each of the tree's {count}, in order.")
         raise EncinaError(message.format(count=len(model.features)))
     if array.dtype.kind not in "fiub" or not model.plain_numbers:
-        from encina.table import read
+        columns = {feature.name: array[:, i] for i, feature in enumerate(model.features)}
+        return route(model, read(columns), n_jobs, answers)
 
-        return route(
-            model, read({f.name: array[:, i] for i, f in enumerate(model.features)}), n_jobs
-        )
+    def batch(rows: slice) -> Floats:
+        return np.asarray(array[rows], np.float64)
+
     places = np.arange(len(model.features))
-    return _route(
-        model, len(array), lambda rows: np.asarray(array[rows], np.float64), places, n_jobs
-    )
+    return _route(model, _Batches(len(array), batch, places), n_jobs, answers)
+
+
+class _Batches(NamedTuple):
+    rows: int
+    matrix: Callable[[slice], Floats]
+    places: NDArray[np.int64]  # each feature's column in those matrices
 
 
 def _route(
-    model: Model,
-    rows: int,
-    batch: Callable[[slice], Floats],
-    places: NDArray[np.int64],
-    n_jobs: int | None,
-) -> Ints:
-    leaves = np.zeros(rows, np.int32)
-    nodes, members = model.nodes, model.members
+    model: Model, batches: _Batches, n_jobs: int | None, answers: NDArray[Any] | None
+) -> NDArray[Any]:
+    rows = batches.rows
+    out = (
+        np.empty(rows, np.int32)
+        if answers is None
+        else np.empty((rows, *answers.shape[1:]), answers.dtype)
+    )
 
     def route_share(share: range) -> None:
+        space = np.empty(min(len(share), _BATCH), np.int32)
         for start in range(share.start, share.stop, _BATCH):
             part = slice(start, min(start + _BATCH, share.stop))
-            cells, row_step, column_step = flatten(batch(part))
-            starts = np.arange(0, (part.stop - start) * row_step, row_step)
-            find_leaves(nodes, members, cells, places * column_step, starts, leaves[part])
+            leaves = out[part] if answers is None else space[: part.stop - start]
+            cells, row_step, column_step = flatten(batches.matrix(part))
+            offsets, starts = batches.places * column_step, _row_starts(row_step)
+            find_leaves(model.nodes, model.members, cells, offsets, starts, leaves, model.steps)
+            if answers is not None:
+                answers.take(leaves, axis=0, out=out[part], mode="clip")
 
-    if len(nodes) > 1 and rows <= 4 * _BATCH:
+    if rows <= 4 * _BATCH:
         route_share(range(rows))
-    elif len(nodes) > 1:
+    else:
         with Crew.for_work(rows * model.depth, n_jobs) as crew:
             crew.map(route_share, crew.shares(rows))
-    return leaves
+    return out
+
+
+@lru_cache(maxsize=4)
+def _row_starts(row_step: int) -> NDArray[np.int64]:
+    return np.arange(_BATCH) * row_step
 
 
 def _reader(feature: Feature, column: Column) -> Callable[[slice], NDArray[Any]]:

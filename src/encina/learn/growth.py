@@ -17,6 +17,7 @@ from encina.threads import WORTH_A_THREAD, Crew
 
 # Threads share a node's columns until there are about this many subtrees for each of them.
 _SUBTREES_A_THREAD = 4
+_MOST_SUMS_AT_FIRST = 1 << 20
 
 
 class Grown(NamedTuple):
@@ -40,7 +41,7 @@ class Grown(NamedTuple):
         count, listed = pruning.arrange(self.nodes, self.members, wanted, nodes, members, sources)
         if count < size:
             nodes, members = nodes[:count].copy(), members[:listed].copy()
-        return Grown(nodes, self.sums[sources[:count]], members[:listed])
+        return Grown(nodes, self.sums.take(sources[:count], axis=0), members[:listed])
 
     def leaves_of(self, sample: Sample, rows: NDArray[np.integer]) -> Ints:
         """Where these rows of the sample's table end up."""
@@ -75,7 +76,9 @@ def grow_from(
     """Grow, on this thread, the subtree of the one node in `root`."""
     scratch = scratch or sample.scratch()
     rows, depth = int(root["rows"][0]), int(root["depth"][0])
-    room = min(rows // 2, 2 << min(rules.max_depth - depth, 12)) + 4
+    # Pages that are never written cost nothing, so most trees get all the room they could need.
+    leaves = min(rows, 1 << min(rules.max_depth - depth, 30), rules.max_leaves or rows)
+    room = min(2 * leaves, _MOST_SUMS_AT_FIRST // sample.width) + 2
     tree = _sapling(room, sample.width, 4 * len(scratch.table))
     tree.nodes[:1] = root
     tree.nodes["parent"][0] = 0
@@ -106,9 +109,9 @@ def _enlarged(tree: Sapling, groups: int) -> Sapling:
     nodes = max(len(tree.nodes), 2 * (int(tree.tally[growing.NODES]) + groups))
     members = max(len(tree.members), 2 * (int(tree.tally[growing.MEMBERS]) + groups))
     larger = _sapling(nodes, tree.sums.shape[1], members)
-    for new, old in zip(larger, tree, strict=True):
+    for name, old in tree._asdict().items():
         # As bytes: NumPy copies records field by field.
-        new[: len(old)].view(np.uint8)[...] = old.view(np.uint8)
+        getattr(larger, name)[: len(old)].view(np.uint8)[...] = old.view(np.uint8)
     return larger
 
 

@@ -39,8 +39,7 @@ def judge(target: Target, tallied: Floats, method: str, scale: float = 1.0) -> S
         return _judge_numbers(tallied, method, scale)
     counts, weights, squared = tallied
     total, flag = weights.sum(), target.flag
-    # Unequal weights carry less information than their rows' number suggests.
-    effective = total * total / squared.sum()
+    effective = _effective_rows(total, squared.sum(), method)
     accuracy = float(weights.trace() / total)
     present = weights.sum(axis=1)[:-1]
 
@@ -63,6 +62,14 @@ def judge(target: Target, tallied: Floats, method: str, scale: float = 1.0) -> S
     )
 
 
+def _effective_rows(weight: float, squared_weights: float, method: str) -> float:
+    """How many independent, equal rows would give as much information."""
+    rows = weight * weight / squared_weights
+    # Folds share their training rows, and the final tree is none of theirs. On simulated tables
+    # that multiplies the variance by about this much (benchmarks/honesty.py).
+    return rows / (1.25 + 55 / rows) if method == "folds" else rows
+
+
 def _share(part: float, total: float) -> float | None:
     return float(part / total) if total else None
 
@@ -76,7 +83,7 @@ def _wilson(share: float, rows: float) -> tuple[float, float]:
 
 def _judge_numbers(tallied: Floats, method: str, scale: float) -> Score:
     total = tallied[1, 0]
-    effective = total * total / tallied[2, 0]
+    effective = _effective_rows(total, tallied[2, 0], method)
     _one, offset, spread, error, error_squares, saved_squares = (tallied[1] / total).tolist()
     variance = max(spread - offset * offset, 0.0)
     reach = _TWO_SIDED * math.sqrt(max(error_squares - error * error, 0) / effective)

@@ -33,9 +33,10 @@ _BALANCE = 0.3
 _OVERGROWTH = 3
 _BRIER_WEIGHT = 0.5
 # With pruning, a subtree must win by this many standard errors, since many are tried.
-_MARGIN = 0.5
-# Under a limit the user has already asked for a small tree, so leaves are cheaper.
-_LIMITED_PRICE = 0.5
+_MARGIN = 0.25
+# The price of a leaf, as a share of the greedy tree's. Under a limit the user has already asked
+# for a small tree, so leaves are cheaper.
+_FREE_PRICE, _LIMITED_PRICE = 0.9, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Search:
 
     @cached_property
     def price(self) -> float:
-        share = self.greedy.price * (_LIMITED_PRICE if self.limited else 1)
+        share = self.greedy.price * (_LIMITED_PRICE if self.limited else _FREE_PRICE)
         return max(share, sizing.PRICES[0]) * float(self._losses(self.greedy.tree)[0])
 
     @cached_property
@@ -87,7 +88,7 @@ class Search:
 
     def _mistakes(self, tree: Grown) -> float:
         wrong = sizing.mistakes(tree, self.problem.target)
-        return round(wrong[tree.nodes["branches"] == 0].sum() / (wrong[0] or 1), 10)
+        return round(float(wrong[tree.nodes["branches"] == 0].sum() / (wrong[0] or 1)), 10)
 
     def _descend(self) -> Sized:
         sample, crew, scratch = self.sample, self.crew, self.sample.scratch()
@@ -179,12 +180,12 @@ class Search:
         nodes = tree.nodes
         leaves = nodes["branches"] == 0
         value = float(self._losses(tree)[leaves].sum()) + self.price * np.count_nonzero(leaves)
-        # Placing one more category freely can always put about one more row right.
+        # Placing one more category freely puts one more row right about half the time.
         asking = nodes[~leaves]
         grouped = asking["choices"][self.sample.columns.info["way"][asking["column"]] == CATEGORIES]
         classes = self.sample.outcome.classes
         luck = sum(impurity.chance_bits(n, False, self.rules.multiway, classes) for n in grouped)
-        return value + self.rules.grouping_charge * luck * self._row_loss(tree) * KAP
+        return value + self.rules.grouping_charge * luck * self._row_loss(tree) / 2
 
     def _margin(self, held: Grown) -> float:
         losses = self._losses(held)
@@ -193,6 +194,3 @@ class Search:
             _MARGIN * math.sqrt(max(loss, 0) * self._row_loss(held)) * self.problem.options.prune
         )
         return float(doubt + 1e-10 * losses[0])
-
-
-KAP = 0.5

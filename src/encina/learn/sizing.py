@@ -23,7 +23,9 @@ SHRINKAGES = (2.0, 0.5, 1.0, 4.0, 8.0, 16.0, 32.0)
 # In the loss that pruning lowers, a bit of entropy weighs this much beside one wrong answer. That
 # keeps branches apart when their risk differs and their answer does not.
 _RISK_WEIGHT = 0.15
-_STANDARD_ERRORS = 0.5
+# How much held-out loss a smaller tree may give up. A few large errors inflate the standard error
+# of a numeric target's loss, so it is allowed less.
+_STANDARD_ERRORS, _NUMERIC_STANDARD_ERRORS = 0.5, 0.25
 # The bits that one question must gain to pass a G-test at 5%.
 _BEYOND_CHANCE = 2.77
 
@@ -146,7 +148,8 @@ class Sizer:
         loss, squares, weight = np.sum([fold.curve for fold in folds], axis=0)
         best = int(loss.argmin())
         error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0.0))
-        close = loss <= loss[best] + _STANDARD_ERRORS * error + 1e-9 * loss[-1]
+        allowed = _STANDARD_ERRORS if self.truth.classes else _NUMERIC_STANDARD_ERRORS
+        close = loss <= loss[best] + allowed * error + 1e-9 * loss[-1]
         level = int(close.nonzero()[0][-1])
 
         # A bare root ranks nobody, so a first question that is clearly real stays.

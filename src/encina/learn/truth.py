@@ -118,7 +118,7 @@ def checked_weights(given: Any) -> Floats:
 def class_weights(setting: Mapping[Label, float] | str, target: Target, present: Floats) -> Floats:
     """The weight of a row of each class, given how much of each class is `present`."""
     if setting == "balanced" and not target.numeric:
-        return np.divide(present.mean(), present, out=np.ones(len(present)), where=present > 0)
+        return float(present.mean()) / np.where(present > 0, present, 1.0)
     if not isinstance(setting, Mapping) or target.numeric:
         raise EncinaError(_('class_weight needs classes, and is "balanced" or a weight for each.'))
     weights = np.ones(len(target.classes))

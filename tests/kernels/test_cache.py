@@ -1,0 +1,48 @@
+"""Compiled code is reused when it is current, never when it is stale, and needs no cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import encina
+
+PROGRAM = """
+import numpy as np
+from encina.kernels.targets import fill_terms
+terms = np.empty(5)
+fill_terms(terms, False)
+print(terms[4])
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(Path(encina.__file__).parent, tmp_path / "encina", ignore=ignored)
+
+
+def run(install, **variables):
+    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    variables = {**inherited, "PYTHONPATH": str(install.parent), **variables}
+    command = [sys.executable, "-B", "-c", PROGRAM]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=True)
+    return float(done.stdout), "Compiling" in done.stderr
+
+
+def test_an_upgrade_of_a_formula_in_another_file_is_compiled_afresh(install):
+    assert [run(install), run(install)] == [(8, True), (8, False)]
+    formulas = install / "impurity.py"
+    formulas.write_text(formulas.read_text().replace("math.log2(weight)", "math.sqrt(weight * 4)"))
+    assert run(install) == (16, True)
+
+
+def test_it_works_with_nowhere_to_keep_a_cache(install):
+    # A file where each folder should go stops even the superuser.
+    blocked = install / "kernels" / "__pycache__"
+    blocked.touch()
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(blocked))
+    assert [run(install, **homes), run(install, **homes)] == [(8, True), (8, True)]

@@ -1,0 +1,54 @@
+import numpy as np
+import oracle
+import pytest
+
+import encina
+
+
+def hidden_pair():
+    """`a` and `b` decide together and gain nothing alone; `lure` gains a little."""
+    random = np.random.default_rng(0)
+    a, b = random.random((2, 600)) < 0.5
+    return {"lure": (a ^ b) ^ (random.random(600) < 0.35), "a": a, "b": b, "y": a ^ b}
+
+
+@pytest.mark.parametrize("limit", [{"max_depth": 2}, {"max_leaf_nodes": 4}, {}], ids=str)
+def test_it_passes_over_the_highest_gain_for_a_better_tree_and_says_so(limit):
+    table = hidden_pair()
+    tree = encina.grow(table, "y", search=True, **limit)
+    assert encina.grow(table, "y", **limit).columns_used[0] == "lure"
+    assert (tree.n_leaves, sorted(tree.columns_used)) == (4, ["a", "b"])
+    assert tree.predict(table).tolist() == table["y"].tolist()
+    assert tree.model.evidence.looked_ahead == (0,)
+    assert "ooking ahead" in str(tree)
+
+
+def test_a_forced_first_question_stays():
+    tree = encina.grow(hidden_pair(), "y", search=True, first="lure", assess=False)
+    assert tree.columns_used[0] == "lure"
+
+
+@pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.parametrize("classes", [0, 2, 5])
+@pytest.mark.parametrize("seed", range(4))
+def test_on_training_rows_it_is_never_worse_than_greedy_growth(seed, classes, prune):
+    random = np.random.default_rng(seed)
+    table = oracle.random_columns(random, 300)
+    y = table["y"] = np.array(oracle.random_answers(random, table, classes))
+    limit = {"max_depth": 3} if seed % 2 else {"max_leaf_nodes": 7}
+    settings = {
+        "prune": prune,
+        "assess": False,
+        "multiway": seed > 1,
+        "min_samples_leaf": 3,
+        **limit,
+    }
+    greedy, searched = (encina.grow(table, "y", search=s, **settings) for s in (False, True))
+
+    def loss(tree):
+        return np.sum(tree.predict(table) != y if classes else (tree.predict(table) - y) ** 2)
+
+    assert loss(searched) <= loss(greedy) + 1e-9
+    assert searched.depth <= limit.get("max_depth", 99)
+    assert searched.n_leaves <= limit.get("max_leaf_nodes", 999)
+    assert searched.model.nodes["rows"].min() >= 3

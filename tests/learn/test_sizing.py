@@ -1,0 +1,84 @@
+from itertools import product
+
+import numpy as np
+import oracle
+import pytest
+
+import encina
+from encina.learn import growth, sizing
+from encina.learn.problem import pose
+from encina.options import Options
+from encina.table import read
+from encina.threads import Crew
+
+
+def small_tree(seed):
+    random = np.random.default_rng(seed)
+    columns = oracle.random_columns(random, 120, categories=3)
+    table = read({**columns, "y": oracle.random_answers(random, columns, 3)})
+    problem = pose(table, Options("y", multiway=True, max_leaf_nodes=12), Crew())
+    return growth.grow(problem.sample, problem.rules(wary=False), Crew()).cut()
+
+
+def prunings(nodes, index=0):
+    """The (leaves, cost) of every way to prune a subtree."""
+    node = nodes[index]
+    yield 1, node["cost"]
+    children = range(node["first_child"], node["first_child"] + node["branches"])
+    for ways in product(*(prunings(nodes, child) for child in children)) if children else ():
+        yield sum(way[0] for way in ways), sum(way[1] for way in ways)
+
+
+def cost_of(tree):
+    return tree.nodes["cost"][tree.nodes["branches"] == 0].sum()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pruning_finds_the_best_of_all_subtrees(seed):
+    tree = small_tree(seed)
+    costs, ways = tree.nodes["cost"].copy(), list(prunings(tree.nodes))
+    prices = np.geomspace(0.3, 100, 25)
+    levels = sizing.closing_levels(tree, costs, prices, keep_first=False)
+    for level, price in enumerate(prices):
+        pruned = tree.cut(levels > level)
+        least = min(cost + price * leaves for leaves, cost in ways)
+        assert cost_of(pruned) + price * pruned.leaves == pytest.approx(least)
+    for most in range(1, 13):
+        pruned = sizing.within(tree, costs, most)
+        assert pruned.leaves <= most
+        assert cost_of(pruned) == pytest.approx(min(c for leaves, c in ways if leaves <= most))
+
+
+def test_branches_stay_apart_when_their_risk_differs_though_their_answer_does_not():
+    random = np.random.default_rng(0)
+    late = random.random(1500) < 0.3
+    fails = random.random(1500) < np.where(late, 0.35, 0.08)
+    table = {"noise": random.normal(size=1500), "late": late, "y": np.where(fails, "fail", "pass")}
+    tree = encina.grow(table, "y", assess=False)
+    assert set(tree.predict(table)) == {"pass"}
+    risks = tree.predict_proba({"late": [True, False], "noise": [0, 0]})[:, 0]
+    assert risks == pytest.approx([0.35, 0.08], abs=0.04)
+
+
+def test_a_noisy_column_of_many_categories_does_not_come_before_a_real_one():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        real = random.random(300) < 0.5
+        y = random.random(300) < np.where(real, 0.7, 0.3)
+        table = {"noise": [f"n{c}" for c in random.integers(0, 50, 300)], "real": real, "y": y}
+        ranking = encina.rank(table, "y")
+        assert ranking.recommended.column == "real"
+        assert encina.grow(table, "y", assess=False).columns_used[0] == "real"
+        assert {q.column: q.by_chance for q in ranking} == {"noise": True, "real": False}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_small_leaves_are_uncertain_but_keep_their_own_majority(seed):
+    random = np.random.default_rng(seed)
+    columns = oracle.random_columns(random, 400)
+    model = encina.grow({**columns, "y": oracle.random_answers(random, columns, 3)}, "y").model
+    assert ((model.estimates > 0) & (model.estimates < 1)).all()
+    assert model.estimates.sum(axis=1) == pytest.approx(1)
+    assert (
+        model.counts[np.arange(len(model.nodes)), model.answers] == model.counts.max(axis=1)
+    ).all()
