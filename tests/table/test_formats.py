@@ -158,6 +158,12 @@ def test_too_many_columns_are_refused(load):
         load(",".join(f"c{i}" for i in range(20_001)) + "\n", separator=",")
 
 
+@pytest.mark.parametrize("text", ["±,y\n1,a\n", "°C\n1\n", "€\n1\n", "ÁÉ;b\n1;2\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_tiny_file_of_symbols_is_decoded(text, encoding, load):
+    assert text.startswith(load(text.encode(encoding)).names[0])
+
+
 @pytest.fixture
 def large(monkeypatch):
     """Send files of a few lines the way of large ones."""

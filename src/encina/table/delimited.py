@@ -22,18 +22,18 @@ from encina.table.sheet import Grid
 # Up to this size Python's forgiving parser is quick enough. Past it, Polars goes first.
 LARGE = 1 << 20
 
-# In order of trust: almost any bytes are Windows-1252, but few are UTF-8 by chance.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*(?:\r\n|\r|\n)', re.IGNORECASE)
 # Enough lines to get past a title block, and fewer when they are long: detection is slow.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 1_500
+# A name with no comma over cells such as 7,5: the one place where a comma is surely no separator.
+_ONE_COLUMN_OF_DECIMALS = re.compile(r"[^,\n]*\n(?:[^,]*\d,(?=\d))+[^,]*")
 _BINARY = re.compile(r"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 _HEAD_BYTES = 1 << 16
 _END = "\x00end"
-_LONGEST_CELL = 2**31 - 1
 
-csv.field_size_limit(_LONGEST_CELL)
+csv.field_size_limit(2**31 - 1)
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,18 @@ def _text(data: Bytes, name: str, path: Path | None, reading: Reading) -> _Text:
 def encoding_of(data: Bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    # Names and codes are not prose, so no encoding is ruled out for looking messy.
-    fitting = from_bytes(_telling_block(data), cp_isolation=_ENCODINGS, threshold=100)
-    if not fitting:
+    # Names and codes are not prose: judge by what decodes, and not by how messy it looks.
+    match = from_bytes(
+        _telling_block(data),
+        cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
         raise _not_text(name)
-    return min((match.encoding for match in fitting), key=_ENCODINGS.index)
+    return match.encoding
 
 
 def _telling_block(data: Bytes) -> bytes:
@@ -155,30 +162,22 @@ def _separator(head: str, reading: Reading) -> str:
         return chosen
     if declared := _SEPARATOR_LINE.match(head):
         return declared[1]
-    from clevercsv import Detector, field_size_limit
+    from clevercsv import Detector
 
-    field_size_limit(_LONGEST_CELL)
+    sample = _sample(head)
+    marks = ";\t|" if _ONE_COLUMN_OF_DECIMALS.fullmatch(sample) else ",;\t|"
+    dialect = Detector().detect(sample, delimiters=marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
+
+def _sample(head: str) -> str:
     lines: list[str] = []
     for line in islice(filter(str.strip, io.StringIO(head, newline=None)), _SAMPLE_LINES):
         size = sum(map(len, lines))
         if size > _SAMPLE_CHARACTERS * (1 if len(lines) > 10 else 30) and len(lines) > 2:
             break
         lines.append(line)
-    sample = "".join(lines).replace("\x00", "")
-    candidates = _candidates(lines)
-    dialect = Detector().detect(sample, delimiters=candidates)
-    found: str | None = dialect and dialect.delimiter
-    return found or (candidates[0] if re.search("[,;\t|]", sample) else ",")
-
-
-def _candidates(lines: list[str]) -> str:
-    """Spanish tables are full of commas that separate nothing: 7,5 and "Pérez, Ana"."""
-    marked = [line for line in lines if re.search("[,;\t|]", line)]
-    if steady := "".join(mark for mark in ";\t|" if all(mark in line for line in marked)):
-        return steady
-    only_decimal = "," not in lines[0] and not re.search(r"(?<!\d),|,(?!\d)", "".join(lines))
-    return ";\t|" if only_decimal else ",;\t|"
+    return "".join(lines).replace("\x00", "")
 
 
 def _records(content: str, text: _Text, complete: bool = True) -> Iterator[tuple[int, list[str]]]:
