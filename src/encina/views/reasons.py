@@ -15,7 +15,7 @@ from encina.model import Model
 from encina.nodes import Form, Ints
 from encina.table.column import Column
 from encina.views.advice import MOST_CATEGORIES
-from encina.views.rules import Limit, Rulebook, all_of
+from encina.views.rules import Limit, Rulebook, all_of, sends_new_to_smaller
 from encina.views.wording import estimate_text, outcome_text, value_text
 
 
@@ -97,7 +97,10 @@ def _reason_text(model: Model, rulebook: Rulebook, story: Story, flag: int | Non
     parts = []
     for limit in limits:
         name = limit.feature.name
-        text = _surprise_text(limit, surprises[name]) if name in surprises else None
+        text = None
+        if name in surprises:
+            smaller = limit is limits[0] and sends_new_to_smaller(model)
+            text = _surprise_text(limit, surprises[name], smaller)
         if text is None:
             text = limit.values_text or _("{column} is not blank").format(column=name)
             if len(limits) > 1 and limit.has_choices(blanks=False):
@@ -107,7 +110,7 @@ def _reason_text(model: Model, rulebook: Rulebook, story: Story, flag: int | Non
     return f"{start}: {_record_text(model, leaf, flag)}"
 
 
-def _surprise_text(limit: Limit, value: str | None) -> str | None:
+def _surprise_text(limit: Limit, value: str | None, to_smaller: bool) -> str | None:
     """What the row holds and where that led it; None if the rule is true of it as it stands."""
     name, group = limit.feature.name, limit.values_text
     if value is None:
@@ -119,7 +122,9 @@ def _surprise_text(limit: Limit, value: str | None) -> str | None:
         return line.format(column=name, group=group)
     if limit.among is None and not limit.except_for:
         return None  # it was only asked whether it is blank
-    if value not in limit.feature.categories:
+    if value not in limit.feature.categories and to_smaller:
+        line = _("{column} = {value} ({value} is new, so it answers no to the first question)")
+    elif value not in limit.feature.categories:
         line = _("{column} = {value} ({value} is new, so it takes the larger branch)")
     elif limit.among is not None and value not in limit.among:
         line = _(

@@ -7,6 +7,7 @@ from encina.model import Model
 from encina.views import advice, charts, explorer, findings, steps, verdict, wording
 from encina.views.comparison import compare, sweep_figures
 from encina.views.pages import render
+from encina.views.rules import unforeseen_text
 from encina.views.svg import Picture
 
 # Shrunk to the space left on an A4 page, a whole tree of this size has text of about 7 points.
@@ -29,6 +30,7 @@ def tree_page(model: Model) -> str:
         "tree.html",
         model=model,
         findings=findings,
+        unforeseen_text=unforeseen_text,
         verdict=verdict,
         wording=wording,
         steps=steps,

@@ -7,7 +7,7 @@ from functools import cached_property
 from encina.language import _
 from encina.model import Model
 from encina.nodes import Form
-from encina.questions import YES, Question
+from encina.questions import NO, YES, Question
 from encina.schema import Feature, Kind
 from encina.views.wording import categories_text, value_text
 
@@ -109,6 +109,25 @@ def _exclusion_text(name: str, categories: tuple[str, ...], kind: Kind, most: in
     return _("{column} is other than {categories}").format(
         column=name, categories=categories_text(categories, kind, most)
     )
+
+
+def sends_new_to_smaller(model: Model) -> bool:
+    """A given first question stays as it was typed, so its "no" may be the smaller branch."""
+    if not model.method.forced_first or model.nodes["form"][0] != Form.AMONG or not model.depth:
+        return False
+    sizes = model.nodes["weight"][list(model.children(0))]
+    return bool(sizes[YES] > sizes[NO])
+
+
+def unforeseen_text(model: Model) -> str:
+    """The footnote on where a value goes that no branch names."""
+    if not sends_new_to_smaller(model):
+        return _("A blank that no branch mentions, or a new category, takes the larger branch.")
+    line = _(
+        "A new category of {column} answers no to the first question. Otherwise a new category, "
+        "or a blank that no branch mentions, takes the larger branch."
+    )
+    return line.format(column=model.features[model.nodes["column"][0]].name)
 
 
 def all_of(parts: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from encina.model import Model
 from encina.nodes import Form
 from encina.questions import Question
 from encina.views.folding import leaves_below, unfolding
-from encina.views.rules import Rulebook
+from encina.views.rules import Rulebook, unforeseen_text
 from encina.views.screen import Piece, Screen
 from encina.views.verdict import share_percent
 from encina.views.wording import (
@@ -132,7 +132,7 @@ def write_outline(screen: Screen, model: Model, *, brief: bool = False) -> None:
     screen.gap()
     screen.say(_leaf_key(model), style="dim")
     if model.depth:
-        line = _("A blank that no branch mentions, or a new category, takes the larger branch.")
+        line = unforeseen_text(model)
         if outline.starred:
             line += " " + _("Where there is a *, it takes that one.")
         screen.say(line, style="dim")
@@ -152,8 +152,5 @@ def write_rules(screen: Screen, model: Model) -> None:
     screen.gap()
     screen.say(_leaf_key(model), style="dim")
     if model.depth:
-        line = _(
-            "A blank that no rule mentions, or a new category, takes the larger branch "
-            "of the question that meets it; --format text shows the branches."
-        )
+        line = unforeseen_text(model) + " " + _("--format text shows the branches.")
         screen.say(line, style="dim")

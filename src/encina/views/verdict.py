@@ -120,10 +120,13 @@ def method_lines(model: Model) -> list[str]:
     if model.method.forced_first:
         lines.append(_("The first question was given, not chosen."))
     questions = [model.question(node) for node in model.evidence.looked_ahead]
-    if passed := [question_text(question, 3) for question in questions if question]:
-        line = _(
-            "Looking ahead, it asks {questions} instead of the question with the highest gain "
-            "there, because that leads to a better tree."
+    if passed := [f'"{question_text(question, 3)}"' for question in questions if question]:
+        line = ngettext(
+            "Looking ahead chose {questions} over a question with more gain, "
+            "because it leads to a better tree.",
+            "Looking ahead chose {questions} over questions with more gain, "
+            "because they lead to a better tree.",
+            len(passed),
         )
         lines.append(line.format(questions=names_text(passed)))
     lines += weight_lines(target, model.method.weighted)
