@@ -19,6 +19,7 @@ _EITHER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _DIGIT = re.compile("[0-9]")
 _SHAPE = re.compile(rf"(?:{_SIGN}|[-+−(\s])*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:{_SIGN}|[-)\s])*")
 _GLANCE = 256
+_ROWS_FOR_THREADS = 100_000
 
 
 class Numbers(NamedTuple):
@@ -72,7 +73,11 @@ def parse(texts: pl.Series, mark: str) -> Numbers:
 
 
 def _floats(texts: pl.Series) -> pl.Series:
-    values = texts.cast(pl.Float64, strict=False)
+    if len(texts) < _ROWS_FOR_THREADS:
+        values = texts.cast(pl.Float64, strict=False)
+    else:  # As a query, Polars shares the rows among its threads.
+        query = texts.to_frame("text").lazy().cast(pl.Float64, strict=False)
+        values = query.collect(engine="streaming").to_series().alias(texts.name)
     return values.fill_nan(None) if values.is_nan().any() else values
 
 

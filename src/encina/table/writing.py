@@ -3,10 +3,12 @@
 import codecs
 import io
 import sys
-from collections.abc import Container, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from encina import files
@@ -66,12 +68,13 @@ def _csv(
     # more often leads to a program, so there the language decides.
     if mark is None and separator == ";":
         mark = "," if suffix is not None else exact(0.5)[1]
-    header = _harmless(pl.DataFrame({"": headings})).transpose()
-    frame = table.frame.hstack(new)
-    starts = range(0, frame.height, _ROWS_AT_A_TIME)
-    for part in (header, *(frame.slice(start, _ROWS_AT_A_TIME) for start in starts)):
+    header = _harmless(pl.Series(headings, dtype=pl.String)).to_frame().transpose()
+    numeric = table.all_numbers()
+    columns = [as_text(series) for series in (*table.frame, *new)]
+    columns = [series if series.name in numeric else _harmless(series) for series in columns]
+    for part in chain([header], _slices(columns)):
         buffer = io.BytesIO()
-        (part if part is header else _harmless(part, table.all_numbers())).write_csv(
+        part.write_csv(
             buffer,
             include_header=False,
             separator=separator,
@@ -79,6 +82,13 @@ def _csv(
             datetime_format="%Y-%m-%d %H:%M:%S%.f" if _all_naive(part) else None,
         )
         file.write(buffer.getbuffer())
+
+
+def _slices(columns: list[pl.Series]) -> Iterator[pl.DataFrame]:
+    for start in range(0, len(columns[0]), _ROWS_AT_A_TIME):
+        yield pl.DataFrame(
+            {str(i): series.slice(start, _ROWS_AT_A_TIME) for i, series in enumerate(columns)}
+        )
 
 
 def _all_naive(frame: pl.DataFrame) -> bool:
@@ -95,26 +105,25 @@ def as_text(series: pl.Series) -> pl.Series:
     return series
 
 
-def _harmless(frame: pl.DataFrame, numeric: Container[str | None] = ()) -> pl.DataFrame:
+def _harmless(series: pl.Series) -> pl.Series:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    columns = [as_text(series.alias(str(i))) for i, series in enumerate(frame)]
-    safe = [name in numeric for name in frame.columns]
-    texts = [i for i, series in enumerate(columns) if series.dtype == pl.String and not safe[i]]
-    if not texts:
-        return pl.DataFrame(columns)
-    suspects = pl.DataFrame(columns).select(pl.nth(texts).str.contains(_SUSPECT))
-    for i, suspect in zip(texts, suspects, strict=True):
-        if suspect.any():
-            rows = suspect.arg_true()
-            cells = columns[i].gather(rows)
-            escaped = cells.zip_with(cells.is_in(_numbers_among(cells)), "'" + cells)
-            columns[i] = columns[i].clone().scatter(rows, escaped)
-    return pl.DataFrame(columns)
+    if series.dtype != pl.String:
+        return series
+    series = series.alias("text")  # Polars would take a name like ^x$ for a pattern.
+    query = series.to_frame().lazy().select(pl.first().str.contains(_SUSPECT))
+    rows = query.collect(engine="streaming").to_series().arg_true()
+    if rows.is_empty():
+        return series
+    rows = rows.filter(~_are_numbers(series.gather(rows)))
+    # Picking from a longer column copies no text but the escaped cells.
+    picks = np.arange(len(series))
+    picks[rows.to_numpy()] = len(series) + np.arange(len(rows))
+    return pl.concat([series, "'" + series.gather(rows)]).gather(picks)
 
 
-def _numbers_among(cells: pl.Series) -> list[str]:
-    """Those like -1e-05 or -5 €. Four letters in a row rule most others out cheaply."""
-    distinct = cells.unique()
-    texts = distinct.filter(~distinct.str.contains(r"^[\t\r]|[a-z]{4}"))
+def _are_numbers(cells: pl.Series) -> pl.Series:
+    """Which are like -1e-05 or -5 €. A comparison or a word rules most others out cheaply."""
+    texts = cells.filter(~cells.str.contains(r"^[\t\r]|[<=>]|[a-z]{4}")).unique()
     point, comma = (numerals.parse(texts, mark).values.is_not_null() for mark in ".,")
-    return texts.filter(point | comma).to_list()
+    numbers = texts.filter(point | comma).to_list()
+    return cells.is_in(numbers) if numbers else pl.repeat(False, len(cells), eager=True)
