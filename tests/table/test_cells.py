@@ -1,7 +1,7 @@
 import pytest
 
 from encina.errors import EncinaError
-from encina.schema import Kind
+from encina.schema import Feature, Kind
 
 INF = float("inf")
 
@@ -186,3 +186,11 @@ def test_true_and_false_keep_their_spellings(column_of, shown):
     column = column_of("VERDADERO", "FALSO", "true", "")
     assert (column.kind, shown(column)) == (Kind.BOOLEAN, ["true", "false", "true", None])
     assert column.spellings == {"VERDADERO": "true", "FALSO": "false"}
+
+
+@pytest.mark.parametrize(("usual", "slip"), [("sí", "si"), ("aprueba", "aprueba.")])
+def test_values_that_look_alike_are_pointed_out(usual, slip, column_of, load, notes):
+    assert len(column_of(usual, usual, slip, "no").categories) == 3
+    load(f"x\n{slip}\n").column_like(Feature("x", Kind.TEXT, categories=("no", usual)))
+    assert len(notes) == 2
+    assert all(f'"{slip}"' in note and "count as different" in note for note in notes)

@@ -1,7 +1,7 @@
 """A file's text cells as categories, with the spellings of one value brought together."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -65,11 +65,26 @@ def _blank_texts(texts: list[str], reading: Reading) -> set[str]:
 def _merge_notes(name: str, shown: dict[str, str]) -> tuple[str, ...]:
     spellings = Counter(shown.values())
     notes = _merged_note(name, {t: label for t, label in shown.items() if spellings[label] > 1})
+    notes += _lookalike_note(name, spellings)
     lowered = Counter(label.lower() for label in spellings)
     if twins := [quoted(label) for label in sorted(spellings) if lowered[label.lower()] > 1]:
         message = _("In {column}, {codes} look like different codes and were kept apart.")
         return (*notes, message.format(column=name, codes=spelling.some(twins)))
     return notes
+
+
+def _lookalike_note(name: str, labels: Iterable[str]) -> tuple[str, ...]:
+    """`si` beside `sí` is probably a slip, but `papa` beside `papá` is not: the user must say."""
+    first: dict[str, str] = {}
+    for label in sorted(labels):
+        other = first.setdefault(spelling.bare(label), label)
+        if spelling.folded(other) != spelling.folded(label):
+            message = _(
+                "In {column}, {one} and {other} count as different values. "
+                "If they are the same, write them alike."
+            )
+            return (message.format(column=name, one=quoted(other), other=quoted(label)),)
+    return ()
 
 
 def _merged_note(name: str, shown: Mapping[str, str]) -> tuple[str, ...]:
@@ -96,6 +111,9 @@ def like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
         if label in feature.categories and text not in feature.spellings
     }
     merged = _merged_note(feature.name, respelt) if feature.kind is Kind.TEXT else ()
+    new = set(column.categories).difference(feature.categories)
+    if loose and 0 < len(new) <= _MANY_TEXTS:
+        merged += _lookalike_note(feature.name, new.union(feature.categories))
     return Typed(column, (*merged, *words_note(column)))
 
 

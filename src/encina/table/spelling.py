@@ -35,6 +35,11 @@ def folded(text: str) -> str:
     return tidy(text).lower()
 
 
+def bare(text: str) -> str:
+    """Without its accents or a final full stop either: alike, though not surely the same."""
+    return re.sub(r"[\u0300-\u036f]|\.$", "", unicodedata.normalize("NFKD", folded(text)))
+
+
 def means_blank(text: str) -> bool:
     """Whether people write this, among numbers, to say that there is no value."""
     key = folded(text)
@@ -93,9 +98,6 @@ class Matcher:
 def nearest(text: str, known: Iterable[str]) -> str | None:
     """What the user probably meant."""
     from difflib import get_close_matches
-
-    def bare(name: str) -> str:
-        return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(name)))
 
     by_key = {bare(name): name for name in known}
     close = get_close_matches(bare(text), by_key, n=1)

@@ -1,10 +1,7 @@
 """xlsx, xls and ods: from a workbook to a grid of cells."""
 
-import io
 import re
-import zipfile
 from collections import defaultdict
-from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
@@ -14,16 +11,16 @@ from encina.language import _
 from encina.notices import note
 from encina.options import Reading
 from encina.table import extras, layout, limits, spelling
+from encina.table.markup import Markup, markup_of
 from encina.table.sheet import Grid
 from encina.table.spelling import quoted
 
 _MIDNIGHT = re.escape(" 00:00:00") + "$"
 # Excel keeps a time of day as a moment on the day before its calendar starts.
 _NO_DAY = r"^1899-12-3[01] "
+# A fourth decimal says that a number cell's 1.234 is not a typed 1.234, which may be thousands.
+_THREE_DECIMALS = r"(\.[0-9]{3})$"
 
-_ERROR_CELL = re.compile(
-    rb'<c r="([A-Z]+)([0-9]+)"[^>]* t="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>(#[^<]*)</v>'
-)
 _DTYPES: tuple[fastexcel.DType, ...] = ("string", "float", "boolean", "datetime")
 
 
@@ -45,7 +42,9 @@ def read(data: bytes, name: str, reading: Reading) -> Grid:
         raise EncinaError(message.format(name=name)) from error
     if strings.width:
         left = sheets[0].selected_columns[0].absolute_index
-        strings = _with_errors(strings, _error_cells(data, chosen), left)
+        shown = _shown_texts(markup_of(data, chosen), floats, left)
+        strings = _overwritten(strings, shown)
+        floats, moments = (_overwritten(frame, shown, erase=True) for frame in (floats, moments))
     where = name if len(book.sheet_names) == 1 else f"{name} ({chosen})"
     return _grid(strings, floats, truths, moments, where, reading)
 
@@ -81,37 +80,29 @@ def _holds_table(book: fastexcel.ExcelReader, name: str) -> bool:
     return sheet.visible == "visible" and len(wide) > 1
 
 
-def _error_cells(data: bytes, sheet: str) -> list[tuple[int, int, str]]:
-    """The row, column and text of each #N/A or #DIV/0! in an xlsx. The reader gives only blanks."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-            entry = next(e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)
-            key = next(value for name, value in entry.items() if name.endswith("}id"))
-            target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
-            cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    except (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError):
-        return []  # xls or ods
-    found = _ERROR_CELL.findall(cells) if b't="e"' in cells else []
-    return [(int(row) - 1, _column_number(letters), text.decode()) for letters, row, text in found]
+def _shown_texts(markup: Markup, floats: pl.DataFrame, left: int) -> dict[int, dict[int, str]]:
+    """By column and row, the #N/A and 75% that the sheet shows, and that its CSV would hold."""
+    texts: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    columns = floats.get_columns()
+    for row, column in (*markup.percents, *markup.errors):
+        if row >= floats.height or not 0 <= column - left < floats.width:
+            continue
+        if error := markup.errors.get((row, column)):
+            texts[column - left][row] = error
+        elif (share := columns[column - left][row]) is not None:
+            texts[column - left][row] = (
+                re.sub(_THREE_DECIMALS, r"\g<1>0", f"{share * 100:.15g}") + "%"
+            )
+    return texts
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
-
-
-def _with_errors(
-    strings: pl.DataFrame, errors: list[tuple[int, int, str]], left: int
+def _overwritten(
+    frame: pl.DataFrame, texts: dict[int, dict[int, str]], *, erase: bool = False
 ) -> pl.DataFrame:
-    by_column: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    for row, column, text in errors:
-        if row < strings.height and 0 <= column - left < strings.width:
-            by_column[column - left][row] = text
-    for column, texts in by_column.items():
-        filled = strings.to_series(column).scatter(list(texts), list(texts.values()))
-        strings = strings.with_columns(filled)
-    return strings
+    return frame.with_columns(
+        frame.to_series(column).scatter(list(cells), None if erase else list(cells.values()))
+        for column, cells in texts.items()
+    )
 
 
 def _grid(
@@ -170,6 +161,5 @@ def _typed(texts: pl.Series, numbers: pl.Series, moments: pl.Series) -> tuple[pl
         return moments, moments
     if filled and texts.is_in(["true", "false"]).all():
         return texts == "true", texts == "true"
-    # A fourth decimal says that a number cell's 1.234 is not a typed 1.234, which may be thousands.
-    certain = texts.str.replace(r"(\.[0-9]{3})$", "${1}0").zip_with(numbers.is_not_null(), texts)
+    certain = texts.str.replace(_THREE_DECIMALS, "${1}0").zip_with(numbers.is_not_null(), texts)
     return certain, texts

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -17,8 +18,16 @@ from encina.table.writing import as_text
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
 # Excel keeps fifteen digits, and has no dates before its calendar starts.
 _WIDEST_INTEGER, _FIRST_YEAR = 10**15, 1900
-_TIME_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
+_FORMATS: dict[type | str, str] = {
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    date: "yyyy-mm-dd",
+    time: "hh:mm:ss",
+    "%": "0%",
+    ".%": "0.0#%",
+}
 _WIDEST_COLUMN = 60
+# With three decimals, the mark might be for thousands.
+_PERCENTAGE = re.compile(r"(-?[0-9]{1,9})(?:[.,]([0-9]{1,2}|[0-9]{4,20}))?\s?%")
 
 
 def workbook(table: Table, new: list[pl.Series], headings: list[str]) -> bytes:
@@ -31,7 +40,7 @@ def workbook(table: Table, new: list[pl.Series], headings: list[str]) -> bytes:
     book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
     sheet = book.add_worksheet()
     bold = book.add_format({"bold": True})
-    formats = {kind: book.add_format({"num_format": form}) for kind, form in _TIME_FORMATS.items()}
+    formats = {kind: book.add_format({"num_format": form}) for kind, form in _FORMATS.items()}
     for position, (heading, cells) in enumerate(zip(headings, columns, strict=True)):
         sheet.write_string(0, position, heading, bold)
         for row, cell in enumerate(cells, 1):
@@ -55,7 +64,7 @@ def _cells(table: Table, series: pl.Series) -> list[Any]:
     return [cell if n is None else n for cell, n in zip(cells, numbers.to_list(), strict=True)]
 
 
-def _write(sheet: Any, row: int, column: int, cell: Any, formats: dict[type, Any]) -> bool:
+def _write(sheet: Any, row: int, column: int, cell: Any, formats: dict[type | str, Any]) -> bool:
     """Each type has its own call, because the general one turns text into formulas and links."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
@@ -67,6 +76,9 @@ def _write(sheet: Any, row: int, column: int, cell: Any, formats: dict[type, Any
         sheet.write_number(row, column, cell)
     elif type(cell) in formats and getattr(cell, "year", _FIRST_YEAR) >= _FIRST_YEAR:
         sheet.write_datetime(row, column, cell, formats[type(cell)])
+    elif isinstance(cell, str) and (found := _PERCENTAGE.fullmatch(cell)):
+        share = float(f"{found[1]}.{found[2] or 0}e-2")
+        sheet.write_number(row, column, share, formats[".%" if found[2] else "%"])
     else:
         sheet.write_string(row, column, str(cell))
         return len(str(cell)) <= _LONGEST_TEXT
