@@ -3,10 +3,9 @@
 import codecs
 import io
 import sys
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 import polars as pl
@@ -20,7 +19,6 @@ from encina.table.table import Table
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
 # What a spreadsheet may run. Signed plain numbers, by far the commonest case, are let through.
 _SUSPECT = r"^(?:[\t\r]|\s*(?:[=@＝＋－＠]|[-+].*[^0-9.,]|[-+](?:.*\n)))"
-_ROWS_AT_A_TIME = 50_000
 
 
 def check_format(destination: Path) -> None:
@@ -72,23 +70,37 @@ def _csv(
     numeric = table.all_numbers()
     columns = [as_text(series) for series in (*table.frame, *new)]
     columns = [series if series.name in numeric else _harmless(series) for series in columns]
-    for part in chain([header], _slices(columns)):
-        buffer = io.BytesIO()
-        part.write_csv(
-            buffer,
-            include_header=False,
-            separator=separator,
-            decimal_comma=mark == ",",
-            datetime_format="%Y-%m-%d %H:%M:%S%.f" if _all_naive(part) else None,
-        )
-        file.write(buffer.getbuffer())
+    sink = _Sink(file)
+    for part in (header, pl.DataFrame({str(i): series for i, series in enumerate(columns)})):
+        try:
+            part.write_csv(
+                cast("IO[bytes]", sink),
+                include_header=False,
+                separator=separator,
+                decimal_comma=mark == ",",
+                datetime_format="%Y-%m-%d %H:%M:%S%.f" if _all_naive(part) else None,
+            )
+        finally:
+            if sink.failure is not None:
+                raise sink.failure
 
 
-def _slices(columns: list[pl.Series]) -> Iterator[pl.DataFrame]:
-    for start in range(0, len(columns[0]), _ROWS_AT_A_TIME):
-        yield pl.DataFrame(
-            {str(i): series.slice(start, _ROWS_AT_A_TIME) for i, series in enumerate(columns)}
-        )
+class _Sink:
+    """Lets Polars stream to a file, and keeps a full disk or a closed pipe as Python's error."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.failure: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.failure = error
+            raise
+
+    def flush(self) -> None:
+        """The file's owner does."""
 
 
 def _all_naive(frame: pl.DataFrame) -> bool:
@@ -112,9 +124,10 @@ def _harmless(series: pl.Series) -> pl.Series:
     series = series.alias("text")  # Polars would take a name like ^x$ for a pattern.
     query = series.to_frame().lazy().select(pl.first().str.contains(_SUSPECT))
     rows = query.collect(engine="streaming").to_series().arg_true()
+    if not rows.is_empty():
+        rows = rows.filter(~_are_numbers(series.gather(rows)))
     if rows.is_empty():
         return series
-    rows = rows.filter(~_are_numbers(series.gather(rows)))
     # Picking from a longer column copies no text but the escaped cells.
     picks = np.arange(len(series))
     picks[rows.to_numpy()] = len(series) + np.arange(len(rows))
