@@ -199,3 +199,11 @@ def test_a_large_file_is_tidied_like_a_small_one(load, shown, tmp_path):
     assert list(load("a,b\n" + "x,0.5\n" * 300 + "x,NaN\n").column("b").words) == ["NaN"]
     with pytest.raises(EncinaError, match=r"Line 302 .* 3 cells"):
         load("a,b\n" + "x,0.5\n" * 300 + "x,0,5\n")
+
+
+def test_a_wrong_separator_is_named_as_the_cause(load):
+    read = load("grupo;Importe, €\nA;1,5\n", separator=",")
+    with pytest.raises(EncinaError, match="--separator"):
+        read.column("grupo")
+    with pytest.raises(EncinaError, match="--separator"):
+        read.column_like(Feature("importe, €"))

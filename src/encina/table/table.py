@@ -61,6 +61,7 @@ class Table:
         if found is not None:
             return found
         name = str(name)
+        self._check_separator(name)
         if close := spelling.nearest(name, self.names):
             message = _("There is no column {name}. Did you mean {close}?")
             raise EncinaError(
@@ -71,6 +72,14 @@ class Table:
                 name=spelling.quoted(name), names=spelling.some(self.names, 12)
             )
         )
+
+    def _check_separator(self, name: str) -> None:
+        """A column that is missing may be stuck to its neighbour."""
+        header = ",".join(self.source.headings)
+        between = map(spelling.folded, header.split(";") if ";" in header else ())
+        if self.source.separator == "," and spelling.folded(name) in between:
+            message = _('The column {name} is between semicolons. Add --separator ";".')
+            raise EncinaError(message.format(name=spelling.quoted(name)))
 
     def column(self, name: str, categorical: bool = False) -> Column:
         """Typed from all its rows. With `categorical`, numbers are codes."""
@@ -112,6 +121,7 @@ class Table:
         if column is None or (trained is not feature and trained != feature):
             name = self.find(feature.name)
             if name is None:
+                self._check_separator(feature.name)
                 raise self._missing(feature.name)
             column = self._announce(self.source.column_like(name, feature))
             self._alike[feature.name] = (feature, column)
