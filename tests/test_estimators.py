@@ -162,3 +162,25 @@ def test_a_missing_scikit_learn_gets_a_clear_message():
     program = "import sys, encina; sys.modules['sklearn'] = None; encina.TreeClassifier"
     failed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "pip install scikit-learn" in failed.stderr
+
+
+def test_class_weights_follow_scikit_learn_with_sample_weights_and_absent_classes():
+    x, y, weights = np.zeros((4, 1)), [0, 0, 1, 1], [3, 3, 1, 1]
+    for setting in ("balanced", {0: 1, 1: 2, 2: 5}):
+        ours = TreeClassifier(class_weight=setting).fit(x, y, weights)
+        peer = DecisionTreeClassifier(class_weight=setting).fit(x, y, weights)
+        assert ours.predict_proba(x) == pytest.approx(peer.predict_proba(x))
+
+
+def test_masked_values_are_blanks():
+    x = np.ma.masked_equal([[1.0], [2.0], [-999], [-999]], -999)
+    assert "is blank" in str(TreeClassifier(prune=False).fit(x, list("aabb")).tree_)
+
+
+@pytest.mark.parametrize("dtype", ["T", "datetime64[D]"])
+def test_a_tree_with_any_kind_of_label_saves(dtype, tmp_path):
+    labels = np.array(["2026-01-01", "2026-01-01", "2026-06-01", "2026-06-01"], dtype)
+    model = TreeClassifier(prune=False).fit(X[:4], labels)
+    model.tree_.save(tmp_path / "tree.json")
+    assert np.array_equal(model.predict(X[:4]), labels)
+    assert encina.load(tmp_path / "tree.json").classes == ["2026-01-01", "2026-06-01"]

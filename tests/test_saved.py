@@ -12,7 +12,8 @@ import pytest
 
 from encina import saved, table
 from encina.errors import EncinaError
-from encina.learn.apply import doubts, route
+from encina.learn.apply import route
+from encina.learn.doubts import doubts
 from encina.views.exports import FORMATS, export, nodes_frame
 from encina.views.report import tree_page
 from encina.views.rules import rule_text

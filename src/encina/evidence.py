@@ -19,6 +19,7 @@ class Group:
     entropy: float = 0.0  # bits; for a numeric target, the variance
     gini: float = 0.0
     mean: float = 0.0  # of a numeric target
+    inflation: float = 1.0  # how many of its unequally weighted rows are worth one
 
 
 @dataclass(frozen=True)

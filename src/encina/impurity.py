@@ -54,3 +54,11 @@ def chance_bits(choices: int, ordered: bool, multiway: bool, classes: int) -> fl
     if ordered:
         return math.log2(choices - 1)
     return float((choices - 2) * (max(classes - 1, 1) if multiway else 1))
+
+
+def shift_bits(rows: float, shift: float, variance: float) -> float:
+    """The evidence, in bits, that a group's mean is `shift` away from that of all the rows.
+
+    It is measured against the group's own errors, so a few wild values prove little.
+    """
+    return rows * shift * shift / (shift * shift + variance or 1) / (2 * math.log(2))

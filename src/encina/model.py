@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,9 +129,14 @@ class Model:
     def steps(self) -> Records:
         return steps_of(self.nodes)
 
+    def takes(self, array: object) -> TypeGuard[NDArray[Any]]:
+        """Whether this is a matrix of its features, which its nodes compare just as they are."""
+        if type(array) is not np.ndarray or array.shape[1:] != (len(self.features),):
+            return False
+        return array.dtype.kind in "fiub" and self._plain_numbers
+
     @cached_property
-    def plain_numbers(self) -> bool:
-        """Whether its nodes compare every column's values just as they are."""
+    def _plain_numbers(self) -> bool:
         return all(feature.kind is Kind.NUMBER and not feature.cuts for feature in self.features)
 
     @cached_property

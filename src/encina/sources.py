@@ -7,6 +7,7 @@ from typing import Any
 from encina import table as tables
 from encina.evidence import Ranked, Score
 from encina.learn import apply
+from encina.learn.doubts import Doubt, doubts
 from encina.model import Model
 from encina.options import Options, Reading
 
@@ -32,8 +33,8 @@ class InMemory:
 
         return fit(self.table, options)
 
-    def doubts(self, model: Model) -> list[apply.Doubt]:
-        return apply.doubts(model, self.table)
+    def doubts(self, model: Model) -> list[Doubt]:
+        return doubts(model, self.table)
 
     def evaluate(self, model: Model) -> Score:
         return apply.evaluate(model, self.table)
@@ -63,7 +64,7 @@ class OnCluster:
 
         return distributed.fit(self.source, self.reading, options)
 
-    def doubts(self, model: Model) -> list[apply.Doubt]:
+    def doubts(self, model: Model) -> list[Doubt]:
         """They come with the work itself, which spares a pass over the table."""
         return []
 

@@ -1,6 +1,5 @@
 """The public `Tree`: a thin face on a model."""
 
-import warnings
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError, EncinaWarning
+from encina.errors import EncinaError
 from encina.evidence import Score
 from encina.keywords import reading_of
 from encina.language import _, whole
@@ -75,11 +74,11 @@ class Tree:
         return Predictor(self.model)
 
     def _open(self, table: Any, reading: dict[str, Any]) -> "Source":
+        from encina.learn import doubts
         from encina.sources import open_source
 
         source = open_source(self._named(table), reading_of(reading))
-        for doubt in source.doubts(self.model):
-            warnings.warn(doubt.message, EncinaWarning, stacklevel=3)
+        doubts.warn(source.doubts(self.model), stacklevel=3)
         return source
 
     def _named(self, table: Any) -> Any:
@@ -89,16 +88,23 @@ class Tree:
         if table.shape[1:] != (len(names),):
             message = _("The array needs a row for each case and {count} columns, as in training.")
             raise EncinaError(message.format(count=whole(len(names))))
-        return dict(zip(names, table.T, strict=True))
+        plain = (
+            np.ma.filled(table.astype(float), np.nan)
+            if isinstance(table, np.ma.MaskedArray)
+            else table
+        )
+        return dict(zip(names, np.asarray(plain).T, strict=True))
 
     def _route_array(self, array: NDArray[Any], answers: NDArray[Any]) -> NDArray[Any]:
+        from encina.learn import doubts
         from encina.learn.apply import route_array
 
+        doubts.warn(doubts.array_doubts(self.model, array), stacklevel=3)
         return route_array(self.model, array, answers=answers)
 
     def predict(self, table: Any, **reading: Any) -> NDArray[Any]:
         """Each row's label, or its number for a numeric target."""
-        if isinstance(table, np.ndarray):
+        if self.model.takes(table):
             return self._route_array(table, self._predictor.answers)
         answers: NDArray[Any] = self._open(table, reading).map(self._predictor.predict)
         return answers
@@ -107,7 +113,7 @@ class Tree:
         """Each row's probability of each of `classes`."""
         if self.model.target.numeric:
             raise EncinaError(_("A tree for a number has no probabilities. Use predict."))
-        if isinstance(table, np.ndarray):
+        if self.model.takes(table):
             return self._route_array(table, self.model.estimates)
         chances: Floats = self._open(table, reading).map(self._predictor.predict_proba)
         return chances

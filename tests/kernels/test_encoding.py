@@ -5,7 +5,7 @@ from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
 from encina.kernels.encoding import sort_by
 from encina.kernels.thresholds import threshold_between
 from encina.learn.candidates import numeric_info
-from encina.learn.sample import class_outcome, encode
+from encina.learn.sample import counted_classes, encode
 from encina.threads import Crew
 
 
@@ -21,7 +21,7 @@ def test_rows_are_sorted_by_every_bit_of_their_values(layout):
             random.normal(size=rows) * 10.0 ** random.integers(-300, 300, rows),
         ]
     ).copy(layout)
-    outcome = class_outcome(random.integers(0, 2, rows, np.int32), 2, None, False)
+    outcome = counted_classes(random.integers(0, 2, rows, np.int32), 2, False)
     sample = encode(matrix, numeric_info(4), outcome, Crew())
     for values, column, line in zip(matrix.T, sample.columns.info, sample.order[1:], strict=True):
         assert np.array_equal(line >> 1, np.argsort(values, stable=True))

@@ -52,3 +52,21 @@ def test_a_column_that_gives_the_answer_away_is_named():
     table = noisy(0)
     assert encina.grow(table, "mark<1").model.evidence.giveaway is None
     assert encina.grow({**table, "copy": table["mark"]}, "mark<1").model.evidence.giveaway == "copy"
+
+
+@pytest.mark.parametrize(("unit", "weight"), [(1e-170, 1), (1e160, 1), (1, 1e-200), (1, 1e200)])
+def test_scores_do_not_depend_on_the_units(unit, weight):
+    def score(unit, weight):
+        train, test = (
+            {**t, "mark": t["mark"] * unit, "w": t["w"] * weight} for t in map(noisy, (0, 1))
+        )
+        found = encina.grow(train, "mark", weight="w", assess=False).evaluate(test)
+        return found.r2, found.rmse / unit, found.high / unit
+
+    assert score(unit, weight) == pytest.approx(score(1, 1))
+
+
+def test_one_light_row_with_the_only_error_still_gets_an_interval():
+    table = {"x": [0, 1] * 20 + [0], "y": [1, 5] * 20 + [2], "w": [1e7] * 40 + [1]}
+    unseen = encina.grow(table, "y", task="regression", weight="w").unseen
+    assert 0 < unseen.low < unseen.rmse < unseen.high < np.inf

@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -82,3 +83,41 @@ def test_small_leaves_are_uncertain_but_keep_their_own_majority(seed):
     assert (
         model.counts[np.arange(len(model.nodes)), model.answers] == model.counts.max(axis=1)
     ).all()
+
+
+def noise(seed, kind):
+    random = np.random.default_rng(seed)
+    table = {f"x{i}": random.normal(size=500) for i in range(4)}
+    if kind == "long tail":
+        return {**table, "y": random.lognormal(0, 1.5, 500)}, {}
+    if kind == "balanced":
+        return {**table, "y": random.random(500) < 0.06}, {"class_weight": "balanced"}
+    weights = random.lognormal(0, 1.5, 500)
+    return {**table, "y": random.random(500) < 0.5, "w": weights}, {"weight": "w"}
+
+
+@pytest.mark.parametrize("kind", ["long tail", "balanced", "weights"])
+def test_weights_and_long_tails_do_not_make_noise_look_real(kind):
+    tables = [noise(seed, kind) for seed in range(20)]
+    assert sum(encina.rank(table, "y", **more)[0].by_chance for table, more in tables) >= 17
+    assert sum(encina.grow(t, "y", assess=False, **more).n_leaves == 1 for t, more in tables) >= 12
+
+
+def test_the_seed_deals_other_folds_for_a_numeric_target():
+    table, _more = noise(0, "long tail")
+    assert len({encina.grow(table, "y", seed=seed).unseen.rmse for seed in range(3)}) == 3
+
+
+def test_many_classes_need_memory_for_one_fold_at_a_time():
+    random = np.random.default_rng(0)
+    table = {"x": random.normal(size=1500), "y": [f"k{c}" for c in random.integers(0, 150, 1500)]}
+
+    def peak(prune):
+        tracemalloc.start()
+        encina.grow(table, "y", prune=prune, assess=False, n_jobs=1)
+        _now, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(True)  # compile
+    assert peak(True) < 3 * peak(False)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,11 +14,11 @@ from numpy.typing import NDArray
 
 from encina import files, language, notices, table
 from encina.distributed.pieces import Divided, Part, is_parquet, say
-from encina.errors import EncinaError, EncinaWarning
+from encina.errors import EncinaError
 from encina.evidence import Score
 from encina.language import _
 from encina.learn import apply
-from encina.learn.apply import Seen
+from encina.learn.doubts import Seen, doubt_about, seen_in, warn
 from encina.model import Model
 from encina.nodes import Floats
 from encina.options import Reading
@@ -39,7 +38,7 @@ def _used(model: Model) -> list[Feature]:
 
 
 def _seen_in(model: Model, rows: Table) -> list[Seen]:
-    return [apply.seen_in(feature, rows.column_like(feature)) for feature in _used(model)]
+    return [seen_in(feature, rows.column_like(feature)) for feature in _used(model)]
 
 
 def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
@@ -49,7 +48,7 @@ def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
             a.filled + b.filled,
             min(a.low, b.low),
             max(a.high, b.high),
-            a.known + b.known,
+            a.familiar + b.familiar,
         )
         for a, b in zip(one.seen, other.seen, strict=True)
     ]
@@ -58,9 +57,9 @@ def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
 
 def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
     """As in memory, Python warns and the commands stop. Only Python has Dask DataFrames."""
-    for doubt in filter(None, map(partial(apply.doubt_about, model), _used(model), seen)):
+    for doubt in filter(None, map(partial(doubt_about, model), _used(model), seen)):
         if not isinstance(source, str | os.PathLike):
-            warnings.warn(doubt.message, EncinaWarning, stacklevel=5)
+            warn([doubt], stacklevel=5)
         elif doubt.fatal:
             raise EncinaError(doubt.message)
         else:

@@ -195,5 +195,7 @@ class Cluster:
                 _("The Dask scheduler went away. Restart it and try again.")
             ) from error
         except EncinaError:
-            self.client.cancel(futures)
+            # Dask drops work that nobody holds. Cancelling it can race with its own clean-up.
+            for future in futures:
+                future.release()
             raise

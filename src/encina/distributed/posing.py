@@ -29,7 +29,7 @@ from encina.learn.checks import check_options
 from encina.learn.growth import Grown
 from encina.learn.problem import Problem, outcome_of
 from encina.learn.sample import Sample, place_members
-from encina.learn.target import feature_of, read_target
+from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.truth import Truth, checked_weights, class_weights, read_weights
 from encina.learn.typed import Typed
 from encina.nodes import Floats, Records
@@ -136,7 +136,7 @@ def pose(divided: Divided, options: Options, typed: Sequence[Typed]) -> Spread:
     blank_targets, *rest = counts.tolist()
     hand_rows, blanks = rest[: plan.hands], rest[plan.hands :]
     if not sum(hand_rows):
-        raise EncinaError(_("{column} is blank on every row.").format(column=target.feature.name))
+        raise all_blank(target.feature.name)
 
     features = [
         _described(feature, seen.found[feature.name], blank)
@@ -172,36 +172,39 @@ def _plan(
         truth = Truth.of(np.append(summary.points, 0.0), 0, None)
         centre = float(truth.values[:-1] @ summary.counts / (summary.filled or 1))
         truth = replace(truth, values=np.empty(0), centre=centre)
-    weighing, weight_scale = _weighing(divided, seen.table, target, options)
-    truth = replace(truth, weights=np.empty(0) if weighing else None, weight_scale=weight_scale)
+    weighing, truth = _weighing(divided, seen.table, target, options, truth)
     hands = 5 if seen.table.rows <= _MOST_FOR_FIFTHS else 10
     return Plan([*map(feature_of, columns)], bins, target, truth, weighing, hands, options.seed)
 
 
 def _weighing(
-    divided: Divided, outline: Table, target: Target, options: Options
-) -> tuple[Weighing | None, float]:
-    """How to weigh rows, if they differ; and a working weight of one in the table's units."""
+    divided: Divided, outline: Table, target: Target, options: Options, truth: Truth
+) -> tuple[Weighing | None, Truth]:
+    """How to weigh rows, if they differ; and `truth` in those weights' units."""
     own = read_weights(outline, target)
     heaviest = 1.0 if own is None else float(own.max())
     if options.class_weight is None and (own is None or own.min() == heaviest):
-        return None, heaviest
+        return None, replace(truth, weight_scale=heaviest)
     needed = [target.feature.name, *filter(None, [target.weight])]
     divided = replace(divided, reader=replace(divided.reader, columns=needed))
     work = partial(_class_totals, target, heaviest)
-    rows, present = divided.fold(work, operator.add, _("Reading the weights")).value
+    rows, present, squares = divided.fold(work, operator.add, _("Reading the weights")).value
     factors = np.ones(len(present))
     if options.class_weight is not None:
-        factors = class_weights(options.class_weight, target, present)
-    mean = float(checked_weights(present * factors).sum() / rows[factors > 0].sum())
-    return Weighing(heaviest, factors / mean), heaviest * mean
+        factors = class_weights(options, target, rows)
+    kept = rows[factors > 0].sum()
+    mean = float(checked_weights(present * factors).sum() / kept)
+    inflation = float(squares @ np.square(factors / mean) / kept)
+    truth = replace(truth, weights=np.empty(0), weight_scale=heaviest * mean, inflation=inflation)
+    return Weighing(heaviest, factors / mean), truth
 
 
 def _class_totals(target: Target, heaviest: float, part: Part) -> Floats:
-    """For each class, its rows that weigh something, and their weight."""
+    """For each class, its rows that weigh something, their weight, and its squares."""
     answers, known, own = blocks.read_answers(part.table, target)
     labels = np.zeros(known.sum(), np.int32) if target.numeric else answers[known]
-    amounts, size = (own[known] > 0, own[known] / heaviest), max(len(target.classes), 1)
+    relative = own[known] / heaviest
+    amounts, size = (relative > 0, relative, relative * relative), max(len(target.classes), 1)
     return np.array([np.bincount(labels, amount, size) for amount in amounts], np.float64)
 
 

@@ -74,7 +74,9 @@ def read_inputs(given: Any) -> Inputs:
 
 
 def _checked_array(given: Any) -> NDArray[Any]:
-    if sparse.issparse(given):
+    if isinstance(given, np.ma.MaskedArray):
+        given = np.ma.filled(given.astype(float), np.nan)
+    elif sparse.issparse(given):
         check_memory("X", 8 * int(np.prod(given.shape)))
         given = given.toarray()
     elif isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
@@ -140,11 +142,14 @@ def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[A
         classes, positions = _distinct(labels)
     if len(classes) > MOST_CLASSES:
         raise too_many_classes(_name_of(given), len(classes))
-    plain = [label.item() if isinstance(label, np.generic) else label for label in classes.tolist()]
-    kind = {"b": Kind.BOOLEAN, "O": Kind.TEXT, "U": Kind.TEXT}.get(labels.dtype.kind, Kind.CODE)
-    names = (
-        map(str, plain) if kind is Kind.TEXT else (str(x).lower().removesuffix(".0") for x in plain)
-    )
+    plain = classes.tolist()
+    if labels.dtype.kind in "biuf":
+        kind = Kind.BOOLEAN if labels.dtype.kind == "b" else Kind.CODE
+        names = [str(label).lower().removesuffix(".0") for label in plain]
+    else:
+        # A tree's own labels must be fit to save, so dates and the like become text.
+        kind, names = Kind.TEXT, list(map(str, plain))
+        plain = names
     return Target(Feature(_name_of(given), kind, tuple(names)), tuple(plain)), positions, classes
 
 
@@ -174,7 +179,7 @@ def _finite(numbers: Floats) -> Floats:
     return numbers
 
 
-def read_weights(given: Any, rows: int) -> Floats | None:
+def read_sample_weights(given: Any, rows: int) -> Floats | None:
     if given is None:
         return None
     weights = checked_weights(given)

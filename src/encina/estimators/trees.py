@@ -1,7 +1,6 @@
 """`TreeClassifier` and `TreeRegressor`."""
 
 import math
-import warnings
 from numbers import Integral
 from typing import Any, Self
 
@@ -12,17 +11,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from encina.errors import EncinaError, EncinaWarning
+from encina.errors import EncinaError
 from encina.estimators.inputs import (
     Inputs,
     by_position,
     read_classes,
     read_inputs,
     read_numbers,
-    read_weights,
+    read_sample_weights,
 )
 from encina.language import _
-from encina.learn import apply
+from encina.learn import apply, doubts
 from encina.learn.checks import check_options
 from encina.learn.fit import crew_for, learn
 from encina.learn.problem import assemble
@@ -98,7 +97,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _grow(
         self, inputs: Inputs, target: Target, answers: NDArray[Any], weights: Any, options: Options
     ) -> None:
-        weights = read_weights(weights, inputs.rows)
+        weights = read_sample_weights(weights, inputs.rows)
         with crew_for(inputs.rows * len(inputs.names), options) as crew:
             problem = assemble(inputs.candidates(crew), target, answers, weights, options, crew)
             self.tree_ = Tree(learn(Trainer(problem), crew))
@@ -126,11 +125,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                     f"X has {len(inputs.names)} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-            if not isinstance(data, Table) and len(model.features) == len(inputs.names):
+            if model.takes(data):
+                doubts.warn(doubts.array_doubts(model, data), stacklevel=3)
                 return apply.route_array(model, data, self.n_jobs, answers)
             data = by_position(X, self._names)
-        for doubt in apply.doubts(model, data):
-            warnings.warn(doubt.message, EncinaWarning, stacklevel=3)
+        doubts.warn(doubts.doubts(model, data), stacklevel=3)
         return apply.route(model, data, self.n_jobs, answers)
 
     def apply(self, X: Any) -> NDArray[np.intp]:

@@ -31,7 +31,7 @@ class Sapling(NamedTuple):
     nodes: Records
     sums: Floats
     members: Ints
-    waiting: Ints  # nodes with a question yet to be asked; the last is next
+    waiting: Ints  # nodes with a question yet to be asked: a stack, or a heap if best first
     tally: NDArray[np.int64]
 
 
@@ -59,11 +59,11 @@ def grow(
                 _enqueue(tree, index, rules.max_leaves > 0)
             tally[RATED] += 1
         elif tally[WAITING]:
-            index = tree.waiting[tally[WAITING] - 1]
+            index = tree.waiting[0 if rules.max_leaves else tally[WAITING] - 1]
             added = nodes[index]["branches"]
             if tally[NODES] + added > len(nodes):
                 return FULL
-            tally[WAITING] -= 1
+            _dequeue(tree, rules.max_leaves > 0)
             if 0 < rules.max_leaves < tally[LEAVES] + added - 1:
                 make_leaf(nodes[index])
                 continue
@@ -138,13 +138,34 @@ def adopt(node: np.void, trial: np.void, listed: Ints, members: Ints, first_memb
 
 
 @helper
+def _sooner(nodes: Records, one: int, other: int) -> bool:
+    gain, rival = nodes[one]["gain"], nodes[other]["gain"]
+    return bool(gain > rival or (gain == rival and one < other))
+
+
+@helper
 def _enqueue(tree: Sapling, index: int, best_first: bool) -> None:
-    nodes, waiting, place = tree.nodes, tree.waiting, tree.tally[WAITING]
-    while best_first and place and nodes[waiting[place - 1]]["gain"] >= nodes[index]["gain"]:
-        waiting[place] = waiting[place - 1]
-        place -= 1
+    waiting, place = tree.waiting, tree.tally[WAITING]
+    while best_first and place and _sooner(tree.nodes, index, integer(waiting[(place - 1) >> 1])):
+        waiting[place] = waiting[(place - 1) >> 1]
+        place = (place - 1) >> 1
     waiting[place] = index
     tree.tally[WAITING] += 1
+
+
+@helper
+def _dequeue(tree: Sapling, best_first: bool) -> None:
+    tree.tally[WAITING] -= 1
+    nodes, waiting, count, place = tree.nodes, tree.waiting, tree.tally[WAITING], 0
+    while best_first:
+        # The last in the heap moves up to the top, and sinks to where it belongs.
+        soonest = count
+        for child in range(2 * place + 1, min(2 * place + 3, count)):
+            if _sooner(nodes, integer(waiting[child]), integer(waiting[soonest])):
+                soonest = child
+        waiting[place], place = waiting[soonest], soonest
+        if place == count:
+            break
 
 
 @helper

@@ -18,7 +18,7 @@ from encina.kernels.compiling import helper, integer, kernel, part
 from encina.kernels.encoding import sort_by
 from encina.kernels.groups import best_grouping, best_threshold, every_category
 from encina.kernels.routing import AT_LEAST, EACH
-from encina.kernels.sorted_rows import best_cut, count_below, sides_cost, value_of, values_of
+from encina.kernels.sorted_rows import best_cut, count_below, split_information, value_of, values_of
 from encina.kernels.targets import Outcome, clear
 from encina.kernels.thresholds import threshold_between
 from encina.nodes import Floats, Records
@@ -198,7 +198,7 @@ def _appraise(
     merit = gain - target.bit_value(node) * _allowance(target, column, rules, trial)
     if rules.ratio:
         if trial["form"] != EACH:
-            trial["cost"] = sides_cost(trial["weight"], node["weight"])
+            trial["cost"] = split_information(trial["weight"], node["weight"])
         merit = np.rint(merit / trial["cost"] * 2.0**26) / 2.0**26 if trial["cost"] > 0 else 0.0
     trial["merit"] = merit
 

@@ -24,7 +24,7 @@ def note_sides(trial: np.void, side: Floats) -> None:
 
 
 @helper
-def sides_cost(weight: float, total: float) -> float:
+def split_information(weight: float, total: float) -> float:
     """The entropy cost of dividing `total` into `weight` and the rest."""
     return term(total, False) - term(weight, False) - term(total - weight, False)
 

@@ -41,6 +41,7 @@ class Classes(NamedTuple):
     amounts: Floats  # the term of each count; in `WeightedClasses`, each row's weight
     classes: int
     gini: bool
+    inflation: float = 1.0  # see `Truth.inflation`
 
     def width(self) -> int:
         """The length of its sums. Where that is a constant, loops over them compile away."""
@@ -142,7 +143,7 @@ class Classes(NamedTuple):
     def bit_value(self, node: np.void) -> float:
         """The gain that amounts to one bit of evidence."""
         unit: float = _BITS_TO_SQUARES * node["cost"] if self.gini else node["weight"]
-        return unit / node["rows"]  # type: ignore[no-any-return]
+        return self.inflation * unit / node["rows"]  # type: ignore[no-any-return]
 
 
 class TwoClasses(Classes):
@@ -205,6 +206,7 @@ class Numbers(NamedTuple):
 
     values: Floats
     weights: Floats  # empty if rows weigh the same
+    inflation: float = 1.0
     classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
 
     def width(self) -> int:
@@ -292,7 +294,8 @@ class Numbers(NamedTuple):
         return node["cost"]  # type: ignore[no-any-return]
 
     def bit_value(self, node: np.void) -> float:
-        return _BITS_TO_SQUARES * node["cost"] / node["rows"]  # type: ignore[no-any-return]
+        variance: float = node["cost"] / node["rows"]
+        return self.inflation * _BITS_TO_SQUARES * variance
 
 
 Outcome = Classes | Numbers

@@ -1,5 +1,6 @@
-"""Use a model on other rows: send them to their leaves, doubt them, and score them."""
+"""Use a model on other rows: send them to their leaves, and score them."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,22 +13,19 @@ from encina.errors import EncinaError
 from encina.evidence import Score
 from encina.kernels.arrays import flatten
 from encina.kernels.routing import find_leaves
-from encina.language import _, ngettext, rounded, whole
+from encina.language import _, ngettext, whole
 from encina.learn import judging
-from encina.learn.target import UNKNOWN_CLASS, answers_of
-from encina.learn.truth import read_weights
+from encina.learn.target import UNKNOWN_CLASS, all_blank, answers_of
+from encina.learn.truth import read_weights, scale_of
 from encina.model import Model
 from encina.nodes import Floats
-from encina.schema import Feature, Kind
-from encina.table import Table, read
+from encina.schema import Feature
+from encina.table import Table
 from encina.table.column import Column
 from encina.threads import Crew
 
 # Rows are converted and routed in batches that stay in the processor's cache.
 _BATCH = 8_192
-# Fewer rows than this can be blank, or close together, by coincidence.
-_FEWEST_BLANK, _FEWEST_NARROW = 5, 8
-_GLIMPSE = 5_000
 
 
 def route(
@@ -54,13 +52,7 @@ def route_array(
     n_jobs: int | None = None,
     answers: NDArray[Any] | None = None,
 ) -> NDArray[Any]:
-    """`route` for a matrix whose columns are the model's features, in order."""
-    if array.ndim != 2 or array.shape[1] != len(model.features):
-        message = _("The array needs one column for each of the tree's {count}, in order.")
-        raise EncinaError(message.format(count=len(model.features)))
-    if array.dtype.kind not in "fiub" or not model.plain_numbers:
-        columns = {feature.name: array[:, i] for i, feature in enumerate(model.features)}
-        return route(model, read(columns), n_jobs, answers)
+    """`route` for a matrix that the model `takes` as it is."""
 
     def batch(rows: slice) -> Floats:
         return np.asarray(array[rows], np.float64)
@@ -132,90 +124,6 @@ def _cuts_reached(cuts: tuple[int, ...], values: NDArray[Any]) -> NDArray[np.int
     return np.array(floats).searchsorted(values, "right")
 
 
-class Doubt(NamedTuple):
-    column: str
-    message: str
-    fatal: bool
-
-
-class Seen(NamedTuple):
-    """What a table holds in one of the tree's columns."""
-
-    rows: int
-    filled: int
-    low: float
-    high: float
-    known: int  # rows whose category training saw
-
-
-def seen_in(feature: Feature, column: Column) -> Seen:
-    values, rows = column.values, len(column.values)
-    blank = column.is_blank()
-    values = values[~blank] if blank.any() else values
-    if not len(values):
-        return Seen(rows, 0, np.inf, -np.inf, 0)
-    if feature.kind.ordered:
-        return Seen(rows, len(values), float(values.min()), float(values.max()), len(values))
-    known = np.array(feature.codes(column.categories))[values] >= 0
-    return Seen(rows, len(values), np.inf, -np.inf, int(np.count_nonzero(known)))
-
-
-def doubts(model: Model, table: Table) -> list[Doubt]:
-    """Signs that the table's columns do not mean what they meant in training."""
-    if table.rows < _FEWEST_BLANK:
-        return []
-    features = [model.features[position] for position in model.used]
-    glimpse = np.arange(0, table.rows, table.rows // _GLIMPSE + 1)
-
-    def doubt(feature: Feature) -> Doubt | None:
-        column = table.column_like(feature)
-        # A column on another scale, or left blank, shows in any even spread of its rows.
-        if len(glimpse) < table.rows and not doubt_about(
-            model, feature, seen_in(feature, column.take(glimpse))
-        ):
-            return None
-        return doubt_about(model, feature, seen_in(feature, column))
-
-    return [found for found in map(doubt, features) if found]
-
-
-def doubt_about(model: Model, feature: Feature, seen: Seen) -> Doubt | None:
-    name = feature.name
-    if seen.rows < _FEWEST_BLANK:
-        return None
-    if not seen.filled:
-        if (feature.blanks / model.rows(0)) ** seen.rows > 0.01:
-            return None
-        message = _(
-            "The tree asks about {column}, which was filled in training and is blank on every "
-            "row here. Fill it in, or grow a tree with --ignore {column}."
-        )
-        return Doubt(name, message.format(column=name), fatal=True)
-    if not seen.known and seen.filled >= _FEWEST_BLANK:
-        message = _("No value of {column} was seen in training. Is it written another way now?")
-        return Doubt(name, message.format(column=name), fatal=False)
-    if feature.kind is Kind.NUMBER and _rescaled(feature, seen):
-        message = _(
-            "{column} ran from {low} to {high} in training and runs from {new_low} to {new_high} "
-            "here. Is it on the same scale?"
-        )
-        ends = map(rounded, (feature.low or 0, feature.high or 0, seen.low, seen.high))
-        fields = dict(zip(("low", "high", "new_low", "new_high"), ends, strict=True))
-        return Doubt(name, message.format(column=name, **fields), fatal=False)
-    return None
-
-
-def _rescaled(feature: Feature, seen: Seen) -> bool:
-    if feature.low is None or feature.high is None or not np.isfinite([seen.low, seen.high]).all():
-        return False
-    span = feature.high - feature.low
-    if seen.high > feature.high + 0.8 * span or seen.low < feature.low - 0.8 * span:
-        return True
-    # In a column with a long tail, a few rows seldom come near its top.
-    spread_out = feature.upper is not None and feature.upper > seen.high
-    return seen.filled >= _FEWEST_NARROW and spread_out and seen.high <= 0.6 * feature.high
-
-
 def tally_of(model: Model, table: Table) -> Floats:
     """The `judging.tally` of the rows whose answer is known."""
     target = model.target
@@ -232,22 +140,30 @@ def tally_of(model: Model, table: Table) -> Floats:
         )
         notices.note(message.format(count=whole(blanks), column=target.feature.name))
     answers = model.estimates[:, 0] if target.numeric else model.answers
-    weights = None if weights is None else weights[known]
-    centre = float(model.estimates[0, 0])
-    return judging.tally(target, actual[known], answers[leaves[known]], weights, centre)
+    if weights is not None:
+        # Only extreme weights are rescaled, so that the parts of one table agree on the unit.
+        weights = np.ldexp(weights[known], -256 * round(math.log2(weights.max()) / 256))
+    scale = _scale(model)
+    centre = float(model.estimates[0, 0]) / scale
+    predicted = answers[leaves[known]] / scale
+    return judging.tally(target, actual[known] / scale, predicted, weights, centre)
+
+
+def _scale(model: Model) -> float:
+    return scale_of(model.estimates) if model.target.numeric else 1.0
 
 
 def score_of(model: Model, tallied: Floats) -> Score:
     name = model.target.feature.name
     if not tallied[0].any():
-        raise EncinaError(_("{column} is blank on every row.").format(column=name))
+        raise all_blank(name)
     if not model.target.numeric and (strange := int(tallied[0, -1].sum())):
         if not tallied[0, :-1].any():
             message = _("{column} holds none of the classes that the tree answers.")
             raise EncinaError(message.format(column=name))
         message = _("Rows of a class that training never saw count as wrong: {count}.")
         notices.note(message.format(count=whole(strange)))
-    return judging.judge(model.target, tallied, "given")
+    return judging.judge(model.target, tallied, "given", _scale(model))
 
 
 def evaluate(model: Model, table: Table) -> Score:

@@ -86,7 +86,7 @@ def resolve(request: Request, place: Place) -> Asked | None:
     """The question on these rows; None if it is left to a column that cannot divide them."""
     problem = place.problem
     if request.threshold is None and not request.codes:
-        rules = problem.rules(wary=False)._replace(multiway=True)
+        rules = problem.rules(wary=False)._replace(multiway=True, min_leaf=1)
         found = place.rate(rules, request.position)
         if found and found[0].trial["choices"] == 2 and not problem.options.multiway:
             found = place.rate(rules._replace(multiway=False), request.position)
@@ -133,15 +133,21 @@ def place_blanks(problem: Problem, asked: Asked, no: Floats, yes: Floats, blanks
 
 
 def forced(request: Request | None, place: Place) -> Asked | None:
-    """The first question that the user chose, if it divides these rows."""
+    """The first question that the user chose, if it leaves enough rows on each branch."""
     asked = resolve(request, place) if request else None
-    if asked and place.totals(asked, asked.trial["branches"]).any(axis=1).all():
-        return asked
-    return None
+    if asked is None:
+        return None
+    problem, totals = place.problem, place.totals(asked, asked.trial["branches"])
+    fewest = min(problem.truth.group(branch).rows for branch in totals)
+    return asked if fewest >= problem.options.min_samples_leaf else None
 
 
 def check_first(request: Request, place: Place) -> None:
     asked = forced(request, place)
+    if asked is None and place.problem.options.min_samples_leaf > 1:
+        raise EncinaError(
+            _("The first question leaves fewer rows on a branch than --min-leaf allows.")
+        )
     if asked is None:
         raise cannot_divide(place.problem.candidates.features[request.position].name)
     if asked.trial["branches"] > (place.problem.options.max_leaf_nodes or np.inf):

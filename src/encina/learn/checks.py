@@ -33,6 +33,10 @@ def check_options(options: Options) -> None:
             amount = float(value) if isinstance(value, float | Real) else math.nan
             if not 0 <= amount < math.inf or (name == "miss_cost" and not amount):
                 _refuse(name, value, _("a positive number"))
+        if name in ("target", "first", "weight") and not isinstance(value, str):
+            _refuse(name, value, _("text"))
+        if isinstance(getattr(_DEFAULTS, name), bool) and value not in (True, False):
+            _refuse(name, value, listing(["True", "False"], either=True))
         if name == "n_jobs" and (not isinstance(value, Integral) or not value):
             _refuse(name, value, _("a number of threads, or -1 for all"))
 

@@ -1,5 +1,6 @@
 """From a table to a model."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,9 @@ from encina.evidence import Evidence, Method
 from encina.kernels.arrays import STATS
 from encina.learn.asking import check_first, read_request
 from encina.learn.assess import assess, giveaway
+from encina.learn.checks import check_options
 from encina.learn.places import SortedPlace
-from encina.learn.problem import Problem, pose
+from encina.learn.problem import pose
 from encina.learn.rivals import sorted_places, with_rivals
 from encina.learn.sizing import Sized
 from encina.learn.training import Trainer
@@ -31,6 +33,7 @@ def crew_for(cells: int, options: Options) -> Crew:
 
 
 def fit(table: Table, options: Options) -> Model:
+    check_options(options)
     typed = None if options.first is None else read_typed(options.first, table)
     with crew_for(table.rows * len(table.names), options) as crew:
         problem = pose(table, options, crew, [typed.column] if typed else [])
@@ -62,7 +65,7 @@ def _model(trainer: Trainer, sized: Sized, evidence: Evidence) -> Model:
     counts = tree.sums[:, STATS:]
     if problem.truth.classes and problem.truth.weights is not None:
         counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
-    features, sizing = _features(problem, tree.nodes), trainer.sizing_method(problem.sample.rows)
+    features, sizing = _features(trainer, tree.nodes), trainer.sizing_method(problem.sample.rows)
     return model_of(trainer, sized, features, counts, sizing, evidence)
 
 
@@ -80,6 +83,8 @@ def model_of(
     if trainer.first:
         nodes["gain"][0] = max(nodes["cost"][0] - nodes["cost"][nodes["depth"] == 1].sum(), 0)
     to_own_units(nodes, truth.scale)
+    # These are single rows' values, and a model may be pickled and shared.
+    nodes["below"] = nodes["above"] = 0
     method = Method(
         problem.criterion,
         sizing,
@@ -107,9 +112,9 @@ def to_own_units(nodes: Records, scale: float) -> None:
                 nodes[field] = np.minimum(nodes[field] * scale * scale, np.finfo(float).max)
 
 
-def _features(problem: Problem, nodes: Records) -> tuple[Feature, ...]:
+def _features(trainer: Trainer, nodes: Records) -> tuple[Feature, ...]:
     """Add what encoding found out about each column, and give wide integers their thresholds."""
-    candidates = problem.candidates
+    problem, candidates = trainer.problem, trainer.problem.candidates
     found = candidates.info[["low", "high", "blanks"]].tolist()
     # An even spread of a few hundred rows places the quartile well enough.
     some = np.sort(candidates.matrix[:: len(candidates.matrix) // 200 + 1], axis=0)
@@ -125,7 +130,14 @@ def _features(problem: Problem, nodes: Records) -> tuple[Feature, ...]:
     ]
     for position, values in candidates.wide.items():
         asking = thresholds_on(nodes, position)
-        cuts = as_cuts(nodes, asking, [problem.wide_threshold(nodes[index]) for index in asking])
+        typed = trainer.first and trainer.first.threshold
+        thresholds = [
+            math.ceil(typed)
+            if index == 0 and typed is not None
+            else problem.wide_threshold(nodes[index])
+            for index in asking
+        ]
+        cuts = as_cuts(nodes, asking, thresholds)
         features[position] = features[position]._replace(
             cuts=cuts, low=float(values[0]), high=float(values[-1]), upper=None
         )

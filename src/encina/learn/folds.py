@@ -12,8 +12,12 @@ def deal(rows: Rows, truth: Truth, count: int, random: np.random.Generator) -> l
     """`count` folds, each with its share of every class, or of high and low numbers."""
     shuffled = random.permutation(rows)
     values = truth.values[shuffled]
-    # Sixteen-bit keys get NumPy's linear-time stable sort.
-    shuffled = shuffled[
-        np.argsort(values.astype(np.int16) if truth.classes else values, stable=True)
-    ]
-    return [np.sort(shuffled[fold::count]) for fold in range(min(count, len(rows)))]
+    if truth.classes:
+        # Sixteen-bit keys get NumPy's linear-time stable sort.
+        order = np.argsort(values.astype(np.int16), stable=True)
+    else:
+        # Sorting numbers undoes the shuffle, so each deal of neighbours is shuffled again.
+        order = np.argsort(values, stable=True)
+        deals = order[: len(order) // count * count].reshape(-1, count)
+        random.permuted(deals, axis=1, out=deals)
+    return [np.sort(shuffled[order[fold::count]]) for fold in range(min(count, len(rows)))]

@@ -186,7 +186,7 @@ def grow(sample: Sample, rules: Rules, crew: Crew, first: Asked | None = None) -
 
 
 def graft(tree: Grown, leaves: Sequence[int], parts: Sequence[Grown]) -> Grown:
-    """Put each part in the place of a leaf."""
+    """Put each part in the place of a leaf, which may be one of an earlier part's."""
     raw = np.dtype((np.void, NODE.itemsize))  # NumPy copies records field by field
     pieces = [tree.nodes, *(part.nodes[1:] for part in parts)]
     nodes = np.concatenate([piece.view(raw) for piece in pieces]).view(NODE)

@@ -88,7 +88,7 @@ def _judge_numbers(tallied: Floats, method: str, scale: float) -> Score:
     variance = max(spread - offset * offset, 0.0)
     reach = _TWO_SIDED * math.sqrt(max(error_squares - error * error, 0) / effective)
     # A mean of squares is skewed, so its interval is taken on the log scale.
-    factor = math.exp(reach / error / 2) if error else 1.0
+    factor = math.exp(min(reach / error / 2, 20)) if error else 1.0
     doubt = math.sqrt(max(saved_squares - (spread - error) ** 2, 0) / effective)
     rmse = math.sqrt(error) * scale
     return Score(

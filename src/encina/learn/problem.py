@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError
 from encina.kernels.arrays import WHOLE, Rules
-from encina.kernels.targets import Numbers, Outcome
+from encina.kernels.targets import Numbers, Outcome, WeightedClasses
 from encina.kernels.thresholds import threshold_between
 from encina.language import _
 from encina.learn.candidates import Candidates, choose
-from encina.learn.checks import check_options
 from encina.learn.growth import Asked
-from encina.learn.sample import Sample, class_outcome, encode
-from encina.learn.target import read_target
+from encina.learn.sample import Sample, counted_classes, encode
+from encina.learn.target import all_blank, read_target
 from encina.learn.truth import Truth, checked_weights, class_weights, read_weights
 from encina.model import question_of
 from encina.nodes import Floats
@@ -82,12 +81,15 @@ def rules_for(options: Options, rows: int, scale: float, *, wary: bool) -> Rules
 
 def outcome_of(truth: Truth, criterion: str) -> Outcome:
     if truth.classes:
-        return class_outcome(truth.values, truth.classes, truth.weights, criterion == "gini")
-    return Numbers(truth.values, np.empty(0) if truth.weights is None else truth.weights)
+        gini = criterion == "gini"
+        if truth.weights is None:
+            return counted_classes(truth.values, truth.classes, gini)
+        return WeightedClasses(truth.values, truth.weights, truth.classes, gini, truth.inflation)
+    weights = np.empty(0) if truth.weights is None else truth.weights
+    return Numbers(truth.values, weights, truth.inflation)
 
 
 def pose(table: Table, options: Options, crew: Crew, wanted: Collection[str] = ()) -> Problem:
-    check_options(options)
     if not table.rows:
         raise EncinaError(_("The table has no rows."))
     target, answers = read_target(table, options)
@@ -107,13 +109,12 @@ def assemble(
     kept = ~np.isnan(answers) if target.numeric else answers >= 0
     blank_targets = len(kept) - int(np.count_nonzero(kept))
     if blank_targets == len(kept):
-        raise EncinaError(_("{column} is blank on every row.").format(column=target.feature.name))
+        raise all_blank(target.feature.name)
     weights = own_weights
     if options.class_weight is not None:
-        own = np.ones(len(kept)) if own_weights is None else own_weights
-        labels = np.zeros(len(kept), np.int32) if target.numeric else answers
-        present = np.bincount(labels[kept], own[kept], len(target.classes)).astype(np.float64)
-        weights = own * class_weights(options.class_weight, target, present)[labels]
+        rows = np.bincount(answers[kept] if target.classes else [0], minlength=len(target.classes))
+        weights = class_weights(options, target, rows.astype(np.float64))[answers]
+        weights = weights if own_weights is None else weights * own_weights
     if weights is not None:
         kept &= checked_weights(weights * kept) > 0
     matrix = candidates.matrix

@@ -9,6 +9,7 @@ from encina.evidence import Group, Ranked, Scored
 from encina.language import _
 from encina.learn import scoring, sweeps
 from encina.learn.asking import cannot_divide, read_request, resolve
+from encina.learn.checks import check_options
 from encina.learn.growth import Asked
 from encina.learn.places import Place, SortedPlace
 from encina.learn.problem import GROUPING_CHARGE, pose
@@ -27,6 +28,7 @@ def rank(
     thresholds: Sequence[str | float] = (),
 ) -> Ranked:
     """Each column's best question; or the questions in `ask`; or thresholds along `column`."""
+    check_options(options)
     typed = typed_questions(table, ask, column, thresholds)
     wanted = [question.column for question in typed]
     with Crew.for_work(table.rows * len(table.names), options.n_jobs) as crew:

@@ -20,7 +20,6 @@ from encina.kernels.targets import (
     Numbers,
     Outcome,
     TwoClasses,
-    WeightedClasses,
     fill_terms,
 )
 from encina.nodes import Floats, Ints, Records
@@ -80,9 +79,7 @@ class Sample:
         return replace(self, order=order)
 
 
-def class_outcome(labels: Ints, classes: int, weights: Floats | None, gini: bool) -> Classes:
-    if weights is not None:
-        return WeightedClasses(labels, weights, classes, gini)
+def counted_classes(labels: Ints, classes: int, gini: bool) -> Classes:
     terms = np.empty(len(labels) + 1)
     fill_terms(terms, gini)
     if classes <= 2:

@@ -53,9 +53,20 @@ def with_ties(questions: Sequence[Scored]) -> tuple[Scored, ...]:
 def evidence_bits(scored: Scored, everyone: Group) -> float:
     """The gain over all the rows, in bits: the log-likelihood ratio against no difference."""
     if everyone.counts:
-        return scored.gain * everyone.rows
-    left = scored.entropy_after / everyone.entropy if everyone.entropy else 1.0
-    return -(everyone.rows - len(scored.groups)) / 2 * math.log2(max(left, 1e-300))
+        # A gain that only the weights make is no evidence either.
+        after = sum(group.rows * impurity.entropy(group.counts) for group in scored.groups)
+        by_rows = max(everyone.rows * impurity.entropy(everyone.counts) - after, 0.0)
+        return min(by_rows, scored.gain * everyone.rows / everyone.inflation)
+    if not 0 < everyone.entropy < math.inf:
+        return 0.0
+    left = max(scored.entropy_after / everyone.entropy, 1e-300)
+    if_normal = -(everyone.rows - len(scored.groups)) / 2 * math.log2(left)
+    per_weight = everyone.rows / everyone.weight
+    robust = sum(
+        impurity.shift_bits(group.weight * per_weight, group.mean - everyone.mean, group.entropy)
+        for group in scored.groups
+    )
+    return min(if_normal, robust) / everyone.inflation
 
 
 def with_chance(scored: Scored, everyone: Group, choices: int, columns: int) -> Scored:

@@ -8,6 +8,7 @@ import math
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import count
 
 import numpy as np
 
@@ -27,8 +28,8 @@ from encina.threads import Crew
 # The effort allowed, in table cells visited, and what one trial costs besides its cells.
 _EFFORT, _TRIAL_OVERHEAD = 1e9, 100_000
 _MOST_COLUMNS = 10
-# A second question is tried on each column, with at least this share of the rows on each side.
-_BALANCE = 0.3
+# Each column's best question is tried with at least each of these shares of the rows on both sides.
+_BALANCES = (0.0, 0.2, 0.4)
 # A subtree is grown to this many times the leaves that it may keep.
 _OVERGROWTH = 3
 _BRIER_WEIGHT = 0.5
@@ -36,7 +37,7 @@ _BRIER_WEIGHT = 0.5
 _MARGIN = 0.25
 # The price of a leaf, as a share of the greedy tree's. Under a limit the user has already asked
 # for a small tree, so leaves are cheaper.
-_FREE_PRICE, _LIMITED_PRICE = 0.9, 0.5
+_FREE_PRICE, _LIMITED_PRICE = 0.9, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class Search:
         nodes = self.greedy.tree.nodes
         levels = np.minimum(nodes["depth"].max() + 2 - nodes["depth"], np.log2(nodes["rows"]) + 1)
         cells = nodes["rows"] * levels * len(self.sample.columns.info) + _TRIAL_OVERHEAD
-        one_column = 2 * len(self.outcomes) * cells[nodes["branches"] > 0].sum()
+        one_column = len(_BALANCES) * len(self.outcomes) * cells[nodes["branches"] > 0].sum()
         return int(np.clip(_EFFORT / max(one_column, 1), 1, _MOST_COLUMNS))
 
     def run(self) -> Sized:
@@ -95,10 +96,11 @@ class Search:
         tree = growth.describe(sample, growth.root_of(sample), crew, scratch)
         spare = (self.rules.max_leaves or sample.rows) - self.greedy.tree.leaves
         # First in, first out: the nodes are numbered level by level as they are made.
-        waiting, looked_ahead = deque([(0, self.greedy.tree)]), []
-        while waiting:
-            index, held = waiting.popleft()
-            node = tree.nodes[index : index + 1]
+        waiting, looked_ahead, stumps = deque([(tree.nodes, self.greedy.tree)]), [], {}
+        for index in count():
+            if not waiting:
+                break
+            node, held = waiting.popleft()
             most = held.leaves + min(spare, held.leaves + 2)
             best, top_gain = held, 0.0
             if self._worth_trying(index, node, held, most):
@@ -112,8 +114,9 @@ class Search:
             if gain < top_gain - 1e-9 * costs[0]:
                 looked_ahead.append(index)
             for child in range(1, len(stump.nodes)):
-                waiting.append((len(tree.nodes) + child - 1, best.cut(root=child)))
-            tree = growth.graft(tree, [index], [stump])
+                waiting.append((stump.nodes[child : child + 1], best.cut(root=child)))
+            stumps[index] = stump
+        tree = growth.graft(tree, list(stumps), list(stumps.values()))
         return self.greedy._replace(tree=tree.cut(), looked_ahead=tuple(looked_ahead))
 
     def _worth_trying(self, index: int, node: Records, held: Grown, most: int) -> bool:
@@ -139,12 +142,12 @@ class Search:
     def _choices(self, rows: Sample, root: Records) -> list[tuple[Sample, Asked]]:
         """Questions to try, each with the criterion to grow by. The first is the greedy one."""
         crew, rules = self.crew.alone(), self.rules
-        balanced = rules._replace(min_leaf=max(rules.min_leaf, int(_BALANCE * rows.rows)))
+        fewest = sorted({max(rules.min_leaf, int(share * rows.rows)) for share in _BALANCES})
         choices = {}
         for way, outcome in enumerate(self.outcomes):
             sample = replace(rows, outcome=outcome)
             leaf = growth.describe(sample, root, crew)
-            for limits in (rules, balanced):
+            for limits in (rules._replace(min_leaf=least) for least in fewest):
                 found = dividing(growth.rate(sample, leaf, 0, limits, crew, every=True), None)
                 for asked in sorted(found, key=lambda one: -one.trial["merit"])[: self.width]:
                     key = (way, int(asked.trial["column"]), float(asked.trial["gain"]))

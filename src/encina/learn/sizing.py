@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from encina import impurity
 from encina.kernels import pruning
 from encina.kernels.arrays import STATS, WEIGHT
 from encina.learn.growth import Grown
@@ -26,6 +27,8 @@ _RISK_WEIGHT = 0.15
 # How much held-out loss a smaller tree may give up. A few large errors inflate the standard error
 # of a numeric target's loss, so it is allowed less.
 _STANDARD_ERRORS, _NUMERIC_STANDARD_ERRORS = 0.5, 0.25
+# A tree whose first question could be chance must beat a bare root by this many such allowances.
+_CLEARLY = 4
 # The bits that one question must gain to pass a G-test at 5%.
 _BEYOND_CHANCE = 2.77
 
@@ -56,13 +59,9 @@ class Sized(NamedTuple):
         return cheapest_answers(estimates, target).astype(np.float64)
 
 
-class Fold(NamedTuple):
-    """A tree grown without some rows, and how it does on them."""
-
-    tree: Grown
-    held: Floats  # the `Truth.totals` of those rows at each node
-    levels: Ints
-    curve: Floats  # at each of `PRICES`: their loss, its sum of squares, and their weight
+# How a tree grown without some rows does on them, at each of `PRICES`: their loss, its sum of
+# squares, their weight, and then their Brier score under each of `SHRINKAGES`.
+Fold = Floats
 
 
 def error_costs(target: Target) -> Floats:
@@ -141,50 +140,63 @@ class Sizer:
             np.bincount(levels, amounts, size) - np.bincount(ends, amounts, size)
             for amounts in self._held_losses(tree, held)
         ]
-        return Fold(tree, held, levels, np.cumsum(changes, axis=1)[:, :-1])
+        curves: Floats = np.cumsum(changes, axis=1)[:, :-1]
+        return curves
 
     def sized(self, tree: Grown, folds: Sequence[Fold], bit_value: float) -> Sized:
         """Prune at the highest price whose held-out loss is not clearly above the least."""
-        loss, squares, weight = np.sum([fold.curve for fold in folds], axis=0)
+        loss, squares, weight, *briers = np.sum(folds, axis=0)
         best = int(loss.argmin())
-        error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0.0))
+        variance = max(squares[best] - loss[best] ** 2 / weight[best], 0.0)
+        error = math.sqrt(variance * self.truth.inflation)
         allowed = _STANDARD_ERRORS if self.truth.classes else _NUMERIC_STANDARD_ERRORS
         close = loss <= loss[best] + allowed * error + 1e-9 * loss[-1]
         level = int(close.nonzero()[0][-1])
 
+        real = self._starts_beyond_chance(tree, bit_value)
+        if not real and loss[-1] - loss[best] < _CLEARLY * allowed * error:
+            # The best of many sizes beats a bare root a little even on noise.
+            level = len(PRICES) - 1
         # A bare root ranks nobody, so a first question that is clearly real stays.
-        real = (_BEYOND_CHANCE + math.log2(max(self.columns, 1))) * bit_value
-        root = tree.nodes[0]
-        keep_first = self.forced_first or min(root["merit"], root["gain"]) > real
+        keep_first = self.forced_first or real
         losses = leaf_losses(tree, self.target)
         pruned = at_price(tree, losses, PRICES[level] * losses[0], keep_first=keep_first)
-        return Sized(pruned, self._best_shrinkage(folds, level), float(PRICES[level]))
+        shrinkage = SHRINKAGES[np.argmin([brier[level] for brier in briers])] if briers else 0.0
+        return Sized(pruned, shrinkage, float(PRICES[level]))
 
-    def _held_losses(self, tree: Grown, held: Floats) -> tuple[Floats, Floats, Floats]:
+    def _starts_beyond_chance(self, tree: Grown, bit_value: float) -> bool:
+        root = tree.nodes[0]
+        if not root["branches"]:
+            return False
+        bits = min(root["merit"], root["gain"]) / bit_value
+        if not self.truth.classes:
+            robust = sum(
+                impurity.shift_bits(
+                    child["weight"], child["mean"] - root["mean"], child["cost"] / child["weight"]
+                )
+                for child in tree.nodes[root["first_child"] :][: root["branches"]]
+            )
+            bits -= max(root["gain"] / bit_value - robust / self.truth.inflation, 0)
+        return bool(bits > _BEYOND_CHANCE + math.log2(self.columns))
+
+    def _held_losses(self, tree: Grown, held: Floats) -> list[Floats]:
+        """The lines of a `Fold`, for each node as a leaf."""
         classes = self.truth.classes
-        estimates = Sized(tree, SHRINKAGES[0]).estimates(classes)
         if not classes:
-            loss, weight = self.truth.squared_errors(held, estimates[:, 0]), held[:, 1]
+            loss, weight = self.truth.squared_errors(held, tree.nodes["mean"]), held[:, 1]
             # The square of a normal error has a mean square of three times its mean squared.
-            return loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight
+            return [loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight]
+        weights = held[:, classes:]
+        weight = np.einsum("nk->n", weights)
+        briers: list[Floats] = []
+        for shrinkage in reversed(SHRINKAGES):
+            estimates = Sized(tree, shrinkage).estimates(classes)
+            common = 1 + np.einsum("nk,nk->n", estimates, estimates)
+            briers.insert(0, weight * common - 2 * np.einsum("nk,nk->n", weights, estimates))
         wrong = np.arange(classes) != cheapest_answers(estimates, self.target)[:, None]
-        each, weights = wrong * error_costs(self.target) + _brier(estimates), held[:, classes:]
-        losses = weights * each
-        return losses.sum(axis=1), (losses * each).sum(axis=1), weights.sum(axis=1)
-
-    def _best_shrinkage(self, folds: Sequence[Fold], level: int) -> float:
-        classes, scores = self.truth.classes, np.zeros(len(SHRINKAGES))
-        for fold in folds if classes else ():
-            # The held-out weights ride along with the sums, to be cut with them.
-            sums = np.concatenate([fold.tree.sums, fold.held[:, classes:]], axis=1)
-            tree = fold.tree._replace(sums=sums).cut(fold.levels > level)
-            weights = tree.sums[:, -classes:] * (tree.nodes["branches"] == 0)[:, None]
-            estimates = np.array([Sized(tree, rows).estimates(classes) for rows in SHRINKAGES])
-            scores += (weights * _brier(estimates)).sum(axis=(1, 2))
-        return SHRINKAGES[scores.argmin()]
-
-
-def _brier(estimates: Floats) -> Floats:
-    """The squared error of these probabilities for a row of each class."""
-    errors: Floats = 1 - 2 * estimates + (estimates * estimates).sum(axis=-1, keepdims=True)
-    return errors
+        each = wrong * error_costs(self.target) + common[:, None] - 2 * estimates
+        loss, squares = (
+            np.einsum("nk,nk->n", weights, each),
+            np.einsum("nk,nk,nk->n", weights, each, each),
+        )
+        return [loss, squares, weight, *briers]

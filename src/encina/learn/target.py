@@ -127,7 +127,7 @@ def _many_values(column: Column) -> bool:
 
 def check_classes(name: str, classes: int, rows: int) -> None:
     if not rows:
-        raise EncinaError(_("{column} is blank on every row.").format(column=name))
+        raise all_blank(name)
     if classes == rows > 3:
         message = _(
             "{column} is different in every row, so there is nothing to learn. "
@@ -136,6 +136,10 @@ def check_classes(name: str, classes: int, rows: int) -> None:
         raise EncinaError(message.format(column=name))
     if classes > MOST_CLASSES:
         raise too_many_classes(name, classes)
+
+
+def all_blank(name: str) -> EncinaError:
+    return EncinaError(_("{column} is blank on every row.").format(column=name))
 
 
 def too_many_classes(name: str, classes: int) -> EncinaError:

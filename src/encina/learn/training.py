@@ -18,7 +18,7 @@ from encina.nodes import Floats
 from encina.threads import Crew
 
 FEWEST_TO_VALIDATE = 20
-_MOST_FOR_TEN_FOLDS, _MOST_FOR_FOLDS = 5_000, 200_000
+_MOST_SIZED_BY_TEN_FOLDS, _MOST_SIZED_BY_FOLDS = 5_000, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Trainer:
             return "none"
         if rows < FEWEST_TO_VALIDATE:
             return "chance"
-        return "folds" if rows <= _MOST_FOR_FOLDS else "holdout"
+        return "folds" if rows <= _MOST_SIZED_BY_FOLDS else "holdout"
 
     @property
     def sizer(self) -> Sizer:
@@ -82,7 +82,7 @@ class Trainer:
 
     def _folds(self, sample: Sample, crew: Crew) -> list[Fold]:
         random = np.random.default_rng(self.problem.options.seed)
-        count = 10 if sample.rows <= _MOST_FOR_TEN_FOLDS else 5
+        count = 10 if sample.rows <= _MOST_SIZED_BY_TEN_FOLDS else 5
         parts = deal(sample.row_numbers(), self.problem.truth, count, random)
 
         def validate(held: Rows, hands: Crew) -> Fold:

@@ -14,7 +14,8 @@ from encina.evidence import Group
 from encina.language import _
 from encina.learn.target import class_position
 from encina.nodes import Floats
-from encina.schema import Kind, Label, Target
+from encina.options import Options
+from encina.schema import Kind, Target
 from encina.table import Table
 
 
@@ -33,22 +34,24 @@ class Truth:
     scale: float = 1.0
     weight_scale: float = 1.0
     centre: float = 0.0
+    # Unequal weights inflate what chance can gain by this much: the mean of their squares.
+    inflation: float = 1.0
 
     @classmethod
     def of(cls, values: NDArray[Any], classes: int, weights: Floats | None) -> "Truth":
-        weight_scale = 1.0
+        weight_scale = inflation = 1.0
         if weights is not None:
             # Rounding would make a group of rows far lighter than this weigh nothing.
             heaviest = float(weights.max())
             relative = np.maximum(weights / heaviest, 1e-150)
             weight_scale = heaviest * float(relative.mean())
             weights = None if relative.min() == 1 else relative / relative.mean()
+            inflation = float(np.square(relative).mean() / relative.mean() ** 2)
         if classes:
-            return cls(values.astype(np.int32), classes, weights, 1.0, weight_scale)
-        # Dividing by a power of two changes no digit.
-        scale = math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
+            return cls(values.astype(np.int32), classes, weights, 1.0, weight_scale, 0.0, inflation)
+        scale = scale_of(values)
         values = values / scale
-        return cls(values, 0, weights, scale, weight_scale, float(values.mean()))
+        return cls(values, 0, weights, scale, weight_scale, float(values.mean()), inflation)
 
     def totals(self, rows: NDArray[np.integer], groups: NDArray[np.integer], count: int) -> Floats:
         """The totals of `count` groups, where `rows[i]` is in `groups[i]`."""
@@ -85,6 +88,7 @@ class Truth:
                 shares=tuple(share / (weight or 1) for share in weights),
                 entropy=impurity.entropy(weights),
                 gini=impurity.gini(weights),
+                inflation=self.inflation,
             )
         rows, weight, deviations, squares = numbers
         error = max(squares + impurity.mean_cost(weight, deviations), 0.0)
@@ -93,7 +97,13 @@ class Truth:
             weight=weight * self.weight_scale,
             entropy=error / (weight or 1) * self.scale * self.scale,
             mean=(self.centre + deviations / (weight or 1)) * self.scale,
+            inflation=self.inflation,
         )
+
+
+def scale_of(values: Floats) -> float:
+    """A power of two near the largest of these. Dividing by it changes no digit."""
+    return math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
 
 
 def read_weights(table: Table, target: Target) -> Floats | None:
@@ -107,7 +117,10 @@ def read_weights(table: Table, target: Target) -> Floats | None:
 
 
 def checked_weights(given: Any) -> Floats:
-    weights = np.asarray(given, np.float64)
+    try:
+        weights = np.asarray(given, np.float64)
+    except (TypeError, ValueError):
+        weights = np.array(np.nan)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise EncinaError(_("Weights must be finite and not negative."))
     if not weights.any():
@@ -115,13 +128,20 @@ def checked_weights(given: Any) -> Floats:
     return weights
 
 
-def class_weights(setting: Mapping[Label, float] | str, target: Target, present: Floats) -> Floats:
-    """The weight of a row of each class, given how much of each class is `present`."""
+def class_weights(options: Options, target: Target, rows: Floats) -> Floats:
+    """The weight of a row of each class, given each one's `rows`."""
+    setting = options.class_weight
     if setting == "balanced" and not target.numeric:
-        return float(present.mean()) / np.where(present > 0, present, 1.0)
+        return float(rows.mean()) / np.where(rows > 0, rows, 1.0)
     if not isinstance(setting, Mapping) or target.numeric:
         raise EncinaError(_('class_weight needs classes, and is "balanced" or a weight for each.'))
-    weights = np.ones(len(target.classes))
-    for label, weight in setting.items():
-        weights[class_position(target, label)] = weight
-    return checked_weights(weights)
+    if all(label in setting for label in target.classes):
+        # The other labels may be rare classes that these rows happen to lack.
+        setting = {label: setting[label] for label in target.classes}
+    given = {class_position(target, label): weight for label, weight in setting.items()}
+    weights = checked_weights([given.get(position, 1) for position in range(len(rows))])
+    if options.assess and not weights.all():
+        raise EncinaError(
+            _("A class of weight zero would vanish from the score. Give it a little.")
+        )
+    return weights
