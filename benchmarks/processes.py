@@ -26,6 +26,13 @@ tree.fit(x, y)
 unit = 1 if sys.platform == "darwin" else 1024
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
+# The same amount of output: each row gets one of the real answers and reasons.
+READ_AND_WRITE = """
+import sys
+import polars as pl
+rows, answers = pl.read_csv(sys.argv[1]), pl.read_parquet(sys.argv[2])
+rows.hstack(answers.sample(rows.height, with_replacement=True, seed=0)).write_csv(sys.argv[3])
+"""
 
 
 def run(*command, **variables):
@@ -60,9 +67,12 @@ def predicting_files(scale, data):
         predict = partial(run, ENCINA, "predict", tree, rows, "-o", out)
         predict()
         answers = pl.read_csv(out)
-        polars = seconds(lambda: (pl.read_csv(rows), answers.write_csv(out)))
+        answers.select("prediction", "probability", "reason").head(10_000).write_parquet(train)
         work = f"`encina predict`, {len(y):,} rows, CSV to CSV"
-        yield race(work, predict, "Polars reading and writing", polars, 2, True)
+        script = partial(run, sys.executable, "-c", READ_AND_WRITE, rows, train, out)
+        yield race(work, predict, "Polars, as a process", script, 2, True)
+        warm = seconds(lambda: (pl.read_csv(rows), answers.write_csv(out)))
+        yield race(work, predict, "Polars, already running", warm, 2, True)
 
 
 def weighing(scale, data):

@@ -1,5 +1,7 @@
 """`encina predict`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +61,7 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
     if output is not None and values["scheduler"] is None:
         tables.check_destination(output, streams.inputs_of(tree, table))
     predictor = _predictor(tree, values["flag"], values["top"])
-    with streams.opened(table, values, echo=True) as source:
+    with _loading_kernel(predictor), streams.opened(table, values, echo=True) as source:
         if isinstance(source, OnCluster):
             assert output is not None
             _predict_parts(predictor, source, output)
@@ -77,6 +79,21 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
         click.echo(chosen.frame().write_json())
     if chosen.tied:
         note(tie_text(chosen.tied))
+
+
+@contextmanager
+def _loading_kernel(predictor: "Predictor") -> Iterator[None]:
+    """Load the compiled code, by routing a row of blanks, while the table is being read."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    import numpy as np
+
+    from encina.learn.apply import route_array
+
+    blanks = np.full((1, len(predictor.model.features)), np.nan)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(route_array, predictor.model, blanks)
+        yield
 
 
 def _check_choices(output: Path | None, as_json: bool, values: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """The program around the commands: its language, its errors and its exit codes."""
 
+import atexit
+import gc
 import gettext
 import io
 import os
@@ -99,6 +101,8 @@ class Program(Command, click.Group):
     def main(  # type: ignore[override]
         self, args: Sequence[str] | None = None, prog_name: str | None = None
     ) -> NoReturn:
+        # Collecting Numba's objects on the way out takes a tenth of a short run.
+        atexit.register(gc.freeze)
         arguments = sys.argv[1:] if args is None else args
         sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from encina import notices
 from encina.errors import EncinaError
 from encina.language import _, listing, whole
 from encina.learn.typed import read_typed
@@ -216,7 +217,10 @@ def _condition_answers(target: Target, condition: Condition, column: Column) -> 
             "condition with --words yes, --words no or --words skip."
         )
         raise EncinaError(message.format(column=column.name, words=listing(found[:6])))
-    if target.words in ("yes", "no"):
+    if column.words and target.words in ("yes", "no"):
+        message = _("For the condition on {column}, though, its words count as {answer}.")
+        answer = _("yes") if target.words == "yes" else _("no")
+        notices.note(message.format(column=column.name, answer=answer))
         for rows in column.words.values():
             answers[rows] = YES if target.words == "yes" else NO
     return answers

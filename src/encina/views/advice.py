@@ -116,7 +116,7 @@ def mark_notes(shown: Sequence[Scored]) -> list[str]:
 def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
     """What to know to read the questions at these positions."""
     shown = [ranked.questions[position] for position in positions]
-    return mark_notes(shown) + weight_lines(ranked.target)
+    return mark_notes(shown) + weight_lines(ranked.target, ranked.everyone.inflation > 1)
 
 
 def _watched(target: Target) -> int | None:
