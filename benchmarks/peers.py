@@ -56,7 +56,7 @@ def ydf_tree(x, y, depth):
 
     # YDF counts the root as depth one.
     learner = ydf.CartLearner(
-        label="y", max_depth=depth + 1, min_examples=1, validation_ratio=0, num_threads=THREADS
+        label="y", max_depth=depth + 1, min_examples=1, validation_ratio=0.0, num_threads=THREADS
     )
     return learner.train({**as_columns(x), "y": y}, verbose=0)
 

@@ -15,7 +15,7 @@ from timing import Result, once, race, seconds
 
 ENCINA = Path(sys.executable).with_name("encina")
 PEAK = """
-import resource, sys, time
+import re, sys, time
 import numpy as np
 from encina import TreeClassifier
 x, y = np.load(sys.argv[1]), np.load(sys.argv[2])
@@ -23,8 +23,9 @@ tree = TreeClassifier(**eval(sys.argv[3]))
 tree.fit(x[:300], y[:300])
 start = time.perf_counter()
 tree.fit(x, y)
-unit = 1 if sys.platform == "darwin" else 1024
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+seconds = time.perf_counter() - start
+# Linux only. Unlike getrusage, this does not inherit the parent's peak.
+print(seconds, 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
 """
 # The same amount of output: each row gets one of the real answers and reasons.
 READ_AND_WRITE = """

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
@@ -70,11 +70,19 @@ class Crew:
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         if not self._pool:
             return [work(item) for item in items]
-        # The context carries the language.
-        tasks = [self._pool.submit(copy_context().run, work, item) for item in items]
+        tasks = [self._start(work, item) for item in items]
         return [task.result() for task in tasks]
 
-    def shares(self, count: int) -> list[range]:
-        """Divide `range(count)` evenly among the threads."""
+    def share(self, work: Callable[[range], object], count: int) -> None:
+        """Divide `range(count)` evenly. The caller takes a part, which saves waking a thread."""
         parts = max(1, min(self.size, count))
-        return [range(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
+        own, *others = [range(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
+        tasks = [self._start(work, part) for part in others]
+        work(own)
+        for task in tasks:
+            task.result()
+
+    def _start(self, work: Callable[[Item], Result], item: Item) -> "Future[Result]":
+        assert self._pool
+        # The context carries the language.
+        return self._pool.submit(copy_context().run, work, item)

@@ -52,7 +52,7 @@ def grow(
                 return FULL
             index = tally[RATED]
             if index == 0:
-                _describe(target, order, tree, index)
+                _describe(target, order, tree, integer(index))
             if nodes[index]["form"] or _find_question(
                 target, columns, order, rules, scratch, tree, index
             ):
@@ -168,7 +168,7 @@ def _dequeue(tree: Sapling, best_first: bool) -> None:
             break
 
 
-@helper
+@part
 def _split(
     target: Outcome,
     columns: Columns,
@@ -232,12 +232,17 @@ def _mark(
     for i in range(min(size + 1, rows)):
         code = i if size < rows else int(codes[entries[i] >> 1])
         branches[code] = branch_of(node, members, low + code if code < size else np.nan)
-    for branch in range(node["branches"]):
-        sizes[branch] = 0
+    marked = 0
     for i in range(rows):
-        branch = branches[codes[entries[i] >> 1]]
-        sizes[np.uint32(branch)] += 1
-        _set_mark(marks, entries[i], branch >> bit & 1)
+        mark = branches[codes[entries[i] >> 1]] >> bit & 1
+        _set_mark(marks, entries[i], mark)
+        marked += mark
+    sizes[0], sizes[1] = rows - marked, marked
+    if node["branches"] > 2:
+        for branch in range(node["branches"]):
+            sizes[branch] = 0
+        for entry in entries:
+            sizes[branches[codes[entry >> 1]]] += 1
 
 
 @helper

@@ -1,17 +1,14 @@
 """Send rows down a tree."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import helper, integer, kernel
 from encina.nodes import Floats, Form, Ints, Records, steps_of
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
-
-# Rows advance together, so that each one's wait for memory overlaps the others'.
-_LANES = 24
-# Steps taken before the rows that have reached a leaf drop out.
-_STRIDE = 4
 
 
 @helper
@@ -47,41 +44,46 @@ def find_leaves(
         leaves[:] = 0
         return
     steps = steps_of(nodes) if steps is None else steps
-    lanes = np.empty((2, _LANES), np.uint32)
-    _descend(steps, nodes, members, cells, offsets, row_starts, leaves, lanes)
+    _descend(_Route(steps, nodes, members, cells, offsets), row_starts, leaves)
+
+
+class _Route(NamedTuple):
+    steps: Records
+    nodes: Records
+    members: Ints
+    cells: Floats
+    offsets: NDArray[np.int64]
+
+
+@helper
+def _down(route: _Route, start: int, place: int) -> int:
+    """The next node of the row that begins at `start`. From a leaf, that is the leaf."""
+    step = route.steps[np.uint64(place)]
+    value = route.cells[np.uint64(start + route.offsets[step["column"]])]
+    if value == value and step["threshold"] == step["threshold"]:
+        return integer(step["next"]) + integer(value >= step["threshold"])
+    if step["threshold"] == -np.inf:
+        return place
+    node = route.nodes[place]
+    return integer(node["first_child"] + branch_of(node, route.members, value))
 
 
 @kernel
-def _descend(
-    steps: Records,
-    nodes: Records,
-    members: Ints,
-    cells: Floats,
-    offsets: NDArray[np.int64],
-    row_starts: NDArray[np.int64],
-    leaves: Ints,
-    lanes: NDArray[np.uint32],
-) -> None:
-    places, rows = lanes[0], lanes[1]
-    for first in range(0, len(leaves), _LANES):
-        found, starts = leaves[first : first + _LANES], row_starts[first:]
-        moving = len(found)
-        for lane in range(moving):
-            places[lane], rows[lane] = 0, lane
-        while moving:
-            for _stride in range(_STRIDE):
-                for lane in range(moving):
-                    step = steps[places[lane]]
-                    value = cells[np.uint64(starts[rows[lane]] + offsets[step["column"]])]
-                    if value == value and step["threshold"] == step["threshold"]:
-                        places[lane] = step["next"] + np.uint32(value >= step["threshold"])
-                    elif step["threshold"] != -np.inf:
-                        node = nodes[places[lane]]
-                        places[lane] = node["first_child"] + branch_of(node, members, value)
-            kept = np.uint32(0)
-            for lane in range(moving):
-                place, row = places[lane], rows[lane]
-                found[row] = places[kept] = place
-                rows[kept] = row
-                kept = np.uint32(kept + (steps[place]["threshold"] != -np.inf))
-            moving = int(kept)
+def _descend(route: _Route, starts: NDArray[np.int64], leaves: Ints) -> None:
+    """Eight rows advance together in registers, so that their waits for memory overlap."""
+    last = len(leaves) - 1
+    for row in range(0, len(leaves), 8):
+        s0, s1 = starts[row], starts[min(row + 1, last)]
+        s2, s3 = starts[min(row + 2, last)], starts[min(row + 3, last)]
+        s4, s5 = starts[min(row + 4, last)], starts[min(row + 5, last)]
+        s6, s7 = starts[min(row + 6, last)], starts[min(row + 7, last)]
+        a = b = c = d = e = f = g = h = integer(0)
+        # Children come after their parents, so the sum rises until every row is at a leaf.
+        before = -1
+        while a + b + c + d + e + f + g + h > before:
+            before = a + b + c + d + e + f + g + h
+            a, b, c = _down(route, s0, a), _down(route, s1, b), _down(route, s2, c)
+            d, e, f = _down(route, s3, d), _down(route, s4, e), _down(route, s5, f)
+            g, h = _down(route, s6, g), _down(route, s7, h)
+        for lane, leaf in enumerate((a, b, c, d, e, f, g, h)):
+            leaves[min(row + lane, last)] = leaf

@@ -153,7 +153,13 @@ class TwoClasses(Classes):
         return STATS + 2
 
     def add_row(self, sums: Floats, entry: int, centre: float) -> None:
-        sums[STATS + (entry & 1)] += 1.0
+        # Integers add faster, so until `complete` the first two places hold the counts as such.
+        sums.view(np.int64)[entry & 1] += 1
+
+    def complete(self, sums: Floats) -> None:
+        counts = sums.view(np.int64)
+        sums[STATS], sums[STATS + 1] = counts[0], counts[1]
+        sums[ROWS] = sums[WEIGHT] = counts[0] + counts[1]
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         ones = np.uint32(0)
@@ -161,7 +167,7 @@ class TwoClasses(Classes):
             ones = np.uint32(ones + (entries[i] & 1))
         sums[STATS] += len(entries) - ones
         sums[STATS + 1] += ones
-        self.complete(sums)
+        sums[ROWS] = sums[WEIGHT] = sums[ROWS] + len(entries)
 
     def walk(
         self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats

@@ -92,7 +92,7 @@ def _route(
         route_share(range(rows))
     else:
         with Crew.for_work(rows * model.depth, n_jobs) as crew:
-            crew.map(route_share, crew.shares(rows))
+            crew.share(route_share, rows)
     return out
 
 
@@ -142,7 +142,7 @@ def tally_of(model: Model, table: Table) -> Floats:
     answers = model.estimates[:, 0] if target.numeric else model.answers
     if weights is not None:
         # Only extreme weights are rescaled, so that the parts of one table agree on the unit.
-        weights = np.ldexp(weights[known], -256 * round(math.log2(weights.max()) / 256))
+        weights = weights[known] / scale_of(weights)
     scale = _scale(model)
     centre = float(model.estimates[0, 0]) / scale
     predicted = answers[leaves[known]] / scale

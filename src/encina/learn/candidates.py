@@ -145,5 +145,5 @@ def lay_out(
             if values.dtype != np.float64:
                 line[column.is_blank()] = np.nan
 
-    crew.map(fill, crew.shares(len(columns)))
+    crew.share(fill, len(columns))
     return Candidates([feature_of(column) for column in columns], matrix, info, wide, set_aside)

@@ -15,8 +15,9 @@ from encina.learn.sample import Sample
 from encina.nodes import NODE, Floats, Ints, Records
 from encina.threads import WORTH_A_THREAD, Crew
 
-# Threads share a node's columns until there are about this many subtrees for each of them.
-_SUBTREES_A_THREAD = 4
+# Threads share a node's columns until there are about this many subtrees for each of them. Each
+# shared node has a fixed cost, so a small table makes do with fewer.
+_SUBTREES_A_THREAD, _FEWEST_A_THREAD, _SMALL_NODE_CELLS = 4, 1.5, 1_000_000
 _MOST_SUMS_AT_FIRST = 1 << 20
 
 
@@ -132,7 +133,7 @@ def rate(
         data = (sample.outcome, sample.columns, sample.order, rules, scratch)
         rate_columns(*data, tree.nodes, index, tree.sums[index], share.start, share.stop, every)
 
-    crew.map(rate_share, crew.shares(len(shared.trials)))
+    crew.share(rate_share, len(shared.trials))
     return shared
 
 
@@ -149,7 +150,7 @@ def split(
         lines = (share.start + 1, share.stop + 1)
         growing.partition(sample.order, *lines, start, start + rows, scratch.marks, spare)
 
-    crew.map(partition_share, crew.shares(len(sample.order) - 1))
+    crew.share(partition_share, len(sample.order) - 1)
     return stump
 
 
@@ -158,7 +159,8 @@ def grow(sample: Sample, rules: Rules, crew: Crew, first: Asked | None = None) -
     if crew.size == 1 or rules.max_leaves or sample.cells < 2 * WORTH_A_THREAD:
         return grow_from(sample, root_of(sample), rules, crew, first)
     columns = len(sample.columns.info)
-    large = max(sample.rows // (_SUBTREES_A_THREAD * crew.size), 2 * WORTH_A_THREAD // columns)
+    each = sample.rows / crew.size
+    large = np.clip(_SMALL_NODE_CELLS / columns, each / _SUBTREES_A_THREAD, each / _FEWEST_A_THREAD)
     scratch = sample.scratch()
     tree = describe(sample, root_of(sample), crew, scratch)
     waiting, subtrees = [0], []

@@ -27,7 +27,7 @@ from encina.threads import Crew
 
 # Columns are sorted a few at a time: enough to share each read of a row, and few enough to keep
 # the keys small beside the table.
-_FEWEST_AT_ONCE, _KEYS_AT_ONCE = 3, 100_000
+_FEWEST_AT_ONCE, _KEYS_AT_ONCE = 5, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +92,9 @@ def encode(matrix: Floats, info: Records, outcome: Outcome, crew: Crew) -> Sampl
     rows = len(matrix)
     cells, row_step, column_step = flatten(matrix)
     info["offset"] = np.arange(0, len(info) * column_step, column_step)
-    crew.map(
+    crew.share(
         lambda share: encoding.survey(cells, row_step, rows, info[share.start : share.stop]),
-        crew.shares(len(info)),
+        len(info),
     )
     is_sorted = info["way"] == SORTED
     to_sort = is_sorted.nonzero()[0].astype(np.int32)
@@ -108,17 +108,17 @@ def encode(matrix: Floats, info: Records, outcome: Outcome, crew: Crew) -> Sampl
     most_groups, all_members = 2, 0
     if len(to_sort):
         info["slot"][to_sort] = np.arange(1, len(order))
-        crew.map(
+        crew.share(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, crew),
-            crew.shares(len(to_sort)),
+            len(to_sort),
         )
     if len(to_count):
         info["slot"][to_count] = np.arange(len(to_count))
-        crew.map(
+        crew.share(
             lambda share: encoding.fill_codes(
                 cells, row_step, info, to_count[share.start : share.stop], columns.codes
             ),
-            crew.shares(len(to_count)),
+            len(to_count),
         )
         most_groups = int(info["size"][to_count].max()) + 1
         all_members = place_members(info)

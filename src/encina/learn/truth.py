@@ -102,8 +102,9 @@ class Truth:
 
 
 def scale_of(values: Floats) -> float:
-    """A power of two near the largest of these. Dividing by it changes no digit."""
-    return math.ldexp(1.0, math.frexp(float(np.abs(values).max()))[1] - 1)
+    """A power of two that brings extreme values into a safe range. It changes no digit."""
+    exponent = math.frexp(float(np.abs(values).max()))[1] - 1
+    return 1.0 if abs(exponent) < 64 else math.ldexp(1.0, exponent)
 
 
 def read_weights(table: Table, target: Target) -> Floats | None:
