@@ -21,9 +21,8 @@ def information_gain(X: Any, y: Any) -> Floats:
     target, positions, _classes = read_classes(y, inputs.rows)
     with Crew.for_work(inputs.rows * len(inputs.names), None) as crew:
         problem = assemble(inputs.candidates(crew), target, positions, None, Options(), crew)
-        root = growth.describe(problem.sample, growth.root_of(problem.sample), crew)
-        rules = problem.rules(wary=False)
-        trials = growth.rate(problem.sample, root, 0, rules, crew, every=True).trials
+        root, rules = growth.root_of(problem.sample), problem.rules(wary=False)
+        trials = growth.rate(problem.sample, root, rules, crew, every=True).trials
     names = [feature.name for feature in problem.candidates.features]
     gains = dict(zip(names, trials["gain"] / inputs.rows, strict=True))
     return np.array([gains.get(name, 0.0) for name in inputs.names])

@@ -21,6 +21,10 @@ SORTED, COUNTED, CATEGORIES = 0, 1, 2
 # What its thresholds look like.
 DECIMAL, WHOLE, MIDDLE, CLOCK = 0, 1, 2, 3
 
+# What the growing kernel is to do: grow, or only rate the root's columns. Rating alone has no
+# kernel of its own, because that would compile nearly all of the same code twice.
+GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
+
 MOST_CATEGORIES = 65_000  # codes are 16 bits wide
 
 COLUMN = np.dtype(
@@ -63,6 +67,7 @@ class Rules(NamedTuple):
     grouping_charge: float = 0.0
     ratio: bool = False
     multiway: bool = False
+    task: int = GROW
 
 
 class Parent(NamedTuple):

@@ -24,9 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba compiles a function again for each literal value or integer width that it is passed.
-# Arguments cast with these share one copy.
+# Arguments cast with this share one copy.
 integer = cast(Callable[[Any], int], np.int64)
-boolean = cast(Callable[[Any], bool], np.bool_)
 
 
 def _fingerprint() -> str:

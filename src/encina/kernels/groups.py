@@ -8,7 +8,7 @@ import numpy as np
 
 from encina.impurity import term
 from encina.kernels.arrays import ROWS, STATS, WEIGHT, Parent, Scratch
-from encina.kernels.compiling import helper, part
+from encina.kernels.compiling import helper
 from encina.kernels.encoding import sort_by
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
@@ -146,7 +146,7 @@ def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> f
     return best
 
 
-@part
+@helper
 def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
     """Order the categories by their mean, or by one class's share, and take the best prefix.
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import ROWS, SORTED, WEIGHT, Columns, Entries, Rules, Scratch
-from encina.kernels.compiling import boolean, helper, integer, kernel, part
+from encina.kernels.arrays import GROW, ROWS, SORTED, WEIGHT, Columns, Entries, Rules, Scratch
+from encina.kernels.compiling import helper, integer, kernel, part
 from encina.kernels.rating import rate_columns
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.sorted_rows import count_below, values_of
@@ -107,14 +107,11 @@ def _find_question(
     index: int,
 ) -> bool:
     node = tree.nodes[index]
-    if not may_split(node, rules) or tree.tally[LEAVES] == rules.max_leaves:
+    full = tree.tally[LEAVES] == rules.max_leaves
+    if rules.task == GROW and (full or not may_split(node, rules)):
         return False
-    first, last, every = integer(0), len(columns.info), boolean(False)
-    nodes, total = tree.nodes, tree.sums[index]
-    winner = rate_columns(
-        target, columns, order, rules, scratch, nodes, index, total, first, last, every
-    )
-    if winner < 0 or scratch.trials[winner]["gain"] < rules.min_gain:
+    winner = rate_columns(target, columns, order, rules, scratch, node, tree.sums[index])
+    if rules.task != GROW or winner < 0 or scratch.trials[winner]["gain"] < rules.min_gain:
         return False
     adopt(node, scratch.trials[winner], scratch.members, tree.members, tree.tally[MEMBERS])
     tree.tally[MEMBERS] += node["member_count"]
@@ -168,7 +165,7 @@ def _dequeue(tree: Sapling, best_first: bool) -> None:
             break
 
 
-@part
+@helper
 def _split(
     target: Outcome,
     columns: Columns,

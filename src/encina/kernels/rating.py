@@ -5,6 +5,7 @@ import numpy as np
 from encina.impurity import chance_bits
 from encina.kernels.arrays import (
     CATEGORIES,
+    RATE_EVERY,
     ROWS,
     SORTED,
     Codes,
@@ -28,30 +29,26 @@ from encina.nodes import Floats, Records
 _TIE = 2.0**-36
 
 
-@kernel
+@part
 def rate_columns(
     target: Outcome,
     columns: Columns,
     order: Entries,
     rules: Rules,
     scratch: Scratch,
-    nodes: Records,
-    index: int,
+    node: np.void,
     total: Floats,
-    first: int,
-    last: int,
-    every: bool,
 ) -> int:
-    """Fill `scratch.trials[first:last]` and return the winner, the earliest of equals, or -1.
+    """Fill `scratch.trials` and return the winner, the earliest of equals, or -1.
 
-    Unless `every` column is wanted, one that cannot win is abandoned and its merit is -inf.
+    Unless every column is wanted, one that cannot win is abandoned and its merit is -inf.
     Only the winner then gets its threshold.
     """
-    node, winner, merit, settled = nodes[index], -1, -np.inf, False
+    winner, merit, settled, every = -1, -np.inf, False, rules.task == RATE_EVERY
     start, end = node["start"], node["start"] + node["rows"]
     step, base, bit = _step(target, node), target.cost(total), target.bit_value(node)
     parent = Parent(total, node["mean"], rules.min_leaf, step)
-    for position in range(first, last):
+    for position in range(len(columns.info)):
         column, trial = columns.info[position], scratch.trials[position]
         trial["column"], trial["merit"] = position, -np.inf
         if settled:
@@ -79,7 +76,7 @@ def rate_columns(
                 winner, merit = position, trial["merit"]
                 # No later column can do better than remove the whole cost.
                 settled = not (every or rules.ratio) and merit >= node["cost"] - step
-    for position in range(first, last):
+    for position in range(len(columns.info)):
         column, trial = columns.info[position], scratch.trials[position]
         if (every and trial["merit"] > -np.inf) or position == winner:
             if column["way"] == SORTED:

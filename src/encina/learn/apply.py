@@ -1,6 +1,5 @@
 """Use a model on other rows: send them to their leaves, and score them."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import growing, pruning
-from encina.kernels.arrays import Rules, Scratch
+from encina.kernels.arrays import RATE_BEST, RATE_EVERY, Rules, Scratch
 from encina.kernels.growing import Sapling
-from encina.kernels.rating import rate_columns
 from encina.kernels.routing import find_leaves
 from encina.learn.sample import Sample
-from encina.nodes import NODE, Floats, Ints, Records
+from encina.nodes import NODE, Floats, Form, Ints, Records
 from encina.threads import WORTH_A_THREAD, Crew
 
 # Threads share a node's columns until there are about this many subtrees for each of them. Each
@@ -121,19 +120,20 @@ def describe(sample: Sample, root: Records, crew: Crew, scratch: Scratch | None 
     return grow_from(sample, root, Rules(max_depth=int(root["depth"][0])), crew, scratch=scratch)
 
 
-def rate(
-    sample: Sample, tree: Grown, index: int, rules: Rules, crew: Crew, *, every: bool
-) -> Scratch:
+def rate(sample: Sample, node: Records, rules: Rules, crew: Crew, *, every: bool) -> Scratch:
     """Rate the columns at a node whose rows are still in sorted order. See `Scratch.trials`."""
-    shared = sample.scratch()
+    shared, leaf = sample.scratch(), node.copy()
+    leaf["form"] = Form.LEAF
+    rules = rules._replace(task=RATE_EVERY if every else RATE_BEST, max_leaves=1)
 
     def rate_share(share: range) -> None:
         scratch = shared if share.start == 0 else sample.scratch()
-        scratch = scratch._replace(trials=shared.trials, members=shared.members)
-        data = (sample.outcome, sample.columns, sample.order, rules, scratch)
-        rate_columns(*data, tree.nodes, index, tree.sums[index], share.start, share.stop, every)
+        trials = shared.trials[share.start : share.stop]
+        scratch = scratch._replace(trials=trials, members=shared.members)
+        grow_from(sample.only(share.start, len(share)), leaf, rules, crew, scratch=scratch)
 
     crew.share(rate_share, len(shared.trials))
+    shared.trials["column"] = np.arange(len(shared.trials))
     return shared
 
 
@@ -173,7 +173,7 @@ def grow(sample: Sample, rules: Rules, crew: Crew, first: Asked | None = None) -
             if node["rows"] < large:
                 subtrees.append(index)
                 continue
-            rated = rate(sample, tree, index, rules, crew, every=False)
+            rated = rate(sample, tree.nodes[index : index + 1], rules, crew, every=False)
             best = rated.trials[rated.trials["merit"].argmax()]
             if best["merit"] == -np.inf or best["gain"] < rules.min_gain:
                 continue

@@ -82,9 +82,9 @@ class SortedPlace(Place):
 
     def rate(self, rules: Rules, only: int | None = None) -> list[Asked]:
         sample, crew = self.sample, self.crew
-        tree = self.tree or growth.describe(sample, growth.root_of(sample), crew)
+        node = self.tree.nodes[self.index :][:1] if self.tree else growth.root_of(sample)
         columns = sample if only is None else sample.only(only)
-        return dividing(growth.rate(columns, tree, self.index, rules, crew, every=True), only)
+        return dividing(growth.rate(columns, node, rules, crew, every=True), only)
 
     def total(self) -> Floats:
         total: Floats = self.line_totals(0, np.zeros(len(self._rows), np.int32), 1)[0]

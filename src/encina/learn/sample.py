@@ -56,9 +56,9 @@ class Sample:
     def row_numbers(self, start: int = 0, rows: int | None = None) -> NDArray[np.uint32]:
         return self.order[0, start:][:rows] >> np.uint32(1)
 
-    def only(self, column: int) -> "Sample":
-        """The same rows, with just one column to rate."""
-        info = self.columns.info[column : column + 1]
+    def only(self, first: int, count: int = 1) -> "Sample":
+        """The same rows, with just these columns to rate."""
+        info = self.columns.info[first : first + count]
         return replace(self, columns=self.columns._replace(info=info))
 
     def scratch(self) -> Scratch:
