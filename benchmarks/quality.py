@@ -58,6 +58,8 @@ def measure(method, make, path, regression):
         y = np.unique(y, return_inverse=True)[1]
     if method in ("scikit-learn", "contree"):
         x = one_hot(x, blanks=method != "contree")
+    else:
+        make().fit(x[:: len(y) // 100], y[:: len(y) // 100])  # compile before anything is timed
     results = []
     for train, test in folds(len(y)):
         model, given, start = make(), x[train], time.perf_counter()
@@ -74,7 +76,7 @@ def scores(tree, x, y, regression):
     if regression:
         return tree.score(x, y), np.nan
     accuracy = np.mean(tree.predict(x) == y)
-    if not hasattr(tree, "predict_proba"):
+    if not hasattr(tree, "classes_"):
         return accuracy, np.nan
     actual = y[:, None] == tree.classes_
     # A class that training never saw had a probability of zero.
@@ -90,8 +92,6 @@ def run(folder, methods, regression):
     rows = []
     for path in sorted(folder.glob("*.csv")):
         for method, make in methods.items():
-            if not rows and method != "contree":
-                measure(method, make, path, regression)  # compile before anything is timed
             if result := measure(method, make, path, regression):
                 rows.append([method, path.stem, *result])
                 print(f"{path.stem:20}{method:18}", *(f"{n:10.4f}" for n in result), flush=True)
