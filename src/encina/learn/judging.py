@@ -65,9 +65,9 @@ def judge(target: Target, tallied: Floats, method: str, scale: float = 1.0) -> S
 def _effective_rows(weight: float, squared_weights: float, method: str) -> float:
     """How many independent, equal rows would give as much information."""
     rows = weight * weight / squared_weights
-    # Folds share their training rows, and the final tree is none of theirs. On simulated tables
+    # The final tree is none of those scored, and folds share training rows. On simulated tables
     # that multiplies the variance by about this much (benchmarks/honesty.py).
-    return rows / (1.25 + 55 / rows) if method == "folds" else rows
+    return rows / (1.25 + 55 / rows) if method != "given" else rows
 
 
 def _share(part: float, total: float) -> float | None:
