@@ -121,27 +121,37 @@ class Selection:
     def __len__(self) -> int:
         return len(self.added["prediction"])
 
+    @property
+    def columns(self) -> Added:
+        return self.added if self.rows is None else {"row": pl.Series(self.rows + 1)} | self.added
+
     def beside_input(self) -> Added:
-        """The added columns, under names that the table does not already use."""
-        added = self.added if self.rows is None else {"row": pl.Series(self.rows + 1)} | self.added
-        return {_free_name(name, self.table): column for name, column in added.items()}
+        """For a file, where the user's columns keep their names and the added ones give way."""
+        message = _("The table already has a column {name}, so the new one is called {free}.")
+        free = _free_names(self.columns, self.table, "", message)
+        return {free.get(name, name): column for name, column in self.columns.items()}
+
+    def displaced(self) -> dict[str, str]:
+        """For a program, which counts on the added names: what the user's columns become."""
+        message = _("The table's own column {name} is called {free} in this output.")
+        return _free_names(self.columns, self.table, "_input", message)
 
     def frame(self) -> pl.DataFrame:
-        given = self.table.typed_frame()
-        return (given if self.rows is None else given[self.rows]).with_columns(
-            **self.beside_input()
-        )
+        given = self.table.typed_frame().rename(self.displaced())
+        return (given if self.rows is None else given[self.rows]).with_columns(**self.columns)
 
 
-def _free_name(name: str, table: Table) -> str:
-    free, number = name, 1
-    while free in table.names:
-        number += 1
-        free = f"{name}_{number}"
-    if free != name:
-        message = _("The table already has a column {name}, so the new one is called {free}.")
+def _free_names(added: Added, table: Table, suffix: str, message: str) -> dict[str, str]:
+    """An unused name for each added column whose own name the table already has."""
+    names = {}
+    for name in filter(table.names.__contains__, added):
+        free, number = name + suffix, 1
+        while free in table.names:
+            number += 1
+            free = f"{name}{suffix}_{number}"
         note(message.format(name=name, free=free))
-    return free
+        names[name] = free
+    return names
 
 
 def leaf_of(model: Model, table: Table, row: int, *, first: int) -> int:

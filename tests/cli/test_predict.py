@@ -61,8 +61,12 @@ def test_columns_named_like_the_results_are_kept(tree, tmp_path):
     table = write_csv(tmp_path / "t.csv", {"G1": [5], "reason": ["ill"], "prediction": ["old"]})
     result = run("predict", tree, table)
     for row in (csv_rows(result.stdout)[0], record("predict", tree, table)[0]):
-        assert (row["reason"], row["prediction"], row["prediction_2"]) == ("ill", "old", "yes")
-    assert "prediction_2" in result.stderr
+        assert (row["reason_input"], row["prediction_input"]) == ("ill", "old")
+        assert (row["prediction"], row["reason"][:2]) == ("yes", "G1")
+    assert "prediction_input" in result.stderr
+    assert "prediction_2" in run("predict", tree, table, "-o", tmp_path / "o.csv").stderr
+    row = pl.read_csv(tmp_path / "o.csv").row(0, named=True)
+    assert (row["reason"], row["prediction"], row["prediction_2"]) == ("ill", "old", "yes")
 
 
 @pytest.mark.parametrize(

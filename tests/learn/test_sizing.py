@@ -121,3 +121,13 @@ def test_many_classes_need_memory_for_one_fold_at_a_time():
 
     peak(True)  # compile
     assert peak(True) < 3 * peak(False)
+
+
+def test_nearly_unique_categories_do_not_crowd_out_a_real_question():
+    random = np.random.default_rng(0)
+    # Pairs share a code and a fate, so the code fits perfectly and says little about new rows.
+    family = np.concatenate([np.arange(225), np.arange(75)])
+    rich = (random.random(225) < 0.5)[family]
+    lived = (random.random(225)[family] < np.where(rich, 0.75, 0.25)).tolist()
+    table = {"ticket": [f"t{code}" for code in family], "rich": rich, "lived": lived}
+    assert encina.grow(table, "lived", assess=False).columns_used[0] == "rich"

@@ -71,10 +71,11 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
     if output is None and not as_json and streams.watched():
         _show(predictor, chosen, everything=values["top"] is not None)
         return
-    if output is not None or not as_json:
-        tables.write(chosen.table, chosen.beside_input(), output, chosen.rows, (tree,))
     if output is not None:
+        tables.write(chosen.table, chosen.beside_input(), output, chosen.rows, (tree,))
         streams.note_written(output)
+    elif not as_json:
+        tables.write(chosen.table, chosen.columns, None, chosen.rows, renamed=chosen.displaced())
     if as_json:
         click.echo(chosen.frame().write_json())
     if chosen.tied:

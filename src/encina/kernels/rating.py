@@ -17,7 +17,7 @@ from encina.kernels.arrays import (
 )
 from encina.kernels.compiling import helper, integer, kernel, part
 from encina.kernels.encoding import sort_by
-from encina.kernels.groups import best_grouping, best_threshold, every_category
+from encina.kernels.groups import FEW_CATEGORIES, best_grouping, best_threshold, every_category
 from encina.kernels.routing import AT_LEAST, EACH
 from encina.kernels.sorted_rows import best_cut, count_below, split_information, value_of, values_of
 from encina.kernels.targets import Outcome, clear
@@ -193,6 +193,10 @@ def _appraise(
 ) -> None:
     trial["gain"] = gain = gain if gain > _step(target, node) else 0.0
     merit = gain - target.bit_value(node) * _allowance(target, column, rules, trial)
+    many = column["way"] == CATEGORIES and trial["choices"] > FEW_CATEGORIES
+    if many and rules.grouping_charge and merit > 0:
+        # The nearer the categories come to one a row, the fewer new rows will be of any of them.
+        merit *= 1 - trial["choices"] / node["rows"]
     if rules.ratio:
         if trial["form"] != EACH:
             trial["cost"] = split_information(trial["weight"], node["weight"])

@@ -37,7 +37,7 @@ _BRIER_WEIGHT = 0.5
 _MARGIN = 0.25
 # The price of a leaf, as a share of the greedy tree's. Under a limit the user has already asked
 # for a small tree, so leaves are cheaper.
-_FREE_PRICE, _LIMITED_PRICE = 0.9, 0.35
+_FREE_PRICE, _LIMITED_PRICE = 0.95, 0.35
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,12 +39,16 @@ def write(
     destination: Path | None,
     rows: Rows | None = None,
     inputs: tuple[Path, ...] = (),
+    renamed: Mapping[str, str] | None = None,
 ) -> None:
     """Write the table's columns and `added`: CSV, xlsx or Parquet by suffix, or CSV to stdout.
 
     `rows` picks and orders rows. `added` has a value for each row picked.
     `inputs` are further files that must not be replaced, besides the table's own.
+    `renamed` gives some of the table's columns other headings.
     """
     from encina.table.writing import write_table
 
-    write_table(table if rows is None else table.take(rows), added, destination, inputs)
+    write_table(
+        table if rows is None else table.take(rows), added, destination, inputs, renamed or {}
+    )

@@ -28,11 +28,17 @@ def check_format(destination: Path) -> None:
 
 
 def write_table(
-    table: Table, added: Mapping[str, pl.Series], destination: Path | None, inputs: tuple[Path, ...]
+    table: Table,
+    added: Mapping[str, pl.Series],
+    destination: Path | None,
+    inputs: tuple[Path, ...],
+    renamed: Mapping[str, str],
 ) -> None:
-    names = spelling.distinct_names([*table.names, *added])[len(table.names) :]
+    own = [renamed.get(name, name) for name in table.names]
+    names = spelling.distinct_names([*own, *added])[len(table.names) :]
     new = [series.alias(name) for name, series in zip(names, added.values(), strict=True)]
-    headings = [*table.source.headings, *names]
+    given = zip(table.names, table.source.headings, strict=True)
+    headings = [*(renamed.get(name, heading) for name, heading in given), *names]
     if destination is None:
         sys.stdout.flush()
         _csv(table, new, headings, sys.stdout.buffer, None)
