@@ -194,9 +194,9 @@ def _appraise(
     trial["gain"] = gain = gain if gain > _step(target, node) else 0.0
     merit = gain - target.bit_value(node) * _allowance(target, column, rules, trial)
     many = column["way"] == CATEGORIES and trial["choices"] > FEW_CATEGORIES
-    if many and rules.grouping_charge and merit > 0:
-        # The nearer the categories come to one a row, the fewer new rows will be of any of them.
-        merit *= 1 - trial["choices"] / node["rows"]
+    if many and rules.grouping_charge and 2 * trial["choices"] > node["rows"]:
+        # At under two rows each, categories name these rows and say nothing about new ones.
+        merit = -node["cost"] - target.bit_value(node) * node["rows"]
     if rules.ratio:
         if trial["form"] != EACH:
             trial["cost"] = split_information(trial["weight"], node["weight"])
