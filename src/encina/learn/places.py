@@ -59,7 +59,7 @@ def stump_of(asked: Asked, branches: int) -> Records:
     return nodes
 
 
-def dividing(rated: Scratch, only: int | None) -> list[Asked]:
+def dividing(rated: Scratch, only: int | None = None) -> list[Asked]:
     if only is not None:
         rated.trials["column"] = only
     return [Asked(trial, rated.members) for trial in rated.trials[rated.trials["merit"] > -np.inf]]

@@ -46,8 +46,19 @@ class Problem:
         return "variance" if self.target.numeric else self.options.criterion
 
     def rules(self, *, wary: bool) -> Rules:
-        rules = rules_for(self.options, self.sample.rows, self.truth.scale, wary=wary)
-        return rules._replace(ratio=False) if self.target.numeric else rules
+        """`wary` rules allow for chance; otherwise the highest raw score wins."""
+        options, scale, most = self.options, self.truth.scale, 2**30
+        return Rules(
+            min_leaf=int(min(options.min_samples_leaf, most)),
+            min_split=int(min(options.min_samples_split, most)),
+            max_depth=int(min(options.max_depth or most, most)),
+            max_leaves=int(min(options.max_leaf_nodes or 0, most)),
+            min_gain=float(options.min_impurity_decrease) * self.sample.rows / scale / scale,
+            threshold_charge=THRESHOLD_CHARGE * wary,
+            grouping_charge=GROUPING_CHARGE * wary,
+            ratio=self.criterion == "gain_ratio",
+            multiway=bool(options.multiway),
+        )
 
     def question(self, asked: Asked) -> Question:
         position = int(asked.trial["column"])
@@ -61,22 +72,6 @@ class Problem:
         below, above = int(values[int(node["below"])]), int(values[int(node["above"])])
         rounded = int(threshold_between(float(below), float(above), WHOLE))
         return rounded if below < rounded <= above else (below + above + 1) // 2
-
-
-def rules_for(options: Options, rows: int, scale: float, *, wary: bool) -> Rules:
-    """`wary` rules allow for chance; otherwise the highest raw score wins."""
-    most = 2**30
-    return Rules(
-        int(min(options.min_samples_leaf, most)),
-        int(min(options.min_samples_split, most)),
-        int(min(options.max_depth or most, most)),
-        int(min(options.max_leaf_nodes or 0, most)),
-        float(options.min_impurity_decrease) * rows / scale / scale,
-        THRESHOLD_CHARGE * wary,
-        GROUPING_CHARGE * wary,
-        options.criterion == "gain_ratio",
-        bool(options.multiway),
-    )
 
 
 def outcome_of(truth: Truth, criterion: str) -> Outcome:

@@ -147,7 +147,7 @@ class Search:
         for way, outcome in enumerate(self.outcomes):
             sample = replace(rows, outcome=outcome)
             for limits in (rules._replace(min_leaf=least) for least in fewest):
-                found = dividing(growth.rate(sample, root, limits, crew, every=True), None)
+                found = dividing(growth.rate(sample, root, limits, crew, every=True))
                 for asked in sorted(found, key=lambda one: -one.trial["merit"])[: self.width]:
                     key = (way, int(asked.trial["column"]), float(asked.trial["gain"]))
                     choices[key] = (sample, asked)

@@ -189,6 +189,7 @@ class Sizer:
         weights = held[:, classes:]
         weight = np.einsum("nk->n", weights)
         briers: list[Floats] = []
+        # Backwards, so that the first one's estimates are left to score the answers below.
         for shrinkage in reversed(SHRINKAGES):
             estimates = Sized(tree, shrinkage).estimates(classes)
             common = 1 + np.einsum("nk,nk->n", estimates, estimates)

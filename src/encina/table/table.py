@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina import language
 from encina.errors import EncinaError
 from encina.language import _
 from encina.notices import note
@@ -16,7 +15,7 @@ from encina.schema import Feature, Kind
 from encina.table import spelling
 from encina.table.column import Column
 from encina.table.frames import Source, Typed
-from encina.threads import thread_count
+from encina.threads import Crew, thread_count
 
 if TYPE_CHECKING:
     import polars as pl
@@ -99,21 +98,9 @@ class Table:
         return [self._pick(self._typed[key]) for key in keys]
 
     def _type_all(self, keys: list[tuple[str, bool]], n_jobs: int | None) -> list[Typed]:
-        if (
-            self.source.rows < _ROWS_FOR_THREADS
-            or (threads := min(thread_count(n_jobs), len(keys))) < 2
-        ):
-            return [self.source.column(*key) for key in keys]
-        from concurrent.futures import ThreadPoolExecutor
-
-        spoken = language.current()
-
-        def typed(key: tuple[str, bool]) -> Typed:
-            with language.speaking(spoken):
-                return self.source.column(*key)
-
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(typed, keys))
+        large = self.source.rows >= _ROWS_FOR_THREADS
+        with Crew(min(thread_count(n_jobs), len(keys)) if large else 1) as crew:
+            return crew.map(lambda key: self.source.column(*key), keys)
 
     def column_like(self, feature: Feature) -> Column:
         """The column of that name, read as it was in training."""
