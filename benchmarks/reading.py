@@ -76,7 +76,7 @@ def compare_speed(folder, rows):
     clean = write(folder / "clean.csv", rows, spanish=False)
     spanish = write(folder / "spanish.csv", rows, spanish=True)
     for one, other in zip(typed(clean), typed(spanish), strict=True):
-        assert (one.kind, one.categories) == (other.kind, other.categories), one.name
+        assert (one.dtype, one.categories) == (other.dtype, other.categories), one.name
         np.testing.assert_array_equal(one.values, other.values)
     best = best_times(
         {

@@ -18,7 +18,7 @@ from pathlib import Path
 import processes
 import races
 
-from encina.threads import usable_cpus
+from encina.runtime.threads import usable_cpus
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 HEADING = (

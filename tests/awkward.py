@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from encina import table
-from encina.learn.apply import route
 from encina.learn.fit import fit
 from encina.options import Options
+from encina.predict.routing import route
 
 NUMBER = 'R&D <5% "net"'
 TEXT = "it's\\\na name; --"
@@ -67,7 +67,7 @@ def trials(model, training, seed):
     random = np.random.default_rng(seed + 1000)
     made = columns(random, 300, new=True)
     for node in range(len(model.nodes)):
-        question = model.question(node)
+        question = model.split(node)
         if question and question.column in (NUMBER, "extreme", "mark") and question.threshold:
             at = float(question.threshold)
             for value in (at, np.nextafter(at, -np.inf)):

@@ -63,7 +63,7 @@ def in_memory(source, **options):
 def assert_same_tree(model, expected):
     every = range(len(expected.nodes))
     assert len(model.nodes) == len(expected.nodes)
-    assert list(map(model.question, every)) == list(map(expected.question, every))
+    assert list(map(model.split, every)) == list(map(expected.split, every))
     assert model.target == expected.target
     assert np.array_equal(model.counts, expected.counts)
     assert np.array_equal(model.nodes["rows"], expected.nodes["rows"])

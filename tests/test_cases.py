@@ -92,7 +92,7 @@ def neighbours(value):
 def test_awkward_numbers_make_two_pure_leaves(x, tmp_path):
     tree = textbook(x)
     assert tree.n_leaves == 2
-    assert x[1] < tree.model.question(0).threshold <= x[2]
+    assert x[1] < tree.model.split(0).threshold <= x[2]
     tree.save(tmp_path / "tree.json")
     strict_json((tmp_path / "tree.json").read_text())
     assert list(encina.load(tmp_path / "tree.json").predict({"x": x})) == AABB
@@ -182,7 +182,7 @@ def test_na_and_none_are_text_except_among_numbers(tmp_path):
     columns = {"region": ["NA", "NA", "EU", "EU"], "n": [1, "NA", 8, 9]}
     table = write_csv(tmp_path / "t.csv", columns | {"risk": ["None", "None", "High", "High"]})
     ranking = encina.rank(table, "risk", ask=["region", "n>=5"])
-    questions = {scored.column: scored.question for scored in ranking}
+    questions = {scored.column: scored.split for scored in ranking}
     assert ranking.ranked.target.classes == ("High", "None")
     assert not questions["region"].blanks_seen
     assert questions["n"].blanks_seen

@@ -4,8 +4,8 @@ import stat
 
 import pytest
 
-from encina import files
 from encina.errors import EncinaError
+from encina.runtime import files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
 

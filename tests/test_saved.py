@@ -10,10 +10,11 @@ import awkward
 import numpy as np
 import pytest
 
-from encina import saved, table
+from encina import table
 from encina.errors import EncinaError
-from encina.learn.apply import route
-from encina.learn.doubts import doubts
+from encina.model import saved
+from encina.predict.drift import doubts
+from encina.predict.routing import route
 from encina.views.exports import FORMATS, export, nodes_frame
 from encina.views.report import tree_page
 from encina.views.rules import rule_text
@@ -51,8 +52,8 @@ def test_a_reloaded_tree_asks_and_answers_the_same(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_evidence_of_any_tree_is_kept(seed):
     model, _training = awkward.grown(seed, assess=True, prune=seed % 2 == 0, max_depth=3)
-    assert model.evidence.rivals
-    assert saved.loads(saved.dumps(model)).evidence == model.evidence
+    assert model.diagnostics.competitors
+    assert saved.loads(saved.dumps(model)).diagnostics == model.diagnostics
 
 
 @pytest.mark.parametrize("example", ["lesson", "students", "bikes"])
@@ -92,19 +93,19 @@ def test_the_first_format_still_opens():
     model = saved.load(FIXTURE)
     answers = ["fails", "passes", "passes", "fails", "passes", "fails", "passes"]
     assert awkward.predicted(model, ROWS) == answers
-    assert model.evidence.unseen.rows == model.rows(0)
+    assert model.diagnostics.unseen.rows == model.rows(0)
 
 
 def test_evidence_is_cut_to_its_limit_from_the_deepest_nodes(monkeypatch):
     model = assessed()
-    many = dict.fromkeys(range(len(model.nodes)), model.evidence.rivals[0])
-    model = replace(model, evidence=replace(model.evidence, rivals=many))
+    many = dict.fromkeys(range(len(model.nodes)), model.diagnostics.competitors[0])
+    model = replace(model, diagnostics=replace(model.diagnostics, competitors=many))
     size = len(json.dumps(strict_json(saved.dumps(model))["evidence"], ensure_ascii=False))
     monkeypatch.setattr(saved, "MOST_EVIDENCE_BYTES", size - 1000)
-    evidence = saved.loads(saved.dumps(model)).evidence
-    assert 0 < len(evidence.rivals) < len(many)
-    assert list(evidence.rivals) == list(range(len(evidence.rivals)))
-    assert evidence.unseen == model.evidence.unseen
+    diagnostics = saved.loads(saved.dumps(model)).diagnostics
+    assert 0 < len(diagnostics.competitors) < len(many)
+    assert list(diagnostics.competitors) == list(range(len(diagnostics.competitors)))
+    assert diagnostics.unseen == model.diagnostics.unseen
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from babel.messages.pofile import read_po
 from terminal import output, refusal
 
 from encina.cli.program import COMMANDS
-from encina.language import speaking
+from encina.runtime.language import speaking
 from encina.views.wording import rows_text
 
 

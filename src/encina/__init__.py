@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from encina.estimators import TreeClassifier as TreeClassifier
     from encina.estimators import TreeRegressor as TreeRegressor
     from encina.estimators import information_gain as information_gain
-    from encina.language import speaking
     from encina.ranking import Ranking
+    from encina.runtime.language import speaking
     from encina.tree import Tree
 
 # The estimators are not listed, so that `import *` works without scikit-learn.
@@ -41,7 +41,7 @@ _HOMES = {
     "information_gain": "estimators",
     "load": "api",
     "rank": "api",
-    "speaking": "language",
+    "speaking": "runtime.language",
 }
 
 

@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from encina import impurity
 from encina.errors import EncinaError
-from encina.keywords import as_tuple, settings_of
-from encina.language import _
+from encina.model import impurity
+from encina.options import GROWING, as_tuple, settings_of
+from encina.runtime.language import _
 from encina.tree import Tree
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def rank(
     from encina.ranking import Ranking
     from encina.sources import open_source
 
-    chosen, reading = settings_of(options | {"target": target})
+    chosen, reading = settings_of(options | {"target": target}, without=GROWING)
     source = open_source(table, reading)
     return Ranking(source.rank(chosen, as_tuple(ask), column, as_tuple(thresholds)))
 
@@ -109,6 +109,6 @@ def grow(
 
 def load(path: str | PathLike[str]) -> Tree:
     """Read a tree that `Tree.save` or `encina grow -o` wrote."""
-    from encina import saved
+    from encina.model import saved
 
     return Tree(saved.load(Path(path)))

@@ -1,9 +1,15 @@
-"""Everything that a user can choose, as two frozen bundles."""
+"""Everything that a user can choose, as two frozen bundles that check themselves when made."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any
 
-from encina.schema import Label
+from encina.errors import EncinaError, Option
+from encina.model.schema import Label
+from encina.runtime.language import _, listing
 
 CRITERIA = ("entropy", "gain_ratio", "gini")
 TASKS = ("classification", "regression")
@@ -57,3 +63,91 @@ class Options:
     # How to run
     seed: int = 0
     n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, default in _defaults(Options).items():
+            if (value := getattr(self, name)) is default:
+                continue
+            if default == ():
+                object.__setattr__(self, name, as_tuple(value))
+            elif wanted := _unmet(name, value, default):
+                message = _("{option} must be {wanted}, not {value}.")
+                raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))
+
+
+_CHOICES = {"criterion": CRITERIA, "task": TASKS, "words": WORD_RULES}
+_SMALLEST_COUNTS = {
+    "max_depth": 1,
+    "max_leaf_nodes": 1,
+    "min_samples_leaf": 1,
+    "min_samples_split": 2,
+    "seed": 0,
+}
+_AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
+_TEXTS = ("first", "weight")
+# The options that shape a tree, and so mean nothing to a ranking.
+GROWING = (
+    *("max_depth", "max_leaf_nodes", "min_samples_split", "min_impurity_decrease", "ccp_alpha"),
+    *("prune", "first", "search", "assess", "miss_cost"),
+)
+
+
+def _unmet(name: str, value: Any, default: object) -> str | None:
+    """What an option must be, in words, if `value` is not that."""
+    if name in _CHOICES and value not in _CHOICES[name]:
+        return listing(_CHOICES[name], either=True)
+    if name in _SMALLEST_COUNTS:
+        least = _SMALLEST_COUNTS[name]
+        if not isinstance(value, int | Integral) or int(value) < least:
+            return _("a whole number from {least} up").format(least=least)
+    if name in _AMOUNTS:
+        amount = float(value) if isinstance(value, float | Real) else math.nan
+        if not 0 <= amount < math.inf or (name == "miss_cost" and not amount):
+            return _("a positive number")
+    if name == "target" and not isinstance(value, str):
+        return _('the name of a column, or a condition such as "G3<10"')
+    if name in _TEXTS and not isinstance(value, str):
+        return _("text")
+    if isinstance(default, bool) and value not in (True, False):
+        return listing(["True", "False"], either=True)
+    if name == "n_jobs" and (not isinstance(value, Integral) or not value):
+        return _("a number of threads, or -1 for all")
+    return None
+
+
+@cache
+def _defaults(bundle: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in fields(bundle)}
+
+
+def as_tuple(items: Any) -> tuple[Any, ...]:
+    """One name or number stands for a list of one."""
+    if items is None:
+        return ()
+    return tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,)
+
+
+def _refuse_unknown(keywords: Iterable[str], known: list[str]) -> None:
+    for name in keywords:
+        if name not in known:
+            from difflib import get_close_matches
+
+            options = listing(get_close_matches(name, known) or known, either=True)
+            message = _("There is no option {name}. Use {options}.")
+            raise EncinaError(message, name=Option(name), options=options)
+
+
+def reading_of(keywords: Mapping[str, Any]) -> Reading:
+    _refuse_unknown(keywords, [*_defaults(Reading)])
+    return Reading(**keywords)
+
+
+def settings_of(
+    keywords: Mapping[str, Any], without: Iterable[str] = ()
+) -> tuple[Options, Reading]:
+    """From a call's keywords. The options in `without` are refused."""
+    learning = [name for name in _defaults(Options) if name not in without]
+    _refuse_unknown(keywords, [*learning, *_defaults(Reading)])
+    options = {name: value for name, value in keywords.items() if name in learning}
+    reading = {name: value for name, value in keywords.items() if name not in options}
+    return Options(**options), Reading(**reading)

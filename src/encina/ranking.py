@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
-from encina.evidence import Ranked, Scored, SetAside
+from encina.model.diagnostics import RankedSplits, SetAside
+from encina.model.statistics import ScoredSplit
 from encina.views.ranking_text import write_ranking
 from encina.views.records import question_record, ranking_record
 from encina.views.screen import Screen
@@ -12,24 +13,24 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Ranking(Sequence[Scored]):
+class Ranking(Sequence[ScoredSplit]):
     """Questions, best first. Each has `column`, `threshold`, `gain` and `entropy_after`."""
 
-    def __init__(self, ranked: Ranked) -> None:
+    def __init__(self, ranked: RankedSplits) -> None:
         self.ranked = ranked
 
     @overload
-    def __getitem__(self, index: int) -> Scored: ...
+    def __getitem__(self, index: int) -> ScoredSplit: ...
     @overload
-    def __getitem__(self, index: slice) -> tuple[Scored, ...]: ...
-    def __getitem__(self, index: int | slice) -> Scored | tuple[Scored, ...]:
+    def __getitem__(self, index: slice) -> tuple[ScoredSplit, ...]: ...
+    def __getitem__(self, index: int | slice) -> ScoredSplit | tuple[ScoredSplit, ...]:
         return self.ranked.questions[index]
 
     def __len__(self) -> int:
         return len(self.ranked.questions)
 
     @property
-    def recommended(self) -> Scored | None:
+    def recommended(self) -> ScoredSplit | None:
         """The best question after allowing for chance; None if none gains anything."""
         return None if self.ranked.recommended is None else self[self.ranked.recommended]
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from encina import table as tables
-from encina.evidence import Ranked, Score
-from encina.learn import apply
-from encina.learn.doubts import Doubt, doubts
-from encina.model import Model
+from encina.model.diagnostics import RankedSplits
+from encina.model.model import Model
+from encina.model.statistics import Metrics
 from encina.options import Options, Reading
+from encina.predict import routing
+from encina.predict.drift import Drift, doubts
 
 Thresholds = Sequence[str | int | float]
 
@@ -23,8 +24,8 @@ class InMemory:
 
     def rank(
         self, options: Options, ask: Sequence[str], column: str | None, thresholds: Thresholds
-    ) -> Ranked:
-        from encina.learn.rank import rank
+    ) -> RankedSplits:
+        from encina.learn.ranker import rank
 
         return rank(self.table, options, ask, column, thresholds)
 
@@ -33,11 +34,11 @@ class InMemory:
 
         return fit(self.table, options)
 
-    def doubts(self, model: Model) -> list[Doubt]:
+    def doubts(self, model: Model) -> list[Drift]:
         return doubts(model, self.table)
 
-    def evaluate(self, model: Model) -> Score:
-        return apply.evaluate(model, self.table)
+    def evaluate(self, model: Model) -> Metrics:
+        return routing.evaluate(model, self.table)
 
     def map(self, function: Callable[[tables.Table], Any]) -> Any:
         return function(self.table)
@@ -54,7 +55,7 @@ class OnCluster:
 
     def rank(
         self, options: Options, ask: Sequence[str], column: str | None, thresholds: Thresholds
-    ) -> Ranked:
+    ) -> RankedSplits:
         from encina import distributed
 
         return distributed.rank(self.source, self.reading, options, ask, column, thresholds)
@@ -64,11 +65,11 @@ class OnCluster:
 
         return distributed.fit(self.source, self.reading, options)
 
-    def doubts(self, model: Model) -> list[Doubt]:
+    def doubts(self, model: Model) -> list[Drift]:
         """They come with the work itself, which spares a pass over the table."""
         return []
 
-    def evaluate(self, model: Model) -> Score:
+    def evaluate(self, model: Model) -> Metrics:
         from encina import distributed
 
         return distributed.evaluate(model, self.source, self.reading)

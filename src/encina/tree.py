@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.evidence import Score
-from encina.keywords import reading_of
-from encina.language import _, whole
-from encina.model import Model
-from encina.nodes import Floats
-from encina.schema import Label
+from encina.model.arrays import Floats
+from encina.model.model import Model
+from encina.model.schema import Label
+from encina.model.statistics import Metrics
+from encina.options import reading_of
+from encina.runtime.language import _, whole
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from encina.predictions import Predictor
+    from encina.predict.predictor import Predictor
     from encina.sources import Source
 
 
@@ -52,9 +52,9 @@ class Tree:
         return self.model.depth
 
     @property
-    def unseen(self) -> Score | None:
+    def unseen(self) -> Metrics | None:
         """The score on rows that played no part in growing it; None with `assess=False`."""
-        return self.model.evidence.unseen
+        return self.model.diagnostics.unseen
 
     @property
     def columns_used(self) -> list[str]:
@@ -69,16 +69,16 @@ class Tree:
 
     @cached_property
     def _predictor(self) -> "Predictor":
-        from encina.predictions import Predictor
+        from encina.predict.predictor import Predictor
 
         return Predictor(self.model)
 
     def _open(self, table: Any, reading: dict[str, Any]) -> "Source":
-        from encina.learn import doubts
+        from encina.predict import drift
         from encina.sources import open_source
 
         source = open_source(self._named(table), reading_of(reading))
-        doubts.warn(source.doubts(self.model), stacklevel=3)
+        drift.warn(source.doubts(self.model), stacklevel=3)
         return source
 
     def _named(self, table: Any) -> Any:
@@ -96,10 +96,10 @@ class Tree:
         return dict(zip(names, np.asarray(plain).T, strict=True))
 
     def _route_array(self, array: NDArray[Any], answers: NDArray[Any]) -> NDArray[Any]:
-        from encina.learn import doubts
-        from encina.learn.apply import route_array
+        from encina.predict import drift
+        from encina.predict.routing import route_array
 
-        doubts.warn(doubts.array_doubts(self.model, array), stacklevel=3)
+        drift.warn(drift.array_doubts(self.model, array), stacklevel=3)
         return route_array(self.model, array, answers=answers)
 
     def predict(self, table: Any, **reading: Any) -> NDArray[Any]:
@@ -124,13 +124,13 @@ class Tree:
         reasons: list[str] = texts.tolist() if isinstance(texts, np.ndarray) else texts
         return reasons
 
-    def evaluate(self, table: Any, **reading: Any) -> Score:
+    def evaluate(self, table: Any, **reading: Any) -> Metrics:
         """Score the tree on rows whose outcome is known."""
         return self._open(table, reading).evaluate(self.model)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the tree as JSON, for `encina.load` and the commands."""
-        from encina import saved
+        from encina.model import saved
 
         saved.save(self.model, Path(path), [self._source] if self._source else [])
 
@@ -144,7 +144,7 @@ class Tree:
         if light is None:
             return render(self.model, format)
         from encina import table as tables
-        from encina.predictions import leaf_of
+        from encina.predict.predictor import leaf_of
 
         table = tables.read(self._named(light))
         return render(self.model, format, lit=leaf_of(self.model, table, row, first=0))

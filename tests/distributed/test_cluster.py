@@ -11,10 +11,12 @@ from spread import continuous, few_values, on_cluster, written
 from terminal import output, record, refusal
 
 import encina
-from encina import distributed, notices, saved
+from encina import distributed
 from encina.distributed import cluster
 from encina.errors import EncinaError
-from encina.language import speaking
+from encina.model import saved
+from encina.runtime import notices
+from encina.runtime.language import speaking
 
 
 class Killer(notices.Listener):

@@ -4,10 +4,11 @@ import polars as pl
 import pytest
 from spread import assert_same_tree, continuous, few_values, in_memory, on_cluster, written
 
-from encina import saved, table
+from encina import table
 from encina.distributed import levels, pieces
-from encina.evidence import SetAside, Why
-from encina.learn.apply import evaluate, route
+from encina.model import saved
+from encina.model.diagnostics import SetAside, Why
+from encina.predict.routing import evaluate, route
 from encina.views.report import tree_page
 
 pytestmark = pytest.mark.usefixtures("client")
@@ -50,7 +51,7 @@ def test_few_values_give_the_tree_grown_in_memory(folder, options):
     model = on_cluster(folder, **options)
     assert expected.n_leaves > 3
     assert_same_tree(model, expected)
-    assert model.evidence == expected.evidence
+    assert model.diagnostics == expected.diagnostics
 
 
 @pytest.mark.parametrize("options", [GRADE, AMOUNT | {"weight": "weight", "min_samples_leaf": 5}])
@@ -74,24 +75,24 @@ def test_continuous_columns_are_binned_and_nearly_as_accurate(tmp_path):
     frame, fresh = continuous(40_000), table.read(continuous(40_000, seed=1))
     model = on_cluster(written(frame, tmp_path), target="y", max_depth=7)
     accuracy = evaluate(model, fresh).accuracy
-    assert model.evidence.binned == ("a", "b", "c")
+    assert model.diagnostics.binned == ("a", "b", "c")
     assert accuracy > evaluate(in_memory(frame, target="y", max_depth=7), fresh).accuracy - 0.005
-    assert (model.method.sizing, model.evidence.unseen.method) == ("holdout", "holdout")
-    assert model.evidence.unseen.rows == pytest.approx(8000, rel=0.05)
-    assert model.evidence.unseen.accuracy == pytest.approx(accuracy, abs=0.015)
+    assert (model.method.sizing, model.diagnostics.unseen.method) == ("holdout", "holdout")
+    assert model.diagnostics.unseen.rows == pytest.approx(8000, rel=0.05)
+    assert model.diagnostics.unseen.accuracy == pytest.approx(accuracy, abs=0.015)
     # The printed thresholds send the training rows where the sums said they went.
     reached = np.bincount(route(model, table.read(frame)), minlength=len(model.nodes))
     assert np.array_equal(reached, model.nodes["rows"] * (model.nodes["branches"] == 0))
     assert tree_page(saved.loads(saved.dumps(model))) == tree_page(model)
-    assert model.evidence.rivals[0][0].question == model.question(0)
+    assert model.diagnostics.competitors[0][0].split == model.split(0)
 
 
 def test_noise_is_pruned_away_and_a_memorised_tree_scores_as_chance(tmp_path):
     frame = continuous(1500).with_columns(y=np.random.default_rng(5).random(1500) < 0.5)
     assert on_cluster(written(frame, tmp_path), target="y", max_depth=5).n_leaves <= 2
     memorised = on_cluster(tmp_path, target="y", prune=False, max_depth=12)
-    assert memorised.evidence.unseen.accuracy < 0.58
-    assert memorised.evidence.depth_curve.seen[-1] > 0.65
+    assert memorised.diagnostics.unseen.accuracy < 0.58
+    assert memorised.diagnostics.depth_curve.seen[-1] > 0.65
 
 
 def test_extreme_values_keep_their_place_in_bins(tmp_path):
@@ -104,7 +105,7 @@ def test_extreme_values_keep_their_place_in_bins(tmp_path):
         }
     )
     model = on_cluster(written(frame, tmp_path), target="y", max_depth=4, **TEXTBOOK)
-    assert model.evidence.binned == ("wide", "spiky")
+    assert model.diagnostics.binned == ("wide", "spiky")
     assert evaluate(saved.loads(saved.dumps(model)), table.read(frame)).accuracy > 0.995
 
 
@@ -122,8 +123,8 @@ def test_columns_are_set_aside_for_what_all_the_files_hold(tmp_path):
     )
     model = on_cluster(written(frame, tmp_path), target="y", **TEXTBOOK)
     reasons = {"row": Why.COUNTER, "name": Why.IDENTIFIER, "same": Why.CONSTANT, "none": Why.EMPTY}
-    assert model.evidence.set_aside == tuple(SetAside(*entry) for entry in reasons.items())
-    assert (model.question(0).column, model.question(0).threshold) == ("file", 1)
+    assert model.diagnostics.set_aside == tuple(SetAside(*entry) for entry in reasons.items())
+    assert (model.split(0).column, model.split(0).threshold) == ("file", 1)
 
 
 @pytest.mark.parametrize("seed", [2, 3, 4])
@@ -140,7 +141,7 @@ def test_empty_files_and_files_with_no_answers_change_nothing(tmp_path):
         part.write_parquet(tmp_path / f"{number}.parquet")
     model = on_cluster(tmp_path, **options)
     assert_same_tree(model, in_memory(frame, **options))
-    assert model.evidence.blank_targets == 200 + frame["grade"].null_count()
+    assert model.diagnostics.blank_targets == 200 + frame["grade"].null_count()
 
 
 def test_csv_files_in_different_forms_are_one_table(tmp_path):

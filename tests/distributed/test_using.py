@@ -9,10 +9,10 @@ from spread import assert_same_tree, continuous, few_values, in_memory, written
 
 import encina
 from encina import distributed, table
-from encina.learn.apply import evaluate
-from encina.learn.rank import rank
+from encina.learn.ranker import rank
 from encina.options import Options, Reading
-from encina.predictions import Predictor
+from encina.predict.predictor import Predictor
+from encina.predict.routing import evaluate
 
 pytestmark = pytest.mark.usefixtures("client")
 

@@ -6,10 +6,10 @@ import pytest
 from sklearn.datasets import make_classification, make_regression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from encina.learn.apply import route
 from encina.learn.fit import fit
-from encina.learn.rank import rank
+from encina.learn.ranker import rank
 from encina.options import Options
+from encina.predict.routing import route
 from encina.table import read
 
 TARGETS = [
@@ -107,7 +107,7 @@ def test_gain_ratio_divides_each_columns_best_gain_by_its_split_information(seed
         information = oracle.cost(range(len(groups)), list(map(len, groups)), "entropy") / 80
         ratios[name] = oracle.gain(groups, answers, weights, "entropy") / information
     assert {q.column: q.score for q in rank(table, options).questions} == pytest.approx(ratios)
-    assert fit(table, options).question(0).column == max(ratios, key=ratios.get)
+    assert fit(table, options).split(0).column == max(ratios, key=ratios.get)
 
 
 def same_groups(ours, theirs):

@@ -12,7 +12,7 @@ import encina
 
 PROGRAM = """
 import numpy as np
-from encina.kernels.targets import fill_terms
+from encina.kernels.criteria import fill_terms
 terms = np.empty(5)
 fill_terms(terms, False)
 print(terms[4])
@@ -35,7 +35,7 @@ def run(install, **variables):
 
 def test_an_upgrade_of_a_formula_in_another_file_is_compiled_afresh(install):
     assert [run(install), run(install)] == [(8, True), (8, False)]
-    formulas = install / "impurity.py"
+    formulas = install / "model" / "impurity.py"
     formulas.write_text(formulas.read_text().replace("math.log2(weight)", "math.sqrt(weight * 4)"))
     assert run(install) == (16, True)
 

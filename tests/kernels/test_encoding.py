@@ -4,9 +4,9 @@ import pytest
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
 from encina.kernels.encoding import sort_by
 from encina.kernels.thresholds import threshold_between
-from encina.learn.candidates import numeric_info
-from encina.learn.sample import counted_classes, encode
-from encina.threads import Crew
+from encina.learn.features import numeric_info
+from encina.learn.sorted_index import counted_classes, encode
+from encina.runtime.threads import ThreadPool
 
 
 @pytest.mark.parametrize("layout", ["C", "F"])
@@ -22,7 +22,7 @@ def test_rows_are_sorted_by_every_bit_of_their_values(layout):
         ]
     ).copy(layout)
     outcome = counted_classes(random.integers(0, 2, rows, np.int32), 2, False)
-    sample = encode(matrix, numeric_info(4), outcome, Crew())
+    sample = encode(matrix, numeric_info(4), outcome, ThreadPool())
     for values, column, line in zip(matrix.T, sample.columns.info, sample.order[1:], strict=True):
         assert np.array_equal(line >> 1, np.argsort(values, stable=True))
         assert np.array_equal(line & 1, outcome.labels[line >> 1])

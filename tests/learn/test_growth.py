@@ -8,8 +8,8 @@ import oracle
 import pytest
 
 import encina
-from encina import saved
-from encina.threads import Crew, thread_count, usable_cpus
+from encina.model import saved
+from encina.runtime.threads import ThreadPool, thread_count, usable_cpus
 
 
 def simulated(rows, classes, seed=0):
@@ -59,7 +59,7 @@ def test_whole_weights_ask_what_repeated_rows_ask(seed, classes):
 
     def asked(model):
         # Which side of a grouping is listed depends on rows, so compare the weights that it parts.
-        found = ((model.question(node), node) for node in model.walk())
+        found = ((model.split(node), node) for node in model.walk())
         total = model.nodes["weight"][0]
         return sorted(
             (q.column, q.threshold or 0, round(model.nodes["weight"][node] / total, 9))
@@ -80,8 +80,8 @@ def test_a_cost_moves_the_answers_and_leaves_the_probabilities_true():
 def test_default_threads_do_not_multiply(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert thread_count(None) == thread_count(-1) == usable_cpus() <= os.cpu_count()
-    with Crew(2) as crew:
-        assert crew.map(thread_count, [None, 3]) == [1, 3]
+    with ThreadPool(2) as pool:
+        assert pool.map(thread_count, [None, 3]) == [usable_cpus(), 3]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert thread_count(None) == 1
 
@@ -105,9 +105,9 @@ def test_ctrl_c_stops_every_thread():
             signal.pthread_kill(main, signal.SIGINT)
         with pytest.raises(CancelledError):
             while True:
-                crew.alone().check()
+                pool.alone().check()
         stopped.append(position)
 
-    with pytest.raises(KeyboardInterrupt), Crew(2) as crew:
-        crew.map(endless, range(2))
+    with pytest.raises(KeyboardInterrupt), ThreadPool(2) as pool:
+        pool.map(endless, range(2))
     assert 0 in stopped

@@ -42,7 +42,7 @@ def test_weighted_numeric_scores_agree_with_scikit_learn():
 
 
 def test_the_depth_curve_shows_memorising():
-    curve = encina.grow(noisy(0), "mark<1").model.evidence.depth_curve
+    curve = encina.grow(noisy(0), "mark<1").model.diagnostics.depth_curve
     assert list(curve.seen) == sorted(curve.seen)
     assert curve.seen[-1] == 1
     assert curve.unseen[0] < curve.unseen[-1] < curve.unseen[1]
@@ -50,8 +50,10 @@ def test_the_depth_curve_shows_memorising():
 
 def test_a_column_that_gives_the_answer_away_is_named():
     table = noisy(0)
-    assert encina.grow(table, "mark<1").model.evidence.giveaway is None
-    assert encina.grow({**table, "copy": table["mark"]}, "mark<1").model.evidence.giveaway == "copy"
+    assert encina.grow(table, "mark<1").model.diagnostics.leakage is None
+    assert (
+        encina.grow({**table, "copy": table["mark"]}, "mark<1").model.diagnostics.leakage == "copy"
+    )
 
 
 @pytest.mark.parametrize(("unit", "weight"), [(1e-170, 1), (1e160, 1), (1, 1e-200), (1, 1e200)])

@@ -19,7 +19,7 @@ def test_it_passes_over_the_highest_gain_for_a_better_tree_and_says_so(limit):
     assert encina.grow(table, "y", **limit).columns_used[0] == "lure"
     assert (tree.n_leaves, sorted(tree.columns_used)) == (4, ["a", "b"])
     assert tree.predict(table).tolist() == table["y"].tolist()
-    assert tree.model.evidence.looked_ahead == (0,)
+    assert tree.model.diagnostics.looked_ahead == (0,)
     assert "ooking ahead" in str(tree)
 
 

@@ -6,19 +6,19 @@ import oracle
 import pytest
 
 import encina
-from encina.learn import growth, sizing
-from encina.learn.problem import pose
+from encina.learn import growth, pruning
+from encina.learn.dataset import pose
 from encina.options import Options
+from encina.runtime.threads import ThreadPool
 from encina.table import read
-from encina.threads import Crew
 
 
 def small_tree(seed):
     random = np.random.default_rng(seed)
     columns = oracle.random_columns(random, 120, categories=3)
     table = read({**columns, "y": oracle.random_answers(random, columns, 3)})
-    problem = pose(table, Options("y", multiway=True, max_leaf_nodes=12), Crew())
-    return growth.grow(problem.sample, problem.rules(wary=False), Crew()).cut()
+    problem = pose(table, Options("y", multiway=True, max_leaf_nodes=12), ThreadPool())
+    return growth.grow(problem.sample, problem.rules(wary=False), ThreadPool()).cut()
 
 
 def prunings(nodes, index=0):
@@ -39,13 +39,13 @@ def test_pruning_finds_the_best_of_all_subtrees(seed):
     tree = small_tree(seed)
     costs, ways = tree.nodes["cost"].copy(), list(prunings(tree.nodes))
     prices = np.geomspace(0.3, 100, 25)
-    levels = sizing.closing_levels(tree, costs, prices, keep_first=False)
+    levels = pruning.closing_levels(tree, costs, prices, keep_first=False)
     for level, price in enumerate(prices):
         pruned = tree.cut(levels > level)
         least = min(cost + price * leaves for leaves, cost in ways)
         assert cost_of(pruned) + price * pruned.leaves == pytest.approx(least)
     for most in range(1, 13):
-        pruned = sizing.within(tree, costs, most)
+        pruned = pruning.within(tree, costs, most)
         assert pruned.leaves <= most
         assert cost_of(pruned) == pytest.approx(min(c for leaves, c in ways if leaves <= most))
 

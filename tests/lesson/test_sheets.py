@@ -27,7 +27,7 @@ TABLES = {
 
 
 def assert_by_hand(working, sample):
-    values, threshold = sample.columns[working.question.column], working.question.threshold
+    values, threshold = sample.columns[working.split.column], working.split.threshold
     groups = groups_of(values, sample.outcomes, threshold)
     if threshold is not None:
         groups = {"yes": groups[True], "no": groups[False]}
@@ -39,7 +39,7 @@ def assert_by_hand(working, sample):
 
 
 def figures(workings):
-    return {w.question.column: (round(w.after, 3), round(w.gain, 3)) for w in workings}
+    return {w.split.column: (round(w.after, 3), round(w.gain, 3)) for w in workings}
 
 
 def test_the_usual_sheet_has_the_textbook_numbers():
@@ -62,9 +62,9 @@ def test_every_answer_agrees_with_hand_arithmetic(kind):
         assert_by_hand(working, sample)
     assert sample.outcomes[sheet.change.row - 1] == sheet.change.old != sheet.change.new
     for old, new in zip(sheet.first, sheet.change.workings, strict=True):
-        assert (new.question.column, new.question.threshold) == (
-            old.question.column,
-            old.question.threshold,
+        assert (new.split.column, new.split.threshold) == (
+            old.split.column,
+            old.split.threshold,
         )
         assert_by_hand(new, sample.relabelled(sheet.change.row - 1, sheet.change.new))
     for branch in sheet.branches:
@@ -80,7 +80,7 @@ def test_a_sample_has_both_labels_and_a_clear_but_imperfect_winner(seed):
     (sheet,) = sheets_of(table, rows=10, seed=seed)
     sample = sheet.sample
     loser, winner = sorted(
-        gain(sample.columns[w.question.column], sample.outcomes, w.question.threshold)
+        gain(sample.columns[w.split.column], sample.outcomes, w.split.threshold)
         for w in sheet.first
     )
     assert len(sample.outcomes) == 10
@@ -100,7 +100,7 @@ def test_a_sample_holds_whole_rows_of_the_table():
 def test_the_best_threshold_is_among_the_three_tried():
     sheet = sheets_of(TABLES["mixed"])[0]
     values, labels = sheet.sample.columns[sheet.thresholds.column], sheet.sample.outcomes
-    assert len({working.question.threshold for working in sheet.thresholds.workings}) == 3
+    assert len({working.split.threshold for working in sheet.thresholds.workings}) == 3
     assert max(working.gain for working in sheet.thresholds.workings) == pytest.approx(
         max(gain(values, labels, value) for value in values)
     )
@@ -155,7 +155,7 @@ def test_a_class_list_loses_its_order_along_with_its_names(ignore):
 
 def test_a_textbook_column_that_counts_up_is_still_asked_about():
     table = {"hours": list(range(1, 11)), "result": list("nnnynyyyyy")}
-    assert [working.question.column for working in sheets_of(table)[0].first] == ["hours"] * 2
+    assert [working.split.column for working in sheets_of(table)[0].first] == ["hours"] * 2
 
 
 @pytest.mark.parametrize("rows", [12, 150])

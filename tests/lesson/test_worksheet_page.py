@@ -4,8 +4,8 @@ import pytest
 from browser import DESKTOP, PHONE, overlaps, scrolls_sideways
 from classroom import entropy, groups_of, pupils, sheets_of, usual_sheet
 
-from encina.language import speaking
 from encina.lesson.pages import page
+from encina.runtime.language import speaking
 
 HOSTILE = ("</script><img src=x onerror=alert(1)>", 'R&D <5% "net" {0}', "a>=b")
 

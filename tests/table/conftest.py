@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from encina import notices, table
+from encina import table
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
+from encina.runtime import notices
 
 
 @pytest.fixture
@@ -45,11 +46,13 @@ def shown():
 
     def shown(column):
         def value(stored):
-            if not column.kind.ordered:
+            if not column.dtype.numeric:
                 return column.categories[stored]
-            if column.kind is Kind.NUMBER:
+            if column.dtype is DType.NUMBER:
                 return stored
-            return str(np.datetime64(int(stored), "D" if column.kind is Kind.DATE else "us").item())
+            return str(
+                np.datetime64(int(stored), "D" if column.dtype is DType.DATE else "us").item()
+            )
 
         cells = zip(column.values.tolist(), column.is_blank(), strict=True)
         return [None if blank else value(stored) for stored, blank in cells]
@@ -62,8 +65,8 @@ def trained():
     """What a tree would remember of a column."""
 
     def trained(column):
-        ends = (np.nanmin(column.values), np.nanmax(column.values)) if column.kind.ordered else ()
-        remembered = (column.name, column.kind, column.categories, column.spellings, column.loose)
+        ends = (np.nanmin(column.values), np.nanmax(column.values)) if column.dtype.numeric else ()
+        remembered = (column.name, column.dtype, column.categories, column.spellings, column.loose)
         return Feature(*remembered, *map(float, ends), notation=column.notation)
 
     return trained

@@ -1,7 +1,7 @@
 import pytest
 
 from encina.errors import EncinaError
-from encina.schema import Feature, Kind
+from encina.model.schema import DType, Feature
 
 INF = float("inf")
 
@@ -31,7 +31,7 @@ INF = float("inf")
 )
 def test_numbers(cells, expected, column_of, shown):
     column = column_of(*cells)
-    assert (column.kind, shown(column)) == (Kind.NUMBER, expected)
+    assert (column.dtype, shown(column)) == (DType.NUMBER, expected)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_numbers(cells, expected, column_of, shown):
 )
 def test_categories(cells, column_of, shown):
     column = column_of(*cells)
-    assert (column.kind, shown(column)) == (Kind.TEXT, cells)
+    assert (column.dtype, shown(column)) == (DType.TEXT, cells)
 
 
 def test_words_among_marks_are_blanks_and_are_counted(column_of, shown, notes):
@@ -184,13 +184,13 @@ def test_many_different_texts_still_merge(column_of):
 
 def test_true_and_false_keep_their_spellings(column_of, shown):
     column = column_of("VERDADERO", "FALSO", "true", "")
-    assert (column.kind, shown(column)) == (Kind.BOOLEAN, ["true", "false", "true", None])
+    assert (column.dtype, shown(column)) == (DType.BOOLEAN, ["true", "false", "true", None])
     assert column.spellings == {"VERDADERO": "true", "FALSO": "false"}
 
 
 @pytest.mark.parametrize(("usual", "slip"), [("sí", "si"), ("aprueba", "aprueba.")])
 def test_values_that_look_alike_are_pointed_out(usual, slip, column_of, load, notes):
     assert len(column_of(usual, usual, slip, "no").categories) == 3
-    load(f"x\n{slip}\n").column_like(Feature("x", Kind.TEXT, categories=("no", usual)))
+    load(f"x\n{slip}\n").column_like(Feature("x", DType.TEXT, categories=("no", usual)))
     assert len(notes) == 2
     assert all(f'"{slip}"' in note and "count as different" in note for note in notes)

@@ -9,9 +9,9 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
-from encina.language import speaking
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
+from encina.runtime.language import speaking
 from encina.table import delimited, limits
 
 
@@ -195,7 +195,7 @@ def test_a_large_file_is_tidied_like_a_small_one(load, shown, tmp_path):
     for read in (load(text), table.read(tmp_path / "table.csv", Reading(), echo=True)):
         assert shown(read.column("b")) == [0.5] * 300
         assert read.frame.rows() == [("x", "0,50")] * 300
-        assert read.column_like(Feature("b", Kind.TEXT)).categories == ("0,50",)
+        assert read.column_like(Feature("b", DType.TEXT)).categories == ("0,50",)
     assert list(load("a,b\n" + "x,0.5\n" * 300 + "x,NaN\n").column("b").words) == ["NaN"]
     with pytest.raises(EncinaError, match=r"Line 302 .* 3 cells"):
         load("a,b\n" + "x,0.5\n" * 300 + "x,0,5\n")

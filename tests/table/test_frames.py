@@ -11,7 +11,7 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
-from encina.schema import Kind
+from encina.model.schema import DType
 
 WIDE = 2**53
 CONTAINERS = {
@@ -25,25 +25,25 @@ CONTAINERS = {
 }
 NOON = datetime(2026, 3, 1, 12, 30)
 CASES = [
-    ([1.5, None, float("inf")], Kind.NUMBER, [1.5, None, float("inf")]),
-    ([3, None, -1], Kind.NUMBER, [3, None, -1]),
-    ([WIDE + 1, None, WIDE + 3], Kind.NUMBER, [WIDE + 1, None, WIDE + 3]),
-    ([Decimal("1.25"), None], Kind.NUMBER, [1.25, None]),
-    ([True, None, False], Kind.BOOLEAN, ["true", None, "false"]),
-    (["b", "NA", None, "b ", "B", "7"], Kind.TEXT, ["b", "NA", None, "b ", "B", "7"]),
-    ([date(2026, 3, 1), None], Kind.DATE, ["2026-03-01", None]),
-    ([NOON, None], Kind.MOMENT, ["2026-03-01 12:30:00", None]),
-    ([NOON.replace(tzinfo=UTC), None], Kind.MOMENT, ["2026-03-01 12:30:00", None]),
-    ([timedelta(minutes=2), None], Kind.NUMBER, [120, None]),
+    ([1.5, None, float("inf")], DType.NUMBER, [1.5, None, float("inf")]),
+    ([3, None, -1], DType.NUMBER, [3, None, -1]),
+    ([WIDE + 1, None, WIDE + 3], DType.NUMBER, [WIDE + 1, None, WIDE + 3]),
+    ([Decimal("1.25"), None], DType.NUMBER, [1.25, None]),
+    ([True, None, False], DType.BOOLEAN, ["true", None, "false"]),
+    (["b", "NA", None, "b ", "B", "7"], DType.TEXT, ["b", "NA", None, "b ", "B", "7"]),
+    ([date(2026, 3, 1), None], DType.DATE, ["2026-03-01", None]),
+    ([NOON, None], DType.MOMENT, ["2026-03-01 12:30:00", None]),
+    ([NOON.replace(tzinfo=UTC), None], DType.MOMENT, ["2026-03-01 12:30:00", None]),
+    ([timedelta(minutes=2), None], DType.NUMBER, [120, None]),
 ]
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize(("cells", "kind", "expected"), CASES)
-def test_values_are_taken_as_they_are(container, cells, kind, expected, shown):
+@pytest.mark.parametrize(("cells", "dtype", "expected"), CASES)
+def test_values_are_taken_as_they_are(container, cells, dtype, expected, shown):
     read = table.read(CONTAINERS[container](cells))
     column = read.column("x")
-    assert (column.kind, shown(column)) == (kind, expected)
+    assert (column.dtype, shown(column)) == (dtype, expected)
     assert read.frame["x"].is_null().to_list() == [cell is None for cell in cells]
 
 
@@ -99,7 +99,7 @@ def test_numbers_declared_categorical_are_codes_in_numeric_order():
         table.read({"x": [10, 2.5, 7.0]}).column("x", categorical=True),
         table.read(pd.DataFrame({"x": pd.Categorical([10, 2.5, 7])})).column("x"),
     ):
-        assert (column.kind, column.categories) == (Kind.CODE, ("2.5", "7", "10"))
+        assert (column.dtype, column.categories) == (DType.CODE, ("2.5", "7", "10"))
         assert column.values.tolist() == [2, 0, 1]
 
 

@@ -5,7 +5,7 @@ import openpyxl
 import xlsxwriter
 
 from encina import table
-from encina.schema import Feature
+from encina.model.schema import Feature
 
 
 def workbook(cells, form="0%"):

@@ -6,8 +6,8 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
-from encina.language import speaking
-from encina.schema import Feature, Kind
+from encina.model.schema import DType, Feature
+from encina.runtime.language import speaking
 
 
 def test_names_match_whatever_their_case_padding_or_accent_form():
@@ -111,7 +111,7 @@ class TestPrediction:
     ):
         feature = trained(column_of(*training))
         column = load(f" X\tid\n{cell}\tr\n").column_like(feature)
-        assert (column.name, column.kind, shown(column)) == ("x", feature.kind, [expected])
+        assert (column.name, column.dtype, shown(column)) == ("x", feature.dtype, [expected])
 
     def test_a_file_is_matched_loosely_unless_training_was_exact(
         self, column_of, trained, load, notes
@@ -132,39 +132,39 @@ class TestPrediction:
     @pytest.mark.parametrize(
         ("feature", "values", "expected"),
         [
-            (Feature("x", Kind.CODE, ("2", "7")), [7.0, 3.0, None], ["7", "3", None]),
-            (Feature("x", Kind.CODE, ("2", "7")), ["07", "x", "NA"], ["7", "x", None]),
-            (Feature("x", Kind.TEXT, ("08001", "4")), [8001, 4], ["08001", "4"]),
-            (Feature("x", Kind.TEXT, ("a",), {"A ": "a"}, True), ["A ", "A"], ["a", "a"]),
-            (Feature("x", Kind.TEXT, ("a",)), ["A", "a"], ["A", "a"]),
-            (Feature("x", Kind.TEXT, ("False", "True")), [True], ["True"]),
-            (Feature("x", Kind.TEXT, ("a", "b")), pd.Categorical(["b"], ["b", "a"]), ["b"]),
-            (Feature("x", Kind.BOOLEAN, ("false", "true")), [1, 0], ["true", "false"]),
+            (Feature("x", DType.CODE, ("2", "7")), [7.0, 3.0, None], ["7", "3", None]),
+            (Feature("x", DType.CODE, ("2", "7")), ["07", "x", "NA"], ["7", "x", None]),
+            (Feature("x", DType.TEXT, ("08001", "4")), [8001, 4], ["08001", "4"]),
+            (Feature("x", DType.TEXT, ("a",), {"A ": "a"}, True), ["A ", "A"], ["a", "a"]),
+            (Feature("x", DType.TEXT, ("a",)), ["A", "a"], ["A", "a"]),
+            (Feature("x", DType.TEXT, ("False", "True")), [True], ["True"]),
+            (Feature("x", DType.TEXT, ("a", "b")), pd.Categorical(["b"], ["b", "a"]), ["b"]),
+            (Feature("x", DType.BOOLEAN, ("false", "true")), [1, 0], ["true", "false"]),
             (Feature("x"), ["7,5", None, "NP"], [7.5, None, None]),
             (Feature("x"), pd.Categorical([10, 2]), [10, 2]),
             (Feature("x"), [True, False], [1, 0]),
-            (Feature("x", Kind.DATE), ["2026-03-01"], ["2026-03-01"]),
-            (Feature("x", Kind.DATE), [datetime(1969, 12, 31, 23)], ["1969-12-31"]),
-            (Feature("x", Kind.MOMENT), [date(2026, 3, 1)], ["2026-03-01 00:00:00"]),
+            (Feature("x", DType.DATE), ["2026-03-01"], ["2026-03-01"]),
+            (Feature("x", DType.DATE), [datetime(1969, 12, 31, 23)], ["1969-12-31"]),
+            (Feature("x", DType.MOMENT), [date(2026, 3, 1)], ["2026-03-01 00:00:00"]),
         ],
     )
     def test_a_frame_is_read_as_training_was(self, feature, values, expected, shown):
         column = table.read({"x": values}).column_like(feature)
-        assert (column.kind, shown(column)) == (feature.kind, expected)
+        assert (column.dtype, shown(column)) == (feature.dtype, expected)
 
-    @pytest.mark.parametrize("kind", Kind)
+    @pytest.mark.parametrize("kind", DType)
     @pytest.mark.parametrize("dtype", [pl.Null, pl.String, pl.Float64, pl.Boolean, pl.Date])
     def test_an_empty_column_of_any_type_is_blank(self, kind, dtype, shown):
         column = table.read({"x": pl.Series([None, None], dtype=dtype)}).column_like(
             Feature("x", kind)
         )
-        assert (column.kind, shown(column)) == (kind, [None, None])
+        assert (column.dtype, shown(column)) == (kind, [None, None])
 
     def test_the_wrong_column_is_named(self, load):
         read = load("nota,día,nivel\nalto,46000,1\nbajo,46001,2\n")
         with pytest.raises(EncinaError, match='expects numbers in nota, but it holds "alto"'):
             read.column_like(Feature("nota"))
         with pytest.raises(EncinaError, match='expects dates in día, but it holds "46000"'):
-            read.column_like(Feature("día", Kind.DATE))
+            read.column_like(Feature("día", DType.DATE))
         with pytest.raises(EncinaError, match=r'needs a column "niveles"\. If that is "nivel"'):
             read.column_like(Feature("niveles"))

@@ -8,7 +8,7 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
-from encina.schema import Feature
+from encina.model.schema import Feature
 
 ADDED = {"prediction": pl.Series(["sí", "no"]), "probability": pl.Series([0.75, 0.125])}
 SPANISH = " código ;nota;nota;peso\n007;7,50;NP;1.200,5\n012;4;3;-2\n"

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import awkward
 import pytest
 
-from encina.language import speaking
+from encina.runtime.language import speaking
 from encina.views.exports import export
 
 CLASSES = ["<15", "a,b", "dir\\", "&amp; \\N `x` #35; $$y$$ *z*", "two\nlines"]

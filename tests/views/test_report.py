@@ -8,11 +8,12 @@ import pictured
 import pytest
 from pictured import grown, pupils, textbook, tutors_tree
 
-from encina.evidence import DepthCurve, Evidence, Score, Sweep
-from encina.language import speaking
-from encina.learn.rank import rank
+from encina.learn.ranker import rank
+from encina.model.diagnostics import DepthCurve, Diagnostics
+from encina.model.schema import DType
+from encina.model.statistics import Metrics, Sweep
 from encina.options import Options
-from encina.schema import Kind
+from encina.runtime.language import speaking
 from encina.table import read
 from encina.views import charts, explorer, findings
 from encina.views.report import ranking_fragment, ranking_page, tree_page
@@ -30,11 +31,11 @@ def sections(html):
 
 
 def with_evidence(model, **changes):
-    return replace(model, evidence=replace(model.evidence, **changes))
+    return replace(model, diagnostics=replace(model.diagnostics, **changes))
 
 
 def test_the_summary_holds_what_a_tutor_needs():
-    score = Score(300, "folds", 0.8, 0.9, 0.6, True, 0, 0.85, ((170, 10), (35, 85)), 0.7, 0.9)
+    score = Metrics(300, "folds", 0.8, 0.9, 0.6, True, 0, 0.85, ((170, 10), (35, 85)), 0.7, 0.9)
     summary = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "summary")
     assert "Which rows have final < 10?" in summary
     assert "This tree 85% Baseline 60%" in summary
@@ -56,7 +57,7 @@ def test_no_individual_appears():
 
 
 def test_the_confusion_table_leads_with_the_flagged_class():
-    score = replace(tutors_tree().evidence.unseen, confusion=((170, 10), (35, 85)))
+    score = replace(tutors_tree().diagnostics.unseen, confusion=((170, 10), (35, 85)))
     table = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "confusion")
     assert table.endswith("final < 10 85 35 final >= 10 10 170")
 
@@ -76,7 +77,7 @@ def test_a_numeric_target_is_scored_by_its_error():
 
 
 def test_a_tree_without_evidence_says_so_and_still_shows_its_arithmetic():
-    page = tree_page(replace(tutors_tree(), evidence=Evidence()))
+    page = tree_page(replace(tutors_tree(), diagnostics=Diagnostics()))
     assert sections(page) == ["summary", "importances", "outline", "rules"]
     assert "not tested on unseen rows" in words(page, "summary")
     assert "Entropy after" in words(page, "outline")
@@ -93,9 +94,9 @@ def test_a_tree_without_evidence_says_so_and_still_shows_its_arithmetic():
 )
 def test_arithmetic_from_the_counts_alone_equals_the_learners(options):
     model = grown(pupils(), **{"target": "final<10", **options})
-    bare = replace(model, evidence=Evidence())
-    assert len(model.evidence.rivals) > 1
-    for node in model.evidence.rivals:
+    bare = replace(model, diagnostics=Diagnostics())
+    assert len(model.diagnostics.competitors) > 1
+    for node in model.diagnostics.competitors:
         assert explorer.working(bare, node).arithmetic == explorer.working(model, node).arithmetic
 
 
@@ -187,18 +188,18 @@ def test_the_depth_chart_marks_the_chosen_depth():
 
 
 @pytest.mark.parametrize(
-    ("kind", "thresholds"),
+    ("dtype", "thresholds"),
     [
-        (Kind.NUMBER, (1, 2, 3)),
-        (Kind.NUMBER, (-1.7e308, 0.0, 1.7e308)),
-        (Kind.NUMBER, (1e-9, 2e-9, 3e-9)),
-        (Kind.NUMBER, (2**60, 2**60 + 2, 2**60 + 4)),
-        (Kind.NUMBER, (1.0, 1.0 + 2**-52, 1.0 + 2**-51)),
-        (Kind.DATE, (20000, 20100, 20200)),
+        (DType.NUMBER, (1, 2, 3)),
+        (DType.NUMBER, (-1.7e308, 0.0, 1.7e308)),
+        (DType.NUMBER, (1e-9, 2e-9, 3e-9)),
+        (DType.NUMBER, (2**60, 2**60 + 2, 2**60 + 4)),
+        (DType.NUMBER, (1.0, 1.0 + 2**-52, 1.0 + 2**-51)),
+        (DType.DATE, (20000, 20100, 20200)),
     ],
 )
-def test_a_sweep_peaks_in_the_middle_at_any_scale(kind, thresholds):
-    svg = charts.sweep_svg(Sweep("x", kind, thresholds, (0.1, 0.3, 0.2)), 0.3, "Gain")
+def test_a_sweep_peaks_in_the_middle_at_any_scale(dtype, thresholds):
+    svg = charts.sweep_svg(Sweep("x", dtype, thresholds, (0.1, 0.3, 0.2)), 0.3, "Gain")
     (left, peak, right), chosen = map(points, marks(svg, "polyline"))
     assert 0 < left[0] < peak[0] < right[0] < 400
     assert peak[0] == chosen[0][0] == pytest.approx((left[0] + right[0]) / 2, abs=0.2)

@@ -5,10 +5,10 @@ import pytest
 from browser import DESKTOP, PHONE, overlaps, scrolls_sideways
 from pictured import HOSTILE, grown, pupils, tutors_tree
 
-from encina.language import speaking
-from encina.learn.apply import route
-from encina.learn.rank import rank
+from encina.learn.ranker import rank
 from encina.options import Options
+from encina.predict.routing import route
+from encina.runtime.language import speaking
 from encina.table import read
 from encina.views.report import ranking_fragment, ranking_page, tree_page
 from encina.views.wording import answer_text, question_text, support_text
@@ -54,10 +54,10 @@ def test_a_node_shows_its_runners_up_and_arithmetic(visit, size):
     assert 0 < page.locator("#inspected table").bounding_box()["y"] < size[1] - 100
     assert overlaps(page, "#inspector, .selected") == []
     shown = page.inner_text("#inspector")
-    assert len(model.evidence.rivals[0]) > 1
-    for rival in model.evidence.rivals[0]:
-        assert question_text(rival.question) in shown
-    assert f"= {model.evidence.rivals[0][0].gain:.3f}" in shown
+    assert len(model.diagnostics.competitors[0]) > 1
+    for rival in model.diagnostics.competitors[0]:
+        assert question_text(rival.split) in shown
+    assert f"= {model.diagnostics.rivals[0][0].gain:.3f}" in shown
 
 
 def test_branches_fold_and_unfold(visit):
@@ -96,7 +96,7 @@ def test_walking_a_case_ends_where_it_is_predicted(visit, size):
     lit = page.eval_on_selector_all("g.lit", "boxes => boxes.map(box => +box.dataset.node)")
     assert lit == [*(node for node, _branch in model.path(leaf)), leaf]
     page.click("#step-back")
-    assert page.inner_text("#asking h3") == question_text(model.question(lit[-2]))
+    assert page.inner_text("#asking h3") == question_text(model.split(lit[-2]))
 
 
 def test_everything_works_by_keyboard(visit):
@@ -108,12 +108,12 @@ def test_everything_works_by_keyboard(visit):
             page.keyboard.press(key)
 
     press("Tab", "Tab", "Enter")
-    assert page.inner_text("#inspected h3") == question_text(model.question(0))
+    assert page.inner_text("#inspected h3") == question_text(model.split(0))
     press("Tab", "Enter")
     assert not box(page, 1).is_visible()
     press("Escape", "Shift+Tab", "Enter", "Tab", "Enter")
     assert page.is_hidden("#inspector")
-    assert page.inner_text("#answered") == f"{question_text(model.question(0))} yes"
+    assert page.inner_text("#answered") == f"{question_text(model.split(0))} yes"
 
 
 def test_the_content_is_there_without_javascript(visit):

@@ -5,8 +5,8 @@ import pytest
 from browser import overlaps
 from pictured import textbook, tutors_tree
 
-from encina.language import speaking
-from encina.learn.apply import route
+from encina.predict.routing import route
+from encina.runtime.language import speaking
 from encina.table import read
 from encina.views.palette import MAIN, PALE, WARNING
 from encina.views.svg import tree_svg

@@ -5,10 +5,10 @@ import math
 
 import click
 
-from encina import impurity
 from encina.cli import shared, streams
 from encina.errors import EncinaError
-from encina.language import N_, _, fixed
+from encina.model import impurity
+from encina.runtime.language import N_, _, fixed
 
 
 @shared.command(

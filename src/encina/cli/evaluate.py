@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from encina.cli import shared, streams
-from encina.language import N_
+from encina.runtime.language import N_
 
 
 @shared.command(
@@ -25,7 +25,7 @@ from encina.language import N_
 @shared.jobs_option
 @shared.scheduler_option
 def evaluate(tree: Path, table: str, as_json: bool, **values: Any) -> None:
-    from encina import saved
+    from encina.model import saved
     from encina.views.records import score_record
     from encina.views.summary_text import write_evaluation
 

@@ -8,7 +8,7 @@ import click
 
 from encina.cli import shared, streams
 from encina.cli.typed import options_from
-from encina.language import N_
+from encina.runtime.language import N_
 
 
 def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function], shared.Function]:
@@ -62,7 +62,7 @@ def grow(
         model = source.fit(options_from(values | {"prune": not values["no_prune"]}, source.find))
     # Files come before the screen, so that a closed pipe loses no work.
     if output is not None:
-        from encina import saved
+        from encina.model import saved
 
         saved.save(model, output, inputs)
         streams.note_written(output)

@@ -8,7 +8,7 @@ import click
 from encina.cli import shared, streams
 from encina.cli.typed import options_from, reading_from
 from encina.errors import EncinaError
-from encina.language import N_, _
+from encina.runtime.language import N_, _
 
 
 @shared.command(

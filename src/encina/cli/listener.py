@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import click
 
-from encina.notices import Listener, printable
+from encina.runtime.notices import Listener, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -9,10 +9,10 @@ import click
 
 from encina.cli import shared, streams
 from encina.errors import EncinaError
-from encina.language import N_, _, whole
+from encina.runtime.language import N_, _, whole
 
 if TYPE_CHECKING:
-    from encina.predictions import Predictor, Selection
+    from encina.predict.predictor import Predictor, Selection
     from encina.sources import OnCluster
 
 _MOST_ON_SCREEN = 500
@@ -53,7 +53,7 @@ _MOST_ON_SCREEN = 500
 @shared.scheduler_option
 def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values: Any) -> None:
     from encina import table as tables
-    from encina.notices import note
+    from encina.runtime.notices import note
     from encina.sources import OnCluster
     from encina.views.predictions_text import tie_text
 
@@ -89,7 +89,7 @@ def _loading_kernel(predictor: "Predictor") -> Iterator[None]:
 
     import numpy as np
 
-    from encina.learn.apply import route_array
+    from encina.predict.routing import route_array
 
     blanks = np.full((1, len(predictor.model.features)), np.nan)
     with ThreadPoolExecutor(1) as pool:
@@ -110,9 +110,9 @@ def _check_choices(output: Path | None, as_json: bool, values: dict[str, Any]) -
 
 
 def _predictor(tree: Path, label: str | None, top: int | None) -> "Predictor":
-    from encina import saved
     from encina.learn.target import class_position
-    from encina.predictions import Predictor
+    from encina.model import saved
+    from encina.predict.predictor import Predictor
     from encina.views.verdict import names_text
     from encina.views.wording import label_text
 

@@ -15,10 +15,10 @@ from typing import Any, NoReturn
 import click
 
 import encina
-from encina import language
 from encina.cli.shared import Command, Translated, environment, option
-from encina.errors import EncinaError
-from encina.language import N_, _
+from encina.errors import EncinaError, Option, options_worded_by
+from encina.runtime import language
+from encina.runtime.language import N_, _
 
 COMMANDS = ("entropy", "rank", "grow", "predict", "evaluate", "show", "lesson")
 
@@ -43,7 +43,7 @@ def _in_language(name: str) -> Iterator[None]:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    from encina.notices import printable
+    from encina.runtime.notices import printable
 
     lines = _("Error: {message}").format(message=message).split("\n")
     click.echo("\n".join(map(printable, lines)), err=True)
@@ -98,6 +98,12 @@ class Program(Command, click.Group):
         found: click.Command = getattr(import_module(f"encina.cli.{cmd_name}"), cmd_name)
         return found
 
+    def _flag(self, option: Option) -> str:
+        from encina.cli.flags import as_flag
+
+        context = click.Context(self)
+        return as_flag(filter(None, (self.get_command(context, name) for name in COMMANDS)), option)
+
     def main(  # type: ignore[override]
         self, args: Sequence[str] | None = None, prog_name: str | None = None
     ) -> NoReturn:
@@ -110,7 +116,8 @@ class Program(Command, click.Group):
             sys.stdout.reconfigure(
                 encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
             )
-        with _in_language(_asked_language(arguments) or language.current()), _plain_failures():
+        spoken = _asked_language(arguments) or language.current()
+        with _in_language(spoken), options_worded_by(self._flag), _plain_failures():
             status = super().main(args, prog_name, standalone_mode=False)
             sys.stdout.flush()
         sys.exit(status or 0)
@@ -143,6 +150,6 @@ def main(context: click.Context, version: bool) -> None:
         click.echo(context.get_help())
     else:
         from encina.cli.listener import ErrorStream
-        from encina.notices import heard_by
+        from encina.runtime.notices import heard_by
 
         context.with_resource(heard_by(context.with_resource(ErrorStream())))

@@ -7,7 +7,7 @@ import click
 
 from encina.cli import shared, streams
 from encina.cli.typed import options_from, split_thresholds
-from encina.language import N_
+from encina.runtime.language import N_
 
 
 @shared.command(

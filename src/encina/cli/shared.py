@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import click
 
-from encina.language import LANGUAGES, N_, _
 from encina.options import CRITERIA, TASKS, WORD_RULES
+from encina.runtime.language import LANGUAGES, N_, _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,11 +8,11 @@ import click
 from encina.cli import shared, streams
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
-from encina.language import N_, _
+from encina.runtime.language import N_, _
 from encina.views.formats import FORMATS, render
 
 if TYPE_CHECKING:
-    from encina.model import Model
+    from encina.model.model import Model
 
 
 @shared.command(
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @shared.json_option
 @shared.reading_options
 def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **values: Any) -> None:
-    from encina import saved
+    from encina.model import saved
 
     inputs = streams.inputs_of(tree, values["light"])
     streams.check_outputs([output], inputs)
@@ -78,7 +78,7 @@ def _lit_leaf(model: "Model", values: dict[str, Any]) -> int | None:
         if values["row"] is not None:
             raise EncinaError(_("--row needs its table: add --light TABLE."))
         return None
-    from encina.predictions import leaf_of
+    from encina.predict.predictor import leaf_of
     from encina.table import read
 
     row = 1 if values["row"] is None else values["row"]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
-from encina.language import _
+from encina.runtime.language import _
 
 if TYPE_CHECKING:
-    from encina.model import Model
+    from encina.model.model import Model
     from encina.sources import Source
     from encina.views.screen import Screen
 
@@ -33,7 +33,7 @@ def opened(table: str, values: Mapping[str, Any], *, echo: bool = False) -> Iter
 
 
 def heed_doubts(source: "Source", model: "Model") -> None:
-    from encina.notices import note
+    from encina.runtime.notices import note
 
     doubts = source.doubts(model)
     for doubt in doubts:
@@ -50,7 +50,7 @@ def inputs_of(*sources: str | Path | None) -> list[Path]:
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
     """Refuse now what could not be written after the work."""
-    from encina import files
+    from encina.runtime import files
 
     paths = [path for path in outputs if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
@@ -61,14 +61,14 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> Non
 
 
 def write_file(path: Path, text: str, inputs: Sequence[Path]) -> None:
-    from encina import files
+    from encina.runtime import files
 
     files.write_text(path, text, inputs)
     note_written(path)
 
 
 def note_written(path: Path) -> None:
-    from encina.notices import note
+    from encina.runtime.notices import note
 
     note(_("Wrote {path}.").format(path=path))
 

@@ -12,17 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina import files, language, notices, table
+from encina import table
 from encina.distributed.pieces import Divided, Part, is_parquet, say
 from encina.errors import EncinaError
-from encina.evidence import Score
-from encina.language import _
-from encina.learn import apply
-from encina.learn.doubts import Seen, doubt_about, seen_in, warn
-from encina.model import Model
-from encina.nodes import Floats
+from encina.model.arrays import Floats
+from encina.model.model import Model
+from encina.model.schema import Feature
+from encina.model.statistics import Metrics
 from encina.options import Reading
-from encina.schema import Feature
+from encina.predict import routing
+from encina.predict.drift import Seen, doubt_about, seen_in, warn
+from encina.runtime import files, language, notices
+from encina.runtime.language import _
 from encina.table import Table
 
 
@@ -66,7 +67,7 @@ def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
             notices.note(doubt.message)
 
 
-def evaluate(model: Model, source: Any, reading: Reading) -> Score:
+def evaluate(model: Model, source: Any, reading: Reading) -> Metrics:
     divided, target = Divided.of(source, reading), model.target
     needed = [feature.name for feature in (target.feature, *_used(model))]
     needed += filter(None, [target.weight])
@@ -74,11 +75,11 @@ def evaluate(model: Model, source: Any, reading: Reading) -> Score:
     folded = divided.fold(partial(_tally, model), _merge, _("Scoring the tree"))
     say(folded.notes)
     _heed_doubts(model, folded.value.seen, source)
-    return apply.score_of(model, folded.value.amounts)
+    return routing.score_of(model, folded.value.amounts)
 
 
 def _tally(model: Model, part: Part) -> _Outcome:
-    return _Outcome(apply.tally_of(model, part.table), _seen_in(model, part.table))
+    return _Outcome(routing.tally_of(model, part.table), _seen_in(model, part.table))
 
 
 def predict_parts(

@@ -10,8 +10,8 @@ from encina.distributed.summaries import Summary
 from encina.kernels.arrays import DECIMAL, WHOLE
 from encina.kernels.binned import find_bins
 from encina.kernels.thresholds import threshold_between
-from encina.learn.candidates import STYLES
-from encina.schema import Feature
+from encina.learn.features import STYLES
+from encina.model.schema import Feature
 from encina.table.column import Column
 
 # With one more code for a blank, a value takes one byte.
@@ -29,7 +29,7 @@ class Bins(NamedTuple):
 def bins_of(summary: Summary, thresholds: Sequence[int | float]) -> Bins:
     """Bins of about equal rows. None straddles one of the `thresholds` that the user asks about."""
     points = summary.points
-    style = STYLES.get(summary.kind, WHOLE if summary.whole else DECIMAL)
+    style = STYLES.get(summary.dtype, WHOLE if summary.whole else DECIMAL)
     if summary.exact and len(points) <= MOST_BINS:
         return Bins(points, True, style)
     # Measured at its middle, a value that fills a bin by itself is parted from both neighbours.

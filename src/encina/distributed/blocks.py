@@ -14,13 +14,13 @@ from encina.kernels import binned
 from encina.kernels.arrays import flatten
 from encina.kernels.binned import Positions
 from encina.kernels.routing import find_leaves
-from encina.language import _
-from encina.learn import judging
+from encina.learn import metrics
 from encina.learn.growth import Grown
 from encina.learn.target import answers_of
-from encina.learn.truth import Truth
-from encina.nodes import Floats, Ints
-from encina.schema import Feature, Target
+from encina.learn.weights import Truth
+from encina.model.arrays import Floats, Ints
+from encina.model.schema import Feature, Target
+from encina.runtime.language import _
 from encina.table import Table
 
 _BATCH = 16_384
@@ -244,4 +244,4 @@ def score_tally(
     if plan.weighing and plan.target.weight is not None:
         factors = plan.weighing.by_class[block.values[rows] if plan.truth.classes else 0]
         weights = block.weights[rows] / factors
-    return judging.tally(plan.target, actual, answers[leaves], weights, plan.truth.centre)
+    return metrics.tally(plan.target, actual, answers[leaves], weights, plan.truth.centre)

@@ -12,10 +12,10 @@ from functools import partial, reduce
 from importlib import metadata, util
 from typing import Any, TypeVar
 
-from encina import language, notices
 from encina.errors import EncinaError
-from encina.language import _
-from encina.threads import thread_count
+from encina.runtime import language, notices
+from encina.runtime.language import _
+from encina.runtime.threads import thread_count
 
 Result = TypeVar("Result")
 Future = Any

@@ -14,22 +14,22 @@ from encina.distributed.pieces import Divided
 from encina.distributed.places import SummedPlace
 from encina.distributed.posing import BinnedProblem, Spread, pose
 from encina.errors import EncinaError
-from encina.evidence import Evidence, Ranked
 from encina.kernels.arrays import STATS
-from encina.language import _
-from encina.learn import assess, judging
-from encina.learn.asking import Request, check_first, read_request, resolve
+from encina.learn import evaluation, metrics
+from encina.learn.competitors import rivalled, with_rivals
+from encina.learn.expressions import read_typed
 from encina.learn.fit import as_cuts, model_of, thresholds_on, with_giveaway
 from encina.learn.growth import Grown
-from encina.learn.rank import rank_at, typed_questions
-from encina.learn.rivals import rivalled, with_rivals
-from encina.learn.sizing import Fold, Sized
+from encina.learn.pins import Request, check_first, read_request, resolve
+from encina.learn.pruning import Fold, Sized
+from encina.learn.ranker import rank_at, typed_questions
 from encina.learn.training import FEWEST_TO_VALIDATE, Trainer
-from encina.learn.typed import read_typed
-from encina.model import Model
-from encina.nodes import Records
+from encina.model.arrays import Records
+from encina.model.diagnostics import Diagnostics, RankedSplits
+from encina.model.model import Model
+from encina.model.schema import Feature
 from encina.options import Options, Reading
-from encina.schema import Feature
+from encina.runtime.language import _
 
 # The hands that are held out: one to score the tree, and another to choose its size.
 _SCORING, _SIZING = 0, 1
@@ -44,7 +44,7 @@ def rank(
     ask: Sequence[str] = (),
     column: str | None = None,
     thresholds: Sequence[str | float] = (),
-) -> Ranked:
+) -> RankedSplits:
     divided = Divided.of(source, reading)
     typed = typed_questions(headings(divided), ask, column, thresholds)
     wanted = tuple(question.column for question in typed)
@@ -95,7 +95,7 @@ class _Recipe:
     def model(self, root: SummedPlace) -> Model:
         """Size and score a tree grown without the held-out hands, then grow one on every row."""
         spread, problem = self.spread, self.spread.problem
-        evidence = Evidence(
+        diagnostics = Diagnostics(
             problem.candidates.set_aside, problem.blank_targets, binned=problem.binned
         )
         scored = problem.options.assess and 0 < spread.hand_rows[_SCORING] < problem.sample.rows
@@ -106,14 +106,16 @@ class _Recipe:
             if _SIZING in held:
                 totals = spread.node_totals(trial, [_SIZING], _("Choosing the size"))
                 folds.append(self.trainer.sizer.fold(trial, totals))
-            evidence = self._assessed(evidence, trial, folds) if scored else evidence
+            diagnostics = self._assessed(diagnostics, trial, folds) if scored else diagnostics
         grower = self._grower(every_hand)
         sized = self._sized(self._grow(grower, root), folds)
         if problem.options.assess:
             tree = sized.tree
             places = ((i, grower.places.get(tree.nodes["start"][i])) for i in rivalled(tree))
-            evidence = with_rivals(evidence, tree, ((i, place) for i, place in places if place))
-        return with_giveaway(self._finished(sized, evidence))
+            diagnostics = with_rivals(
+                diagnostics, tree, ((i, place) for i, place in places if place)
+            )
+        return with_giveaway(self._finished(sized, diagnostics))
 
     def _grower(self, hands: Collection[int]) -> Grower:
         problem = self.spread.problem
@@ -137,29 +139,31 @@ class _Recipe:
             sizer.sized(tree, folds, bit_value) if folds else sizer.without_folds(tree, bit_value)
         )
 
-    def _assessed(self, evidence: Evidence, grown: Grown, folds: Sequence[Fold]) -> Evidence:
+    def _assessed(
+        self, diagnostics: Diagnostics, grown: Grown, folds: Sequence[Fold]
+    ) -> Diagnostics:
         spread, problem, sized = self.spread, self.spread.problem, self._sized(grown, folds)
         task, answers = _("Judging the tree on unseen rows"), sized.answers(problem.target)
         work = partial(blocks.score_tally, spread.plan, sized.tree, answers, [_SCORING])
         tallied = spread.fold(work, task)
-        charted = grown.cut(grown.nodes["depth"] < assess.DEEPEST_CHARTED)
-        losses = assess.losses_by_depth(
+        charted = grown.cut(grown.nodes["depth"] < evaluation.DEEPEST_CHARTED)
+        losses = evaluation.losses_by_depth(
             charted, spread.node_totals(charted, [_SCORING], task), problem.truth
         )
         return replace(
-            evidence,
-            unseen=judging.judge(problem.target, tallied, "holdout", problem.truth.scale),
-            depth_curve=assess.depth_curve([losses]),
+            diagnostics,
+            unseen=metrics.judge(problem.target, tallied, "holdout", problem.truth.scale),
+            depth_curve=evaluation.depth_curve([losses]),
             folds=1,
         )
 
-    def _finished(self, sized: Sized, evidence: Evidence) -> Model:
+    def _finished(self, sized: Sized, diagnostics: Diagnostics) -> Model:
         spread, problem, tree = self.spread, self.spread.problem, sized.tree
         counts = tree.sums[:, STATS:]
         if spread.plan.weighing and problem.truth.classes:
             counts = spread.node_totals(tree, range(spread.plan.hands), _("Counting the rows"))
         features = _with_real_thresholds(problem, tree.nodes)
-        return model_of(self.trainer, sized, features, counts, self.sizing, evidence)
+        return model_of(self.trainer, sized, features, counts, self.sizing, diagnostics)
 
 
 def _with_real_thresholds(problem: BinnedProblem, nodes: Records) -> tuple[Feature, ...]:
@@ -169,9 +173,7 @@ def _with_real_thresholds(problem: BinnedProblem, nodes: Records) -> tuple[Featu
         asking = thresholds_on(nodes, position)
         thresholds = problem.thresholds(nodes, asking)
         if starts.dtype == np.int64:
-            features[position] = features[position]._replace(
-                cuts=as_cuts(nodes, asking, thresholds)
-            )
+            features[position] = features[position].replace(cuts=as_cuts(nodes, asking, thresholds))
         else:
             nodes["threshold"][asking] = thresholds
     return tuple(features)

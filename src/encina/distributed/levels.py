@@ -11,13 +11,13 @@ from encina.distributed import subtrees
 from encina.distributed.places import SummedPlace, summed_place
 from encina.distributed.posing import Spread
 from encina.kernels.arrays import Rules
-from encina.kernels.growing import may_split
-from encina.language import _
-from encina.learn.asking import Request, forced
+from encina.kernels.growth import may_split
+from encina.learn.competitors import MOST_NODES
 from encina.learn.fit import thresholds_on
 from encina.learn.growth import Grown, graft
-from encina.learn.rivals import MOST_NODES
-from encina.nodes import NODE, Records
+from encina.learn.pins import Request, forced
+from encina.model.arrays import NODE, Records
+from encina.runtime.language import _
 
 # The numbers in the sums that one task makes at once; and in those kept for the report.
 MOST_SUMS, _MOST_KEPT = 4_000_000, 16_000_000

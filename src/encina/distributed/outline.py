@@ -15,11 +15,11 @@ from encina.distributed import summaries
 from encina.distributed.pieces import Divided, Folded, Part, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
-from encina.evidence import Why
-from encina.language import _
-from encina.learn.typed import read_typed
+from encina.learn.expressions import read_typed
+from encina.model.diagnostics import Why
+from encina.model.schema import DType
 from encina.options import Options, Reading
-from encina.schema import Kind
+from encina.runtime.language import _
 from encina.table import Table, building, spelling
 from encina.table.column import BLANK_CODE, Column
 from encina.table.frames import Source, Typed
@@ -35,7 +35,7 @@ class Outline(Source):
         self.reading, self.found = reading, found
 
     def decimal_mark(self) -> str | None:
-        marks = (each.notation[:1] for each in self.found.values() if each.kind is Kind.NUMBER)
+        marks = (each.notation[:1] for each in self.found.values() if each.dtype is DType.NUMBER)
         return self.reading.decimal or next(filter(None, marks), ".")
 
     def column(self, name: str, categorical: bool) -> Typed:
@@ -43,7 +43,7 @@ class Outline(Source):
         if categorical and not summary.exact:
             message = _("{column} holds thousands of different numbers: too many to be classes.")
             raise EncinaError(message.format(column=name))
-        column = _ordered(name, summary) if summary.kind.ordered else _categories(name, summary)
+        column = _ordered(name, summary) if summary.dtype.numeric else _categories(name, summary)
         column = replace(column, notation=summary.notation)
         return Typed(building.as_categories(column) if categorical else column)
 
@@ -56,18 +56,18 @@ def _ordered(name: str, summary: Summary) -> Column:
     values = summary.points.repeat(1 + (summary.counts > 1))
     blank = np.arange(len(values) + (summary.filled < summary.rows)) == len(values)
     column = building.of_numbers(name, np.append(values, 0)[: len(blank)], blank)
-    return replace(column, kind=summary.kind)
+    return replace(column, dtype=summary.dtype)
 
 
 def _categories(name: str, summary: Summary) -> Column:
     labels = list(summary.categories)
     repeats = [min(count, 2) for count in summary.categories.values()]
     codes = np.append(np.arange(len(labels)).repeat(repeats), BLANK_CODE)
-    if summary.kind is Kind.CODE:
+    if summary.dtype is DType.CODE:
         labels = sorted(labels, key=lambda code: (float(code), len(code), code))
-        column = Column(name, Kind.CODE, codes.astype(np.int32), categories=tuple(labels))
+        column = Column(name, DType.CODE, codes.astype(np.int32), categories=tuple(labels))
     else:
-        column = building.of_labels(name, codes, labels, summary.kind)
+        column = building.of_labels(name, codes, labels, summary.dtype)
     return replace(column, spellings=summary.spellings, loose=summary.loose)
 
 

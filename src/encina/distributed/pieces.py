@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from encina import notices, table
+from encina import table
 from encina.distributed.cluster import Cluster, Notebook
 from encina.errors import EncinaError
-from encina.language import _, whole
 from encina.options import Reading
+from encina.runtime import notices
+from encina.runtime.language import _, whole
 from encina.table import Table, spelling
 
 Result = TypeVar("Result")

@@ -8,22 +8,24 @@ from numpy.typing import NDArray
 
 from encina.distributed.blocks import NUMBER_TOTALS
 from encina.kernels.arrays import ROWS, STATS, WEIGHT, Rules, flatten
-from encina.kernels.growing import adopt
-from encina.kernels.rating import rate_sums
+from encina.kernels.growth import adopt
 from encina.kernels.routing import find_leaves
+from encina.kernels.splitter import rate_sums
+from encina.learn.dataset import Problem
 from encina.learn.growth import Asked, Grown
-from encina.learn.places import Place, dividing, stump_of
-from encina.learn.problem import Problem
-from encina.nodes import NODE, Floats, Ints, Records
-from encina.threads import Crew
+from encina.learn.node_data import Place, dividing, stump_of
+from encina.model.arrays import NODE, Floats, Ints, Records
+from encina.runtime.threads import ThreadPool
 
 
 def summed_place(problem: Problem, node: Records, sums: Floats) -> "SummedPlace":
     """`sums` are [line, class, amount]. A number's are deviations from the mean in `node`."""
     if problem.target.numeric:
         problem = replace(problem, truth=replace(problem.truth, centre=float(node["mean"][0])))
-        return SummedPlace(problem, Crew(), node, sums[:, 0])
-    return SummedPlace(problem, Crew(), node, np.concatenate([sums[..., 0], sums[..., -1]], axis=1))
+        return SummedPlace(problem, ThreadPool(), node, sums[:, 0])
+    return SummedPlace(
+        problem, ThreadPool(), node, np.concatenate([sums[..., 0], sums[..., -1]], axis=1)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,19 +22,18 @@ from encina.errors import EncinaError
 from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED, Columns
 from encina.kernels.pruning import add_upward
 from encina.kernels.thresholds import threshold_between
-from encina.language import _
-from encina.learn.asking import without_point
-from encina.learn.candidates import Candidates, sift
-from encina.learn.checks import check_options
+from encina.learn.dataset import Problem, outcome_of
+from encina.learn.expressions import Typed
+from encina.learn.features import Candidates, sift
 from encina.learn.growth import Grown
-from encina.learn.problem import Problem, outcome_of
-from encina.learn.sample import Sample, place_members
+from encina.learn.pins import without_point
+from encina.learn.sorted_index import Sample, place_members
 from encina.learn.target import all_blank, feature_of, read_target
-from encina.learn.truth import Truth, checked_weights, class_weights, read_weights
-from encina.learn.typed import Typed
-from encina.nodes import Floats, Records
+from encina.learn.weights import Truth, checked_weights, class_weights, read_weights
+from encina.model.arrays import Floats, Records
+from encina.model.schema import DType, Feature, Target
 from encina.options import Options
-from encina.schema import Feature, Kind, Target
+from encina.runtime.language import _
 from encina.table import Table
 from encina.table.column import Column
 
@@ -115,7 +114,6 @@ class Spread:
 
 
 def pose(divided: Divided, options: Options, typed: Sequence[Typed]) -> Spread:
-    check_options(options)
     wanted = [question.column for question in typed]
     seen = survey(divided, options, wanted)
     table, cluster = seen.table, divided.cluster
@@ -165,7 +163,7 @@ def _plan(
         values = [seen.table.parse(name, text) for text in texts]
         return bins_of(seen.found[name], [value for value in values if not isinstance(value, str)])
 
-    bins = [bins_for(column.name) if column.kind.ordered else None for column in columns]
+    bins = [bins_for(column.name) if column.dtype.numeric else None for column in columns]
     truth = Truth(np.empty(0, np.int32), len(target.classes))
     if target.numeric:
         summary = seen.found[target.feature.name]
@@ -211,10 +209,10 @@ def _class_totals(target: Target, heaviest: float, part: Part) -> Floats:
 def _described(feature: Feature, summary: Summary, blanks: int) -> Feature:
     finite = summary.points[np.isfinite(summary.points)]
     if not len(finite):
-        return feature._replace(blanks=blanks)
+        return feature.replace(blanks=blanks)
     low, high, upper = float(finite[0]), float(finite[-1]), float(summary.quantiles(0.75))
-    upper_in_range = upper if feature.kind is Kind.NUMBER and upper <= high else None
-    return feature._replace(low=low, high=high, blanks=blanks, upper=upper_in_range)
+    upper_in_range = upper if feature.dtype is DType.NUMBER and upper <= high else None
+    return feature.replace(low=low, high=high, blanks=blanks, upper=upper_in_range)
 
 
 def _rowless_sample(plan: Plan, options: Options, rows: int) -> Sample:

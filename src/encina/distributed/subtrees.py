@@ -15,14 +15,14 @@ from encina.distributed.pieces import runs
 from encina.distributed.posing import Spread
 from encina.kernels.arrays import CATEGORIES, Rules
 from encina.kernels.binned import decode
-from encina.language import _
 from encina.learn import growth
-from encina.learn.candidates import numeric_info
+from encina.learn.dataset import outcome_of
+from encina.learn.features import numeric_info
 from encina.learn.growth import Grown
-from encina.learn.problem import outcome_of
-from encina.learn.sample import encode
-from encina.nodes import Ints, Records
-from encina.threads import Crew
+from encina.learn.sorted_index import encode
+from encina.model.arrays import Ints, Records
+from encina.runtime.language import _
+from encina.runtime.threads import ThreadPool
 
 # The cells that one task gathers.
 BUNDLE_CELLS = 4_000_000
@@ -101,7 +101,7 @@ def _grow_one(plan: Plan, criterion: str, rules: Rules, root: Records, block: Bl
     truth = block.truth(plan)
     if truth.classes:
         truth = replace(truth, values=truth.values.astype(np.int32))
-    sample = encode(numbers.T, info, outcome_of(truth, criterion), Crew())
-    grown = growth.grow_from(sample, root, rules, Crew())
+    sample = encode(numbers.T, info, outcome_of(truth, criterion), ThreadPool())
+    grown = growth.grow_from(sample, root, rules, ThreadPool())
     # Its arrays have spare room, which need not travel.
     return Grown(grown.nodes.copy(), grown.sums.copy(), grown.members.copy())

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.evidence import Why
 from encina.kernels.arrays import MOST_CATEGORIES
-from encina.language import _
-from encina.learn.candidates import FEWEST_COUNTED_ROWS, why_too_varied
-from encina.nodes import Floats
-from encina.schema import Kind
+from encina.learn.features import FEWEST_COUNTED_ROWS, why_too_varied
+from encina.model.arrays import Floats
+from encina.model.diagnostics import Why
+from encina.model.schema import DType
+from encina.runtime.language import _
 from encina.table.column import MICROSECONDS_A_DAY, Column
 
 # An ordered column lists up to this many distinct values, and past that as many quantiles.
@@ -24,7 +24,7 @@ _SAMPLE = 16_384
 
 @dataclass(frozen=True)
 class Summary:
-    kind: Kind
+    dtype: DType
     part: str  # where its kind was first seen
     rows: int
     filled: int
@@ -48,7 +48,7 @@ class Summary:
             return Why.CONSTANT
         if self.counts_from in (0, 1) and self.rows >= FEWEST_COUNTED_ROWS:
             return Why.COUNTER
-        return why_too_varied(self.kind, self.distinct, self.filled)
+        return why_too_varied(self.dtype, self.distinct, self.filled)
 
     def quantiles(self, shares: Any) -> NDArray[Any]:
         places = self.counts.cumsum().searchsorted(np.multiply(shares, self.counts.sum()))
@@ -59,10 +59,10 @@ class Summary:
 def summarise(column: Column, part: str) -> Summary:
     blank = column.is_blank()
     values = column.values[~blank] if blank.any() else column.values
-    summary = Summary(column.kind, part, len(blank), len(values), column.notation)
+    summary = Summary(column.dtype, part, len(blank), len(values), column.notation)
     if not len(values):
         return summary
-    if not column.kind.ordered:
+    if not column.dtype.numeric:
         counts = np.bincount(values, minlength=len(column.categories)).tolist()
         found = Counter({name: n for name, n in zip(column.categories, counts, strict=True) if n})
         summary = replace(summary, spellings=dict(column.spellings), loose=column.loose)
@@ -116,17 +116,17 @@ def merge(name: str, one: Summary, other: Summary) -> Summary:
     if not (one.filled and other.filled):
         kept = one if one.filled else other
         return replace(kept, rows=rows, counts_from=kept.counts_from if kept.rows == rows else None)
-    kind = _common_kind(name, one, other)
-    both = replace(one, kind=kind, rows=rows, filled=one.filled + other.filled)
+    dtype = _common_kind(name, one, other)
+    both = replace(one, dtype=dtype, rows=rows, filled=one.filled + other.filled)
     both = replace(both, notation=one.notation or other.notation)
-    if not kind.ordered:
+    if not dtype.numeric:
         both = replace(
             both, spellings=other.spellings | one.spellings, loose=one.loose or other.loose
         )
         found = one.categories + other.categories
         return _with_categories(both, found, one.distinct + other.distinct)
     whole = one.whole and other.whole
-    joined = [_in_units(each, kind) for each in (one, other)]
+    joined = [_in_units(each, dtype) for each in (one, other)]
     if whole and any(each.dtype == np.int64 for each in joined) and all(map(_fit_integers, joined)):
         joined = [each.astype(np.int64) for each in joined]
     points, places = np.unique(np.concatenate(joined), return_inverse=True)
@@ -141,26 +141,26 @@ def _fit_integers(points: NDArray[Any]) -> bool:
     return points.dtype == np.int64 or bool(np.abs(points).max() < 2.0**63)
 
 
-def _in_units(summary: Summary, kind: Kind) -> NDArray[Any]:
-    return summary.points if summary.kind is kind else summary.points * MICROSECONDS_A_DAY
+def _in_units(summary: Summary, dtype: DType) -> NDArray[Any]:
+    return summary.points if summary.dtype is dtype else summary.points * MICROSECONDS_A_DAY
 
 
-def _common_kind(name: str, one: Summary, other: Summary) -> Kind:
-    kinds = {one.kind, other.kind}
+def _common_kind(name: str, one: Summary, other: Summary) -> DType:
+    kinds = {one.dtype, other.dtype}
     if len(kinds) == 1:
-        return one.kind
-    if kinds == {Kind.DATE, Kind.MOMENT}:
-        return Kind.MOMENT
-    if kinds <= {Kind.TEXT, Kind.CODE, Kind.BOOLEAN}:
-        return Kind.TEXT
-    held = {Kind.TEXT: _("text"), Kind.BOOLEAN: _("true and false")}
-    held |= dict.fromkeys((Kind.NUMBER, Kind.CODE), _("numbers"))
-    held |= dict.fromkeys((Kind.DATE, Kind.MOMENT), _("dates"))
+        return one.dtype
+    if kinds == {DType.DATE, DType.MOMENT}:
+        return DType.MOMENT
+    if kinds <= {DType.TEXT, DType.CODE, DType.BOOLEAN}:
+        return DType.TEXT
+    held = {DType.TEXT: _("text"), DType.BOOLEAN: _("true and false")}
+    held |= dict.fromkeys((DType.NUMBER, DType.CODE), _("numbers"))
+    held |= dict.fromkeys((DType.DATE, DType.MOMENT), _("dates"))
     message = _(
         "{column} holds {kind} in {part} but {other_kind} in {other_part}. "
         "Make them agree, or use --categorical or --ignore for it."
     )
     where = {"part": one.part, "other_part": other.part}
     raise EncinaError(
-        message.format(column=name, kind=held[one.kind], other_kind=held[other.kind], **where)
+        message.format(column=name, dtype=held[one.dtype], other_kind=held[other.dtype], **where)
     )

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from encina.language import _
+from encina.runtime.language import _
 
 if find_spec("sklearn") is None:
     raise ImportError(

@@ -12,16 +12,16 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from encina import table as tables
 from encina.errors import EncinaError
-from encina.evidence import SetAside, Why
-from encina.language import _, whole
-from encina.learn.candidates import Candidates, lay_out, numeric_info, why_too_varied
+from encina.learn.features import Candidates, lay_out, numeric_info, why_too_varied
 from encina.learn.target import MOST_CLASSES, too_many_classes
-from encina.learn.truth import checked_weights
-from encina.nodes import Floats
-from encina.schema import Feature, Kind, Target
+from encina.learn.weights import checked_weights
+from encina.model.arrays import Floats
+from encina.model.diagnostics import SetAside, Why
+from encina.model.schema import DType, Feature, Target
+from encina.runtime.language import _, whole
+from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.limits import check_columns, check_memory
-from encina.threads import Crew
 
 
 class Inputs(NamedTuple):
@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
     def rows(self) -> int:
         return self.data.rows if isinstance(self.data, Table) else len(self.data)
 
-    def candidates(self, crew: Crew) -> Candidates:
+    def candidates(self, pool: ThreadPool) -> Candidates:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
             matrix = np.asarray(self.data, np.float64)
@@ -45,12 +45,12 @@ class Inputs(NamedTuple):
             why: Why | None = None
             if column.categories:
                 filled = self.rows - int(np.count_nonzero(column.is_blank()))
-                why = why_too_varied(column.kind, len(column.categories), filled)
+                why = why_too_varied(column.dtype, len(column.categories), filled)
             if why is None:
                 kept.append(column)
             else:
                 set_aside.append(SetAside(column.name, why))
-        return lay_out(kept, self.rows, tuple(set_aside), crew)
+        return lay_out(kept, self.rows, tuple(set_aside), pool)
 
 
 @lru_cache(maxsize=8)
@@ -67,8 +67,8 @@ def read_inputs(given: Any) -> Inputs:
         return _read_frame(given)
     else:
         given = _checked_array(given)
-    names, kind = _numbered(given.shape[1])[0], given.dtype.kind
-    if kind in "fb" or (kind in "iu" and max(int(given.max()), -int(given.min())) <= 2**53):
+    names, dtype = _numbered(given.shape[1])[0], given.dtype.kind
+    if dtype in "fb" or (dtype in "iu" and max(int(given.max()), -int(given.min())) <= 2**53):
         return Inputs(given, names, named=False)
     return Inputs(by_position(given, names), names, named=False)
 
@@ -144,13 +144,13 @@ def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[A
         raise too_many_classes(_name_of(given), len(classes))
     plain = classes.tolist()
     if labels.dtype.kind in "biuf":
-        kind = Kind.BOOLEAN if labels.dtype.kind == "b" else Kind.CODE
+        dtype = DType.BOOLEAN if labels.dtype.kind == "b" else DType.CODE
         names = [str(label).lower().removesuffix(".0") for label in plain]
     else:
         # A tree's own labels must be fit to save, so dates and the like become text.
-        kind, names = Kind.TEXT, list(map(str, plain))
+        dtype, names = DType.TEXT, list(map(str, plain))
         plain = names
-    return Target(Feature(_name_of(given), kind, tuple(names)), tuple(plain)), positions, classes
+    return Target(Feature(_name_of(given), dtype, tuple(names)), tuple(plain)), positions, classes
 
 
 def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from encina.estimators.inputs import read_classes, read_inputs
 from encina.learn import growth
-from encina.learn.problem import assemble
-from encina.nodes import Floats
+from encina.learn.dataset import assemble
+from encina.model.arrays import Floats
 from encina.options import Options
-from encina.threads import Crew
+from encina.runtime.threads import ThreadPool
 
 
 def information_gain(X: Any, y: Any) -> Floats:
@@ -19,10 +19,10 @@ def information_gain(X: Any, y: Any) -> Floats:
     """
     inputs = read_inputs(X)
     target, positions, _classes = read_classes(y, inputs.rows)
-    with Crew.for_work(inputs.rows * len(inputs.names), None) as crew:
-        problem = assemble(inputs.candidates(crew), target, positions, None, Options(), crew)
+    with ThreadPool.for_work(inputs.rows * len(inputs.names), None) as pool:
+        problem = assemble(inputs.candidates(pool), target, positions, None, Options(), pool)
         root, rules = growth.root_of(problem.sample), problem.rules(wary=False)
-        trials = growth.rate(problem.sample, root, rules, crew, every=True).trials
+        trials = growth.rate(problem.sample, root, rules, pool, every=True).trials
     names = [feature.name for feature in problem.candidates.features]
     gains = dict(zip(names, trials["gain"] / inputs.rows, strict=True))
     return np.array([gains.get(name, 0.0) for name in inputs.names])

@@ -20,17 +20,16 @@ from encina.estimators.inputs import (
     read_numbers,
     read_sample_weights,
 )
-from encina.language import _
-from encina.learn import apply, doubts
-from encina.learn.checks import check_options
-from encina.learn.fit import crew_for, learn
-from encina.learn.problem import assemble
+from encina.learn.dataset import assemble
+from encina.learn.fit import learn, pool_for
 from encina.learn.target import with_flag
 from encina.learn.training import Trainer
-from encina.model import Model
-from encina.nodes import Floats
+from encina.model.arrays import Floats
+from encina.model.model import Model
+from encina.model.schema import Label, Target
 from encina.options import Options
-from encina.schema import Label, Target
+from encina.predict import drift, routing
+from encina.runtime.language import _
 from encina.table import Table
 from encina.tree import Tree
 
@@ -76,7 +75,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if seed is not None and not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        options = Options(
+        return Options(
             max_depth=self.max_depth,
             max_leaf_nodes=self.max_leaf_nodes,
             min_samples_leaf=_as_rows(self.min_samples_leaf, rows, 1),
@@ -91,16 +90,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             n_jobs=self.n_jobs,
             **particular,
         )
-        check_options(options)
-        return options
 
     def _grow(
         self, inputs: Inputs, target: Target, answers: NDArray[Any], weights: Any, options: Options
     ) -> None:
         weights = read_sample_weights(weights, inputs.rows)
-        with crew_for(inputs.rows * len(inputs.names), options) as crew:
-            problem = assemble(inputs.candidates(crew), target, answers, weights, options, crew)
-            self.tree_ = Tree(learn(Trainer(problem), crew))
+        with pool_for(inputs.rows * len(inputs.names), options) as pool:
+            problem = assemble(inputs.candidates(pool), target, answers, weights, options, pool)
+            self.tree_ = Tree(learn(Trainer(problem), pool))
         self._names = inputs.names
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
@@ -126,11 +123,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                     f"{self.n_features_in_} features as input."
                 )
             if model.takes(data):
-                doubts.warn(doubts.array_doubts(model, data), stacklevel=3)
-                return apply.route_array(model, data, self.n_jobs, answers)
+                drift.warn(drift.array_doubts(model, data), stacklevel=3)
+                return routing.route_array(model, data, self.n_jobs, answers)
             data = by_position(X, self._names)
-        doubts.warn(doubts.doubts(model, data), stacklevel=3)
-        return apply.route(model, data, self.n_jobs, answers)
+        drift.warn(drift.doubts(model, data), stacklevel=3)
+        return routing.route(model, data, self.n_jobs, answers)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from encina.errors import EncinaError
-from encina.language import _, listing
+from encina.runtime.language import _, listing
 
 _FOLDER = Path(__file__).parent
 

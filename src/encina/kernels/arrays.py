@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.nodes import NODE, Floats, Ints, Records
+from encina.model.arrays import NODE, Floats, Ints, Records
 
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.compiling import kernel
-from encina.nodes import Floats
+from encina.model.arrays import Floats
 
 Positions = NDArray[np.int64]
 

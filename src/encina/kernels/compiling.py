@@ -15,8 +15,9 @@ from numba import types
 from numba.core import event
 from numba.extending import overload_method, register_jitable
 
-from encina import impurity, notices
-from encina.language import _
+from encina.model import impurity
+from encina.runtime import notices
+from encina.runtime.language import _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,8 +34,9 @@ def _fingerprint() -> str:
     folder = Path(__file__).parent
     sources = [
         *sorted(folder.glob("*.py")),
-        folder.parent / "impurity.py",
-        folder.parent / "nodes.py",
+        folder.parent / "model" / "impurity.py",
+        folder.parent / "model" / "arrays.py",
+        folder.parent / "model" / "splits.py",
     ]
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     for source in sources:

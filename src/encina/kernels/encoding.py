@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import CATEGORIES, COUNTED, DECIMAL, SORTED, Codes, Entries
 from encina.kernels.compiling import helper, kernel
-from encina.nodes import Floats, Ints, Records
+from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
 

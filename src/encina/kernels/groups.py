@@ -6,14 +6,14 @@ end with the blanks' code if there are any. Where they were added up does not ma
 
 import numpy as np
 
-from encina.impurity import term
 from encina.kernels.arrays import ROWS, STATS, WEIGHT, Parent, Scratch
 from encina.kernels.compiling import helper
+from encina.kernels.criteria import Outcome, clear, combine
 from encina.kernels.encoding import sort_by
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
-from encina.kernels.targets import Outcome, clear, combine
-from encina.nodes import Floats, Ints
+from encina.model.arrays import Floats, Ints
+from encina.model.impurity import term
 
 # Up to this many categories, every grouping is tried when no ordering is known to be exact.
 FEW_CATEGORIES = 10

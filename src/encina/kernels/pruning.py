@@ -3,8 +3,8 @@
 import numpy as np
 
 from encina.kernels.compiling import kernel
-from encina.kernels.growing import make_leaf
-from encina.nodes import Floats, Ints, Records
+from encina.kernels.growth import make_leaf
+from encina.model.arrays import Floats, Ints, Records
 
 _NEARLY = 0.9
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.compiling import helper, integer, kernel
-from encina.nodes import Floats, Form, Ints, Records, steps_of
+from encina.model.arrays import Floats, Ints, Records, steps_of
+from encina.model.splits import Form
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
 

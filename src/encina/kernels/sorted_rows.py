@@ -6,12 +6,12 @@ a better cut than the best so far, so the result is exact.
 
 import numpy as np
 
-from encina.impurity import term
 from encina.kernels.arrays import ROWS, WEIGHT, Columns, Entries, Parent, Scratch, Values
 from encina.kernels.compiling import helper, part
+from encina.kernels.criteria import Outcome, clear, combine
 from encina.kernels.routing import AT_LEAST, BLANK
-from encina.kernels.targets import Outcome, clear, combine
-from encina.nodes import Floats
+from encina.model.arrays import Floats
+from encina.model.impurity import term
 
 _SMALLEST_BLOCK = 32
 

@@ -7,66 +7,67 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.evidence import Evidence, Method
 from encina.kernels.arrays import STATS
-from encina.learn.asking import check_first, read_request
-from encina.learn.assess import assess, giveaway
-from encina.learn.checks import check_options
-from encina.learn.places import SortedPlace
-from encina.learn.problem import pose
-from encina.learn.rivals import sorted_places, with_rivals
-from encina.learn.sizing import Sized
+from encina.learn.competitors import sorted_places, with_rivals
+from encina.learn.dataset import pose
+from encina.learn.evaluation import assess, leakage
+from encina.learn.expressions import read_typed
+from encina.learn.node_data import SortedPlace
+from encina.learn.pins import check_first, read_request
+from encina.learn.pruning import Sized
 from encina.learn.training import Trainer
-from encina.learn.typed import read_typed
-from encina.model import Model
-from encina.nodes import Floats, Form, Records
+from encina.model.arrays import Floats, Records
+from encina.model.diagnostics import Diagnostics, Method
+from encina.model.model import Model
+from encina.model.schema import Feature
+from encina.model.splits import Form
 from encina.options import Options
-from encina.schema import Feature
+from encina.runtime.threads import ThreadPool
 from encina.table import Table
-from encina.threads import Crew
 
 
-def crew_for(cells: int, options: Options) -> Crew:
+def pool_for(cells: int, options: Options) -> ThreadPool:
     """Choosing a size, and judging it, each grow several more trees."""
     trees = (5 if options.prune else 1) * (2 if options.assess else 1)
-    return Crew.for_work(cells * trees, options.n_jobs)
+    return ThreadPool.for_work(cells * trees, options.n_jobs)
 
 
 def fit(table: Table, options: Options) -> Model:
-    check_options(options)
     typed = None if options.first is None else read_typed(options.first, table)
-    with crew_for(table.rows * len(table.names), options) as crew:
-        problem = pose(table, options, crew, [typed.column] if typed else [])
+    with pool_for(table.rows * len(table.names), options) as pool:
+        problem = pose(table, options, pool, [typed.column] if typed else [])
         trainer = Trainer(problem, typed and read_request(typed, table, problem))
         if trainer.first:
-            check_first(trainer.first, SortedPlace(problem, crew, problem.sample))
+            check_first(trainer.first, SortedPlace(problem, pool, problem.sample))
         simulated = table.example is not None and table.example.simulated
-        return learn(trainer, crew, simulated=simulated)
+        return learn(trainer, pool, simulated=simulated)
 
 
-def learn(trainer: Trainer, crew: Crew, *, simulated: bool = False) -> Model:
+def learn(trainer: Trainer, pool: ThreadPool, *, simulated: bool = False) -> Model:
     problem = trainer.problem
-    evidence = Evidence(problem.candidates.set_aside, problem.blank_targets, simulated=simulated)
+    diagnostics = Diagnostics(
+        problem.candidates.set_aside, problem.blank_targets, simulated=simulated
+    )
     if not problem.options.assess:
-        return _model(trainer, trainer.train(problem.sample, crew), evidence)
-    evidence = assess(trainer, evidence, crew)
-    sized = trainer.train(problem.sample.stretch(), crew)
-    evidence = with_rivals(evidence, sized.tree, sorted_places(problem, sized.tree, crew))
-    return with_giveaway(_model(trainer, sized, evidence))
+        return _model(trainer, trainer.train(problem.sample, pool), diagnostics)
+    diagnostics = assess(trainer, diagnostics, pool)
+    sized = trainer.train(problem.sample.stretch(), pool)
+    diagnostics = with_rivals(diagnostics, sized.tree, sorted_places(problem, sized.tree, pool))
+    return with_giveaway(_model(trainer, sized, diagnostics))
 
 
 def with_giveaway(model: Model) -> Model:
-    culprit = giveaway([f.name for f in model.features], model.importances, model.evidence.unseen)
-    return replace(model, evidence=replace(model.evidence, giveaway=culprit))
+    culprit = leakage([f.name for f in model.features], model.importances, model.diagnostics.unseen)
+    return replace(model, diagnostics=replace(model.diagnostics, leakage=culprit))
 
 
-def _model(trainer: Trainer, sized: Sized, evidence: Evidence) -> Model:
+def _model(trainer: Trainer, sized: Sized, diagnostics: Diagnostics) -> Model:
     problem, tree = trainer.problem, sized.tree
     counts = tree.sums[:, STATS:]
     if problem.truth.classes and problem.truth.weights is not None:
         counts = trainer.held_totals(tree, np.arange(problem.sample.rows, dtype=np.uint32))
     features, sizing = _features(trainer, tree.nodes), trainer.sizing_method(problem.sample.rows)
-    return model_of(trainer, sized, features, counts, sizing, evidence)
+    return model_of(trainer, sized, features, counts, sizing, diagnostics)
 
 
 def model_of(
@@ -75,7 +76,7 @@ def model_of(
     features: tuple[Feature, ...],
     counts: Floats,
     sizing: str,
-    evidence: Evidence,
+    diagnostics: Diagnostics,
 ) -> Model:
     """Turn a tree into the target's own units. This alters its nodes."""
     problem, tree, nodes = trainer.problem, sized.tree, sized.tree.nodes
@@ -91,6 +92,7 @@ def model_of(
         forced_first=trainer.first is not None,
         searched=bool(options.search),
         weighted=truth.weights is not None,
+        weight_scale=truth.weight_scale,
     )
     return Model(
         features,
@@ -99,8 +101,11 @@ def model_of(
         tree.members,
         counts[:, : truth.classes].astype(np.int64),
         sized.estimates(truth.classes),
+        tree.sums,
         method,
-        replace(evidence, looked_ahead=sized.looked_ahead) if sized.looked_ahead else evidence,
+        replace(diagnostics, looked_ahead=sized.looked_ahead)
+        if sized.looked_ahead
+        else diagnostics,
     )
 
 
@@ -121,9 +126,9 @@ def _features(trainer: Trainer, nodes: Records) -> tuple[Feature, ...]:
     filled = len(some) - np.isnan(some).sum(axis=0)
     uppers = some[filled * 3 // 4, np.arange(len(found))].tolist()
     features = [
-        feature._replace(low=low, high=high, blanks=blanks, upper=upper if upper <= high else None)
+        feature.replace(low=low, high=high, blanks=blanks, upper=upper if upper <= high else None)
         if -np.inf < low <= high < np.inf and not feature.categories
-        else feature._replace(blanks=blanks)
+        else feature.replace(blanks=blanks)
         for feature, (low, high, blanks), upper in zip(
             candidates.features, found, uppers, strict=True
         )
@@ -138,7 +143,7 @@ def _features(trainer: Trainer, nodes: Records) -> tuple[Feature, ...]:
             for index in asking
         ]
         cuts = as_cuts(nodes, asking, thresholds)
-        features[position] = features[position]._replace(
+        features[position] = features[position].replace(
             cuts=cuts, low=float(values[0]), high=float(values[-1]), upper=None
         )
     return tuple(features)

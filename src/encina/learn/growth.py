@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import growing, pruning
+from encina.kernels import growth, pruning
 from encina.kernels.arrays import RATE_BEST, RATE_EVERY, Rules, Scratch
-from encina.kernels.growing import Sapling
+from encina.kernels.growth import Sapling
 from encina.kernels.routing import find_leaves
-from encina.learn.sample import Sample
-from encina.nodes import NODE, Floats, Form, Ints, Records
-from encina.threads import WORTH_A_THREAD, Crew
+from encina.learn.sorted_index import Sample
+from encina.model.arrays import NODE, Floats, Ints, Records
+from encina.model.splits import Form
+from encina.runtime.threads import WORTH_A_THREAD, ThreadPool
 
 # Threads share a node's columns until there are about this many subtrees for each of them. Each
 # shared node has a fixed cost, so a small table makes do with fewer.
@@ -69,7 +70,7 @@ def grow_from(
     sample: Sample,
     root: Records,
     rules: Rules,
-    crew: Crew,
+    pool: ThreadPool,
     first: Asked | None = None,
     scratch: Scratch | None = None,
 ) -> Grown:
@@ -82,16 +83,16 @@ def grow_from(
     tree = _sapling(room, sample.width, 4 * len(scratch.table))
     tree.nodes[:1] = root
     tree.nodes["parent"][0] = 0
-    tree.tally[growing.NODES] = tree.tally[growing.LEAVES] = 1
+    tree.tally[growth.NODES] = tree.tally[growth.LEAVES] = 1
     if first:
-        growing.adopt(tree.nodes[0], first.trial, first.members, tree.members, 0)
-        tree.tally[growing.MEMBERS] = first.trial["member_count"]
+        growth.adopt(tree.nodes[0], first.trial, first.members, tree.members, 0)
+        tree.tally[growth.MEMBERS] = first.trial["member_count"]
     data = (sample.outcome, sample.columns, sample.order, rules, scratch)
-    while (status := growing.grow(*data, tree)) != growing.DONE:
-        crew.check()
-        if status == growing.FULL:
+    while (status := growth.grow(*data, tree)) != growth.DONE:
+        pool.check()
+        if status == growth.FULL:
             tree = _enlarged(tree, len(scratch.table))
-    count, listed = tree.tally[growing.NODES], tree.tally[growing.MEMBERS]
+    count, listed = tree.tally[growth.NODES], tree.tally[growth.MEMBERS]
     return Grown(tree.nodes[:count], tree.sums[:count], tree.members[:listed])
 
 
@@ -106,8 +107,8 @@ def _sapling(nodes: int, width: int, members: int) -> Sapling:
 
 
 def _enlarged(tree: Sapling, groups: int) -> Sapling:
-    nodes = max(len(tree.nodes), 2 * (int(tree.tally[growing.NODES]) + groups))
-    members = max(len(tree.members), 2 * (int(tree.tally[growing.MEMBERS]) + groups))
+    nodes = max(len(tree.nodes), 2 * (int(tree.tally[growth.NODES]) + groups))
+    members = max(len(tree.members), 2 * (int(tree.tally[growth.MEMBERS]) + groups))
     larger = _sapling(nodes, tree.sums.shape[1], members)
     for name, old in tree._asdict().items():
         # As bytes: NumPy copies records field by field.
@@ -115,12 +116,14 @@ def _enlarged(tree: Sapling, groups: int) -> Sapling:
     return larger
 
 
-def describe(sample: Sample, root: Records, crew: Crew, scratch: Scratch | None = None) -> Grown:
+def describe(
+    sample: Sample, root: Records, pool: ThreadPool, scratch: Scratch | None = None
+) -> Grown:
     """The node in `root` as a leaf, with its sums."""
-    return grow_from(sample, root, Rules(max_depth=int(root["depth"][0])), crew, scratch=scratch)
+    return grow_from(sample, root, Rules(max_depth=int(root["depth"][0])), pool, scratch=scratch)
 
 
-def rate(sample: Sample, node: Records, rules: Rules, crew: Crew, *, every: bool) -> Scratch:
+def rate(sample: Sample, node: Records, rules: Rules, pool: ThreadPool, *, every: bool) -> Scratch:
     """Rate the columns at a node whose rows are still in sorted order. See `Scratch.trials`."""
     shared, leaf = sample.scratch(), node.copy()
     leaf["form"] = Form.LEAF
@@ -130,60 +133,60 @@ def rate(sample: Sample, node: Records, rules: Rules, crew: Crew, *, every: bool
         scratch = shared if share.start == 0 else sample.scratch()
         trials = shared.trials[share.start : share.stop]
         scratch = scratch._replace(trials=trials, members=shared.members)
-        grow_from(sample.only(share.start, len(share)), leaf, rules, crew, scratch=scratch)
+        grow_from(sample.only(share.start, len(share)), leaf, rules, pool, scratch=scratch)
 
-    crew.share(rate_share, len(shared.trials))
+    pool.share(rate_share, len(shared.trials))
     shared.trials["column"] = np.arange(len(shared.trials))
     return shared
 
 
 def split(
-    sample: Sample, root: Records, question: Asked, crew: Crew, scratch: Scratch | None = None
+    sample: Sample, root: Records, question: Asked, pool: ThreadPool, scratch: Scratch | None = None
 ) -> Grown:
     """Ask one question at the node in `root`, leaving its children's rows in sorted order."""
     scratch = scratch or sample.scratch()
     start, rows, depth = (int(root[field][0]) for field in ("start", "rows", "depth"))
-    stump = grow_from(sample, root, Rules(max_depth=depth + 1), crew, question, scratch)
+    stump = grow_from(sample, root, Rules(max_depth=depth + 1), pool, question, scratch)
 
     def partition_share(share: range) -> None:
         spare = scratch.spare if share.start == 0 else np.empty(rows + 1, np.uint32)
         lines = (share.start + 1, share.stop + 1)
-        growing.partition(sample.order, *lines, start, start + rows, scratch.marks, spare)
+        growth.partition(sample.order, *lines, start, start + rows, scratch.marks, spare)
 
-    crew.share(partition_share, len(sample.order) - 1)
+    pool.share(partition_share, len(sample.order) - 1)
     return stump
 
 
-def grow(sample: Sample, rules: Rules, crew: Crew, first: Asked | None = None) -> Grown:
+def grow(sample: Sample, rules: Rules, pool: ThreadPool, first: Asked | None = None) -> Grown:
     """Grow a whole tree. Its nodes' order depends on the threads until it is `cut`."""
-    if crew.size == 1 or rules.max_leaves or sample.cells < 2 * WORTH_A_THREAD:
-        return grow_from(sample, root_of(sample), rules, crew, first)
+    if pool.size == 1 or rules.max_leaves or sample.cells < 2 * WORTH_A_THREAD:
+        return grow_from(sample, root_of(sample), rules, pool, first)
     columns = len(sample.columns.info)
-    each = sample.rows / crew.size
+    each = sample.rows / pool.size
     large = np.clip(_SMALL_NODE_CELLS / columns, each / _SUBTREES_A_THREAD, each / _FEWEST_A_THREAD)
     scratch = sample.scratch()
-    tree = describe(sample, root_of(sample), crew, scratch)
+    tree = describe(sample, root_of(sample), pool, scratch)
     waiting, subtrees = [0], []
     while waiting:
         index = waiting.pop()
         node = tree.nodes[index]
         if first is None:
-            if not growing.may_split(node, rules):
+            if not growth.may_split(node, rules):
                 continue
             if node["rows"] < large:
                 subtrees.append(index)
                 continue
-            rated = rate(sample, tree.nodes[index : index + 1], rules, crew, every=False)
+            rated = rate(sample, tree.nodes[index : index + 1], rules, pool, every=False)
             best = rated.trials[rated.trials["merit"].argmax()]
             if best["merit"] == -np.inf or best["gain"] < rules.min_gain:
                 continue
             first = Asked(best, rated.members)
-        stump = split(sample, tree.nodes[index : index + 1], first, crew, scratch)
+        stump = split(sample, tree.nodes[index : index + 1], first, pool, scratch)
         waiting.extend(range(len(tree.nodes), len(tree.nodes) + len(stump.nodes) - 1))
         tree, first = graft(tree, [index], [stump]), None
 
     subtrees.sort(key=lambda index: -tree.nodes["rows"][index])
-    parts = crew.map(lambda i: grow_from(sample, tree.nodes[i : i + 1], rules, crew), subtrees)
+    parts = pool.map(lambda i: grow_from(sample, tree.nodes[i : i + 1], rules, pool), subtrees)
     return graft(tree, subtrees, parts)
 
 

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from encina.evidence import Scored, Sweep
 from encina.kernels.thresholds import threshold_between
-from encina.learn.asking import place_blanks
 from encina.learn.growth import Asked
-from encina.learn.places import Place
-from encina.nodes import NODE, Form
+from encina.learn.node_data import Place
+from encina.learn.pins import place_blanks
+from encina.model.arrays import NODE
+from encina.model.splits import Form
+from encina.model.statistics import ScoredSplit, Sweep
 
 MOST_LISTED = 200
 _MOST_CHARTED, _MOST_COLUMNS = 60, 4
 
 
-def along(place: Place, best: np.void, most: int = MOST_LISTED) -> list[Scored]:
+def along(place: Place, best: np.void, most: int = MOST_LISTED) -> list[ScoredSplit]:
     """Every threshold of the column whose `best` question is given, thinned evenly to `most`."""
     problem, position = place.problem, int(best["column"])
     values = place.lines(position)
@@ -44,16 +45,16 @@ def along(place: Place, best: np.void, most: int = MOST_LISTED) -> list[Scored]:
     ]
 
 
-def sweep_of(questions: Sequence[Scored]) -> Sweep:
-    first = questions[0].question
+def sweep_of(questions: Sequence[ScoredSplit]) -> Sweep:
+    first = questions[0].split
     thresholds = tuple(scored.threshold or 0 for scored in questions)
-    return Sweep(first.column, first.kind, thresholds, tuple(scored.gain for scored in questions))
+    return Sweep(first.column, first.dtype, thresholds, tuple(scored.gain for scored in questions))
 
 
 def top_sweeps(place: Place, ranked: Sequence[np.void]) -> tuple[Sweep, ...]:
     """Sweeps of the best few ordered columns that have more than one threshold."""
     ordered = [best for best in ranked if best["form"] == Form.AT_LEAST and best["choices"] > 2]
-    charted = place.crew.map(
+    charted = place.pool.map(
         lambda best: along(place, best, _MOST_CHARTED), ordered[:_MOST_COLUMNS]
     )
     return tuple(map(sweep_of, charted))

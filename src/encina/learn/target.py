@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina import notices
 from encina.errors import EncinaError
-from encina.language import _, listing, whole
-from encina.learn.typed import read_typed
+from encina.learn.expressions import read_typed
+from encina.model.schema import Condition, DType, Feature, Label, Target
+from encina.model.splits import NO, YES
 from encina.options import Options
-from encina.questions import NO, YES
-from encina.schema import Condition, Feature, Kind, Label, Target
+from encina.runtime import notices
+from encina.runtime.language import _, listing, whole
 from encina.table import Table
 from encina.table.column import BLANK_CODE, Column
 
@@ -93,7 +93,7 @@ def _loosely(label: Label) -> str:
 def feature_of(column: Column) -> Feature:
     return Feature(
         column.name,
-        column.kind,
+        column.dtype,
         column.categories,
         column.spellings,
         column.loose,
@@ -105,17 +105,17 @@ def _plain_target(table: Table, column: Column, options: Options) -> tuple[Targe
     name = column.name
     if options.labels:
         raise EncinaError(_('--labels names the answers of a condition, such as "mark<5".'))
-    if column.kind in (Kind.DATE, Kind.MOMENT):
+    if column.dtype in (DType.DATE, DType.MOMENT):
         message = _('{column} holds dates. Use a condition, such as "{column}>=2026-01-01".')
         raise EncinaError(message.format(column=name))
-    if column.kind is Kind.NUMBER and options.task != "classification":
+    if column.dtype is DType.NUMBER and options.task != "classification":
         coded = name in map(table.find, options.categorical)
         if options.task == "regression" or (not coded and _many_values(column)):
             return Target(feature_of(column)), column
     elif options.task == "regression":
         message = _("Regression needs a target of numbers, and {column} is not one.")
         raise EncinaError(message.format(column=name))
-    if column.kind is Kind.NUMBER:
+    if column.dtype is DType.NUMBER:
         column = table.column(name, categorical=True)
     check_classes(name, len(column.categories), int(np.count_nonzero(~column.is_blank())))
     return Target(feature_of(column), _labels_of(column)), column
@@ -149,9 +149,9 @@ def too_many_classes(name: str, classes: int) -> EncinaError:
 
 
 def _labels_of(column: Column) -> tuple[Label, ...]:
-    if column.kind is Kind.BOOLEAN:
+    if column.dtype is DType.BOOLEAN:
         return tuple(name == "true" for name in column.categories)
-    if column.kind is not Kind.CODE:
+    if column.dtype is not DType.CODE:
         return column.categories
     integers = all(name.lstrip("-").isdecimal() for name in column.categories)
     return tuple(map(int if integers else float, column.categories))
@@ -161,7 +161,7 @@ def _condition_target(column: Column, condition: Condition, options: Options) ->
     name = column.name
     if options.task == "regression":
         raise EncinaError(_("A condition is answered yes or no, so it cannot be a regression."))
-    if not column.kind.ordered:
+    if not column.dtype.numeric:
         if condition.operator not in ("=", "!="):
             message = _("{column} holds text, so compare it with = or !=, not {operator}.")
             raise EncinaError(message.format(column=name, operator=condition.operator))
@@ -170,10 +170,10 @@ def _condition_target(column: Column, condition: Condition, options: Options) ->
     if len(options.labels) not in (0, 2) or yes == no:
         raise EncinaError(_("--labels takes two different names: the one for yes, then for no."))
     feature = feature_of(column)
-    if not column.kind.ordered:
+    if not column.dtype.numeric:
         # Other categories are rows' own text, and the condition has no need of them.
         spellings = {raw: name for raw, name in column.spellings.items() if name == condition.value}
-        feature = feature._replace(categories=(str(condition.value),), spellings=spellings)
+        feature = feature.replace(categories=(str(condition.value),), spellings=spellings)
     return Target(feature, (no, yes), condition, flag=YES, words=options.words)
 
 
@@ -204,7 +204,7 @@ def answers_of(target: Target, column: Column) -> NDArray[Any]:
 
 def _condition_answers(target: Target, condition: Condition, column: Column) -> NDArray[np.int32]:
     compare = _COMPARE[condition.operator]
-    if column.kind.ordered:
+    if column.dtype.numeric:
         holds = compare(column.values, condition.value)
     else:
         by_code = [compare(name, condition.value) for name in column.categories]

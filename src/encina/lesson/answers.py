@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 
-from encina import impurity
-from encina.language import fixed, percent, whole
 from encina.lesson.sample import Tally, Working
+from encina.model import impurity
+from encina.runtime.language import fixed, percent, whole
 
 DIGITS = 3
 # Many pupils keep two decimals whatever the sheet asks.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from encina.lesson.picking import questions_of
 from encina.lesson.sample import Sample, Tally, Working, winners
-from encina.model import Model
+from encina.model.model import Model
 from encina.views.rules import rule_text
 
 THRESHOLDS_TRIED = 3
@@ -44,19 +44,19 @@ class Thresholds:
 
 def threshold_column(sample: Sample) -> str | None:
     """A numeric column with enough values to try; if possible not the one that wins anyway."""
-    names = [working.question.column for working in sample.best_questions()]
+    names = [working.split.column for working in sample.best_questions()]
     numeric = [name for name in names[1:] + names[:1] if sample.is_numeric(name)]
     return next((n for n in numeric if len(set(sample.columns[n])) > THRESHOLDS_TRIED), None)
 
 
 def two_questions(sample: Sample, order: tuple[str, ...]) -> list[Working]:
     """The winner and one rival, in the table's order so that place gives nothing away."""
-    winner, *rivals = questions_of(sample)
+    winner, *competitors = questions_of(sample)
     kept_for_later = threshold_column(sample)
-    rival = min(rivals, key=lambda working: working.question.column == kept_for_later)
+    rival = min(competitors, key=lambda working: working.split.column == kept_for_later)
     return sorted(
         (winner, rival),
-        key=lambda working: (order.index(working.question.column), working.question.threshold),
+        key=lambda working: (order.index(working.split.column), working.split.threshold),
     )
 
 
@@ -69,7 +69,7 @@ def change(sample: Sample, workings: list[Working]) -> Change:
         old, new = new, old
     row = max(row for row, label in enumerate(sample.outcomes) if label == old)
     changed = sample.relabelled(row, new)
-    return Change(row + 1, old, new, [changed.asked(working.question) for working in workings])
+    return Change(row + 1, old, new, [changed.asked(working.split) for working in workings])
 
 
 def branches(sample: Sample, order: tuple[str, ...]) -> list[Branch]:
@@ -81,7 +81,7 @@ def branches(sample: Sample, order: tuple[str, ...]) -> list[Branch]:
 def _branch(sample: Sample, stump: Model, leaf: int, order: tuple[str, ...]) -> Branch:
     rows = sample.rows_in(stump, leaf)
     part = sample.take(rows)
-    workings = sorted(part.best_questions()[:2], key=lambda w: order.index(w.question.column))
+    workings = sorted(part.best_questions()[:2], key=lambda w: order.index(w.split.column))
     return Branch(rule_text(stump, leaf), [row + 1 for row in rows], part.everyone, workings)
 
 

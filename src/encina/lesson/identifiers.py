@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.evidence import Ranked, Why
+from encina.model.diagnostics import RankedSplits, Why
+from encina.model.schema import DType
 from encina.options import Options
-from encina.schema import Kind
 from encina.table import Table
 from encina.table.column import Column
 
@@ -14,7 +14,7 @@ TEXTBOOK_ROWS = 20
 
 
 def without_identifiers(
-    table: Table, options: Options, ranked: Ranked
+    table: Table, options: Options, ranked: RankedSplits
 ) -> tuple[list[Column], tuple[str, ...]]:
     """The ranked columns that may be shown, best first, and the names of those that may not."""
     columns = table.columns([scored.column for scored in ranked.questions], options.categorical)
@@ -23,7 +23,7 @@ def without_identifiers(
         aside += [column.name for column in columns if _long_codes(_integers(column))]
         rolls = [column.name for column in columns if _roll_numbers(_integers(column))]
         others = [column for column in columns if column.name not in aside + rolls]
-        can_spare = len(others) > 1 or any(column.kind is Kind.NUMBER for column in others)
+        can_spare = len(others) > 1 or any(column.dtype is DType.NUMBER for column in others)
         if can_spare or table.rows >= TEXTBOOK_ROWS:
             aside += rolls
     return [column for column in columns if column.name not in aside], tuple(dict.fromkeys(aside))
@@ -32,7 +32,7 @@ def without_identifiers(
 def _integers(column: Column) -> NDArray[np.float64]:
     """The column's values if they are all whole numbers, or else none."""
     values = column.values[~column.is_blank()].astype(np.float64)
-    whole = column.kind is Kind.NUMBER and np.isfinite(values).all() and not (values % 1).any()
+    whole = column.dtype is DType.NUMBER and np.isfinite(values).all() and not (values % 1).any()
     return values if whole else values[:0]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from encina import impurity
 from encina.lesson.answers import surprise
+from encina.model import impurity
 
 ALWAYS_UP_TO = 10
 COLUMNS_A_BLOCK = 10

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.evidence import Why
-from encina.language import _, exact, listing, whole
-from encina.learn.rank import rank
+from encina.learn.ranker import rank
 from encina.learn.target import read_target
 from encina.lesson.identifiers import without_identifiers
 from encina.lesson.sample import Sample, Value
-from encina.nodes import Ints
-from encina.notices import note
+from encina.model.arrays import Ints
+from encina.model.diagnostics import Why
+from encina.model.schema import DType, Target
 from encina.options import Options
-from encina.schema import Kind, Target
+from encina.runtime.language import _, exact, listing, whole
+from encina.runtime.notices import note
 from encina.table import Table
 from encina.table.column import Column
 from encina.views.wording import class_text, value_text
@@ -74,8 +74,8 @@ def gather(table: Table, options: Options) -> Material:
 
 
 def _fits_a_sheet(column: Column, asked_for: bool) -> bool:
-    if column.kind.ordered:
-        return column.kind is Kind.NUMBER
+    if column.dtype.numeric:
+        return column.dtype is DType.NUMBER
     # Many categories make a group of every row, and may well be surnames or addresses.
     most = min(MOST_CATEGORIES, max(3, len(column.values) // 3))
     return asked_for or len(column.categories) <= most
@@ -96,7 +96,7 @@ def _choose(
     if labelled < FEWEST_ROWS:
         raise _too_few(labelled)
     columns.sort(key=_awkward)
-    other_kind = [column for column in columns if column.kind.ordered != columns[0].kind.ordered]
+    other_kind = [column for column in columns if column.dtype.numeric != columns[0].dtype.numeric]
     chosen: list[Column] = []
     for column in dict.fromkeys([*columns[:1], *other_kind[:1], *columns]):
         complete = usable & ~column.is_blank()
@@ -106,7 +106,7 @@ def _choose(
         if len(chosen) == MOST_COLUMNS:
             break
     # One numeric column is enough, since two of its thresholds are two questions.
-    if len(chosen) < 2 and not (chosen and chosen[0].kind.ordered):
+    if len(chosen) < 2 and not (chosen and chosen[0].dtype.numeric):
         raise no_questions()
     return chosen, usable
 
@@ -149,9 +149,9 @@ def _pool(
 
 def _cells(column: Column, rows: list[int]) -> tuple[Value, ...]:
     values = column.values[rows].tolist()
-    if column.kind.ordered:
+    if column.dtype.numeric:
         return tuple(values)
-    return tuple(value_text(column.categories[code], column.kind) for code in values)
+    return tuple(value_text(column.categories[code], column.dtype) for code in values)
 
 
 def _too_few(rows: int) -> EncinaError:

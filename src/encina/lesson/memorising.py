@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from encina.errors import EncinaError
-from encina.learn.apply import evaluate
 from encina.learn.fit import fit
 from encina.lesson.material import Material
-from encina.model import Model
+from encina.model.model import Model
+from encina.predict.routing import evaluate
 from encina.table import Table
 
 FEWEST_ROWS, MOST_ROWS = 90, 360

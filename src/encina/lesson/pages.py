@@ -5,13 +5,13 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from encina import files
 from encina.errors import EncinaError
-from encina.language import _
 from encina.lesson import answers
 from encina.lesson.sample import SAME_GAIN, Sample, Tally, winners
 from encina.lesson.sheets import Sheet
-from encina.schema import Feature, Target
+from encina.model.schema import Feature, Target
+from encina.runtime import files
+from encina.runtime.language import _
 from encina.views.pages import render
 from encina.views.svg import tree_svg
 from encina.views.wording import question_text, share_text, target_text

@@ -5,10 +5,10 @@ from random import Random
 
 import numpy as np
 
-from encina.language import _
 from encina.lesson.material import no_questions
 from encina.lesson.sample import SAME_GAIN, Sample, Working
-from encina.notices import note
+from encina.runtime.language import _
+from encina.runtime.notices import note
 
 TRIES = 100
 # The winner leads by more than any rounding could hide.
@@ -20,9 +20,9 @@ Answers = tuple[tuple[tuple[int, ...], ...], ...]
 def questions_of(sample: Sample) -> list[Working]:
     """What a sheet may ask first, best first."""
     questions = sample.best_questions()
-    if len(questions) == 1 and sample.is_numeric(column := questions[0].question.column):
+    if len(questions) == 1 and sample.is_numeric(column := questions[0].split.column):
         others = sample.at_thresholds(column)
-        others = [other for other in others if other.question != questions[0].question]
+        others = [other for other in others if other.split != questions[0].split]
         questions += sorted(others, key=lambda other: other.gain)[len(others) // 2 :][:1]
     return questions
 
@@ -102,7 +102,7 @@ def _virtues(sample: Sample, questions: list[Working], trends: list[bool]) -> tu
         any(group.pure for group in winner.groups),
         questions[-1].gain >= 0.1,
         min(others) > 1,
-        winner.question.column == next(iter(sample.columns)),
+        winner.split.column == next(iter(sample.columns)),
     )
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from encina import impurity
-from encina.evidence import Ranked, Scored
-from encina.learn.apply import route
 from encina.learn.fit import fit
-from encina.learn.rank import rank
-from encina.model import Model
+from encina.learn.ranker import rank
+from encina.model import impurity
+from encina.model.diagnostics import RankedSplits
+from encina.model.model import Model
+from encina.model.schema import Target
+from encina.model.splits import Split
+from encina.model.statistics import ScoredSplit
 from encina.options import Options
-from encina.questions import Question
-from encina.schema import Target
+from encina.predict.routing import route
 from encina.table import Table, read
 from encina.views.steps import reading_order
 from encina.views.wording import branch_text, class_text
@@ -47,7 +48,7 @@ class Tally:
 class Working:
     """A scored question, with its groups in reading order and their counts in label order."""
 
-    question: Question
+    split: Split
     before: Tally
     groups: tuple[Tally, ...]
     after: float
@@ -99,7 +100,7 @@ class Sample:
         ranked = rank(self._table, self._options, column=column, thresholds=tuple(thresholds))
         return self._workings(ranked)
 
-    def asked(self, question: Question) -> Working:
+    def asked(self, question: Split) -> Working:
         """A question that was found on other labels, scored on these."""
         if question.threshold is not None:
             return self.at_thresholds(question.column, [question.threshold])[0]
@@ -133,17 +134,17 @@ class Sample:
         # In so few rows a column can look like an identifier; `use` keeps it.
         return Options(target=self.target.feature.name, use=self._varied, multiway=True)
 
-    def _workings(self, ranked: Ranked) -> list[Working]:
+    def _workings(self, ranked: RankedSplits) -> list[Working]:
         return [self._working(ranked, scored) for scored in ranked.questions]
 
-    def _working(self, ranked: Ranked, scored: Scored) -> Working:
+    def _working(self, ranked: RankedSplits, scored: ScoredSplit) -> Working:
         groups = []
-        for branch in reading_order(scored.question):
+        for branch in reading_order(scored.split):
             found = dict(zip(ranked.target.classes, scored.groups[branch].counts, strict=True))
             counts = tuple(found.get(self._classes.index(label), 0) for label in self.labels)
-            groups.append(Tally(branch_text(scored.question, branch), counts))
+            groups.append(Tally(branch_text(scored.split, branch), counts))
         return Working(
-            scored.question, self.everyone, tuple(groups), scored.entropy_after, scored.gain
+            scored.split, self.everyone, tuple(groups), scored.entropy_after, scored.gain
         )
 
 

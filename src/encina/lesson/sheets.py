@@ -7,15 +7,15 @@ from itertools import repeat
 from random import Random
 
 from encina.errors import EncinaError
-from encina.language import _, whole
 from encina.lesson import exercises, lookup
 from encina.lesson.material import FEWEST_ROWS, Material, gather
 from encina.lesson.memorising import Memorising, memorising
 from encina.lesson.picking import samples
 from encina.lesson.sample import Sample, Value, Working
-from encina.model import Model
-from encina.notices import note, progress
+from encina.model.model import Model
 from encina.options import Options
+from encina.runtime.language import _, whole
+from encina.runtime.notices import note, progress
 from encina.table import Table, read
 
 USUAL_ROWS, MOST_ROWS = 10, 30
@@ -39,7 +39,7 @@ class Sheet:
     @property
     def code(self) -> str:
         """Printed on a worksheet and its key, to tell them from those of another run."""
-        tried = [working.question.threshold for working in self.thresholds.workings]
+        tried = [working.split.threshold for working in self.thresholds.workings]
         content = (self.sample.columns, self.sample.outcomes, tried, self.memorising.trials)
         return hashlib.sha256(repr(content).encode()).hexdigest()[:4].upper()
 
@@ -121,7 +121,7 @@ def _bike_thresholds(examples: Examples, version: int) -> exercises.Thresholds:
     temperature, weather = days.columns
     shift = (0, 1, -1, 2)[version % 4]
     workings = days.at_thresholds(temperature, [degrees + shift for degrees in (8, 12, 16)])
-    rival = next(w for w in days.best_questions() if w.question.column == weather)
+    rival = next(w for w in days.best_questions() if w.split.column == weather)
     return exercises.Thresholds(temperature, workings, [], days.labels, rival)
 
 

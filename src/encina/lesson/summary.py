@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from encina.language import _, listing, whole
 from encina.lesson.pages import paths
 from encina.lesson.sample import Working, winners
 from encina.lesson.sheets import Sheet
+from encina.runtime.language import _, listing, whole
 from encina.views.screen import Screen
 from encina.views.verdict import names_text
 from encina.views.wording import question_text
@@ -18,7 +18,7 @@ def write_summary(screen: Screen, sheets: Sequence[Sheet], folder: Path) -> None
         worksheet, key = paths(sheet, folder)
         screen.say(_("Worksheet: {path}").format(path=worksheet), style="bold")
         screen.say(_("Answer key: {path}").format(path=key))
-        asked = listing((question_text(w.question) for w in winners(sheet.first)), either=True)
+        asked = listing((question_text(w.split) for w in winners(sheet.first)), either=True)
         line = _("{rows} rows. Best first question: {question}")
         screen.say(line.format(rows=whole(len(sheet.sample.outcomes)), question=asked))
         screen.gap()
@@ -72,7 +72,7 @@ def _sheet_record(sheet: Sheet, folder: Path) -> dict[str, Any]:
 
 
 def _question_record(working: Working) -> dict[str, Any]:
-    question = working.question
+    question = working.split
     threshold = {} if question.threshold is None else {"threshold": question.threshold}
     return {
         "column": question.column,

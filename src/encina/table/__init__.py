@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from encina import files
+from encina.runtime import files
 from encina.table.building import code_text
 from encina.table.column import BLANK_CODE, Column
 from encina.table.sources import parts, read

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.schema import Kind
+from encina.model.schema import DType
 from encina.table.column import BLANK_CODE, MICROSECONDS_A_DAY, Column
 
 EXACT_INTEGERS = 2**53
@@ -20,9 +20,9 @@ def of_numbers(name: str, values: NDArray[Any], blank: NDArray[np.bool_] | None 
         widest = max(-int(values.min()) - 1, int(values.max()))
         if EXACT_INTEGERS <= widest < 2**63:
             blank = np.zeros(len(values), np.bool_) if blank is None else blank
-            return Column(name, Kind.NUMBER, values.astype(np.int64, copy=False), blank)
+            return Column(name, DType.NUMBER, values.astype(np.int64, copy=False), blank)
     floats = values.astype(np.float64, copy=False)
-    return Column(name, Kind.NUMBER, floats if blank is None else np.where(blank, np.nan, floats))
+    return Column(name, DType.NUMBER, floats if blank is None else np.where(blank, np.nan, floats))
 
 
 def of_moments(name: str, moments: NDArray[np.datetime64]) -> Column:
@@ -30,23 +30,23 @@ def of_moments(name: str, moments: NDArray[np.datetime64]) -> Column:
     blank = np.isnat(moments)
     ticks = moments.astype("datetime64[us]").view(np.int64)
     if (ticks[~blank] % MICROSECONDS_A_DAY).any():
-        return Column(name, Kind.MOMENT, np.where(blank, np.nan, ticks))
-    return Column(name, Kind.DATE, np.where(blank, np.nan, ticks // MICROSECONDS_A_DAY))
+        return Column(name, DType.MOMENT, np.where(blank, np.nan, ticks))
+    return Column(name, DType.DATE, np.where(blank, np.nan, ticks // MICROSECONDS_A_DAY))
 
 
 def of_labels(
-    name: str, codes: NDArray[Any], labels: Sequence[str | None], kind: Kind = Kind.TEXT
+    name: str, codes: NDArray[Any], labels: Sequence[str | None], dtype: DType = DType.TEXT
 ) -> Column:
     """Categories from positions in `labels`, which may repeat, be unsorted or be None (blank)."""
     present = [label for label in dict.fromkeys(labels) if label is not None]
-    if kind is Kind.BOOLEAN:
+    if dtype is DType.BOOLEAN:
         categories = [*TRUTHS, *sorted(set(present).difference(TRUTHS))]
     else:
         categories = sorted(present)
     position: dict[str | None, int] = dict(zip(categories, range(len(categories)), strict=True))
     position[None] = BLANK_CODE
     lookup = np.array([*map(position.__getitem__, labels), BLANK_CODE], np.int32)
-    return Column(name, kind, lookup.take(codes), categories=tuple(categories))
+    return Column(name, dtype, lookup.take(codes), categories=tuple(categories))
 
 
 def spread(distinct: Column, codes: NDArray[Any]) -> Column:
@@ -65,31 +65,31 @@ def code_text(number: float) -> str:
 
 def as_categories(column: Column) -> Column:
     """Numbers as codes, and dates as their ISO text."""
-    if not column.kind.ordered:
+    if not column.dtype.numeric:
         return column
     filled = ~column.is_blank()
     distinct, positions = np.unique(column.values[filled], return_inverse=True)
     codes = np.full(len(filled), BLANK_CODE, np.int32)
     codes[filled] = positions
-    if column.kind is Kind.NUMBER:
-        kind, labels = Kind.CODE, [code_text(number) for number in distinct.tolist()]
+    if column.dtype is DType.NUMBER:
+        dtype, labels = DType.CODE, [code_text(number) for number in distinct.tolist()]
     else:
-        unit = "datetime64[D]" if column.kind is Kind.DATE else "datetime64[us]"
+        unit = "datetime64[D]" if column.dtype is DType.DATE else "datetime64[us]"
         moments = distinct.astype(np.int64).astype(unit)
-        kind, labels = Kind.TEXT, [str(moment) for moment in moments.tolist()]
-    return replace(column, kind=kind, values=codes, blank=None, categories=tuple(labels))
+        dtype, labels = DType.TEXT, [str(moment) for moment in moments.tolist()]
+    return replace(column, dtype=dtype, values=codes, blank=None, categories=tuple(labels))
 
 
-def in_time_unit(column: Column, kind: Kind) -> Column:
+def in_time_unit(column: Column, dtype: DType) -> Column:
     """Dates as moments at midnight, or moments as the day on which they fall."""
-    if column.kind is kind:
+    if column.dtype is dtype:
         return column
-    if kind is Kind.MOMENT:
-        return replace(column, kind=kind, values=column.values * MICROSECONDS_A_DAY)
-    return replace(column, kind=kind, values=np.floor(column.values / MICROSECONDS_A_DAY))
+    if dtype is DType.MOMENT:
+        return replace(column, dtype=dtype, values=column.values * MICROSECONDS_A_DAY)
+    return replace(column, dtype=dtype, values=np.floor(column.values / MICROSECONDS_A_DAY))
 
 
-def all_blank(name: str, kind: Kind, rows: int) -> Column:
-    if kind.ordered:
-        return Column(name, kind, np.full(rows, np.nan))
-    return of_labels(name, np.full(rows, BLANK_CODE), [], kind)
+def all_blank(name: str, dtype: DType, rows: int) -> Column:
+    if dtype.numeric:
+        return Column(name, dtype, np.full(rows, np.nan))
+    return of_labels(name, np.full(rows, BLANK_CODE), [], dtype)

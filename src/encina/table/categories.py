@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from encina.language import _, ngettext, whole
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
+from encina.runtime.language import _, ngettext, whole
 from encina.table import building, matching, spelling, values
 from encina.table.column import Column
 from encina.table.frames import Typed
@@ -31,19 +31,19 @@ def typed(name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Rea
     tally = np.bincount(codes + 1, minlength=len(raw) + 1)[1:].tolist()
     counts = {text: count for text, count in zip(raw, tally, strict=True) if text not in blank}
     shown = {text: text for text in counts} if reading.exact_text else spelling.merge(counts)
-    kind = Kind.TEXT
+    dtype = DType.TEXT
     truths = {spelling.TRUTH_WORDS.get(spelling.folded(text)) for text in counts}
     if truths and None not in truths:
-        kind = Kind.BOOLEAN
+        dtype = DType.BOOLEAN
         shown = {text: spelling.TRUTH_WORDS[spelling.folded(text)] for text in counts}
     column = replace(
-        building.of_labels(name, codes, [shown.get(text) for text in raw], kind),
+        building.of_labels(name, codes, [shown.get(text) for text in raw], dtype),
         spellings={text: label for text, label in sorted(shown.items()) if text != label},
         loose=loose,
         notation=notation,
         words={t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()},
     )
-    merged = () if kind is Kind.BOOLEAN or reading.exact_text else _merge_notes(name, shown)
+    merged = () if dtype is DType.BOOLEAN or reading.exact_text else _merge_notes(name, shown)
     return Typed(column, (*merged, *words_note(column)))
 
 
@@ -110,7 +110,7 @@ def like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
         for text, label in column.spellings.items()
         if label in feature.categories and text not in feature.spellings
     }
-    merged = _merged_note(feature.name, respelt) if feature.kind is Kind.TEXT else ()
+    merged = _merged_note(feature.name, respelt) if feature.dtype is DType.TEXT else ()
     new = set(column.categories).difference(feature.categories)
     if loose and 0 < len(new) <= _MANY_TEXTS:
         merged += _lookalike_note(feature.name, new.union(feature.categories))

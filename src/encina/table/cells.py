@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.language import _
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
+from encina.runtime.language import _
 from encina.table import building, categories, dates, matching, numerals, spelling, values
 from encina.table.column import Column
 from encina.table.frames import Typed
@@ -25,7 +25,7 @@ def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) 
     """Numbers if they are numbers, else dates if they are dates, else categories."""
     if not texts.count():
         return Typed(
-            building.all_blank(name, Kind.CODE if categorical else Kind.NUMBER, len(texts))
+            building.all_blank(name, DType.CODE if categorical else DType.NUMBER, len(texts))
         )
     sample, remarks = set(glance(texts)), list[str]()
     if ordered := _ordered(name, texts, sample, clues, categorical, remarks):
@@ -156,13 +156,13 @@ def _finished(column: Column, settler: Settler) -> Typed:
 def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
     """Read the cells as the feature's kind, whatever they would be taken for on their own."""
     settler = Settler(feature.name, clues, feature)
-    if feature.kind in (Kind.TEXT, Kind.BOOLEAN):
+    if feature.dtype in (DType.TEXT, DType.BOOLEAN):
         return categories.like(texts, feature, clues.reading)
-    if feature.kind is Kind.CODE:
+    if feature.dtype is DType.CODE:
         return _codes_like(texts, settler, feature)
-    if feature.kind is not Kind.NUMBER:
+    if feature.dtype is not DType.NUMBER:
         column, words = _date_column(texts, settler)
-        column = building.in_time_unit(column, feature.kind)
+        column = building.in_time_unit(column, feature.dtype)
     elif (integers := numerals.parse_whole(texts)) is not None:
         return Typed(values.column_of(feature.name, integers))
     else:

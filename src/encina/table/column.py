@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.schema import Kind
+from encina.model.schema import DType
 
 BLANK_CODE = -1
 MICROSECONDS_A_DAY = 86_400_000_000
@@ -23,7 +23,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    dtype: DType
     values: NDArray[Any]
     blank: NDArray[np.bool_] | None = None
     # Sorted (codes by their number), so that neither row order nor the source changes a tree.
@@ -38,7 +38,7 @@ class Column:
         if self.blank is not None:
             return self.blank
         found: NDArray[np.bool_] = (
-            np.isnan(self.values) if self.kind.ordered else self.values == BLANK_CODE
+            np.isnan(self.values) if self.dtype.numeric else self.values == BLANK_CODE
         )
         return found
 

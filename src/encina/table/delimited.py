@@ -12,9 +12,9 @@ from pathlib import Path
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _, ngettext, whole
-from encina.notices import note
 from encina.options import Reading
+from encina.runtime.language import _, ngettext, whole
+from encina.runtime.notices import note
 from encina.table import extras, layout, limits
 from encina.table.bulk import Bulk, Bytes
 from encina.table.sheet import Grid

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from encina.language import _, ngettext, whole
-from encina.notices import note
+from encina.runtime.language import _, ngettext, whole
+from encina.runtime.notices import note
 from encina.table import numerals
 from encina.table.layout import is_value
 from encina.table.notation import mostly

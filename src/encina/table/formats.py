@@ -10,9 +10,9 @@ from pathlib import Path
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _, ngettext, whole
-from encina.notices import note
 from encina.options import Reading
+from encina.runtime.language import _, ngettext, whole
+from encina.runtime.notices import note
 from encina.table import delimited, limits, spelling
 from encina.table.bulk import Bytes
 from encina.table.dates import ORDERS

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from encina.errors import EncinaError
-from encina.language import _, whole
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
+from encina.runtime.language import _, whole
 from encina.table import building, limits, matching, spelling
 from encina.table.column import Column
 from encina.table.values import column_of, library_of, plain
@@ -50,7 +50,7 @@ class Source:
 
     def column_like(self, name: str, feature: Feature) -> Typed:
         column = column_of(feature.name, self.values(name))
-        if column.kind is Kind.TEXT and feature.kind not in (Kind.TEXT, Kind.BOOLEAN):
+        if column.dtype is DType.TEXT and feature.dtype not in (DType.TEXT, DType.BOOLEAN):
             # A file's numbers and dates are text in a frame that was read from it carelessly.
             from encina.table.cells import texts_like
 

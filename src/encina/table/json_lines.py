@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _, whole
 from encina.options import Reading
+from encina.runtime.language import _, whole
 from encina.table import delimited, layout, limits, spelling
 from encina.table.frames import series_of
 from encina.table.sheet import Grid

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _, ngettext, whole
-from encina.notices import note
+from encina.runtime.language import _, ngettext, whole
+from encina.runtime.notices import note
 from encina.table import dates, limits, numerals, spelling
 
 Row = Sequence[str | None]

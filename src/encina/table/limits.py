@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from encina.errors import EncinaError
-from encina.language import _, fixed, whole
+from encina.runtime.language import _, fixed, whole
 
 MOST_COLUMNS = 20_000
 

@@ -6,27 +6,27 @@ from dataclasses import replace
 import numpy as np
 
 from encina.errors import EncinaError
-from encina.language import _
-from encina.schema import Feature, Kind
+from encina.model.schema import DType, Feature
+from encina.runtime.language import _
 from encina.table import building, spelling
 from encina.table.column import Column
 
-_TIMES = (Kind.DATE, Kind.MOMENT)
+_TIMES = (DType.DATE, DType.MOMENT)
 _TRUTHS = {**spelling.TRUTH_WORDS, "1": "true", "0": "false"}
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 def conform(column: Column, feature: Feature, *, loose: bool) -> Column:
-    if not feature.kind.ordered:
+    if not feature.dtype.numeric:
         return _respelt(building.as_categories(column), feature, loose)
-    if column.kind is feature.kind:
+    if column.dtype is feature.dtype:
         return column
-    if column.kind in _TIMES and feature.kind in _TIMES:
-        return building.in_time_unit(column, feature.kind)
+    if column.dtype in _TIMES and feature.dtype in _TIMES:
+        return building.in_time_unit(column, feature.dtype)
     if column.is_blank().all():
-        return building.all_blank(feature.name, feature.kind, len(column.values))
-    if feature.kind is Kind.NUMBER and column.kind in (Kind.CODE, Kind.BOOLEAN):
-        texts = ("0", "1") if column.kind is Kind.BOOLEAN else column.categories
+        return building.all_blank(feature.name, feature.dtype, len(column.values))
+    if feature.dtype is DType.NUMBER and column.dtype in (DType.CODE, DType.BOOLEAN):
+        texts = ("0", "1") if column.dtype is DType.BOOLEAN else column.categories
         whole = all(text.lstrip("-").isdigit() for text in texts)
         numbers = np.array([int(text) if whole else float(text) for text in texts])
         return building.spread(building.of_numbers(feature.name, numbers), column.values)
@@ -34,7 +34,7 @@ def conform(column: Column, feature: Feature, *, loose: bool) -> Column:
 
 
 def mismatch(feature: Feature, found: str) -> EncinaError:
-    if feature.kind in _TIMES:
+    if feature.dtype in _TIMES:
         message = _(
             "The tree expects dates in {column}, but it holds {found}. "
             "Write them like 2026-03-01, or leave those cells empty."
@@ -49,13 +49,13 @@ def mismatch(feature: Feature, found: str) -> EncinaError:
 
 def _respelt(column: Column, feature: Feature, loose: bool) -> Column:
     known = set(feature.categories)
-    if column.kind is feature.kind and known.issuperset(column.categories):
+    if column.dtype is feature.dtype and known.issuperset(column.categories):
         return column
-    if column.kind is feature.kind is Kind.CODE:
+    if column.dtype is feature.dtype is DType.CODE:
         return column
     labels = trained_spellings(column, feature, loose)
     spellings = {a: b for a, b in zip(column.categories, labels, strict=True) if a != b}
-    respelt = building.of_labels(feature.name, column.values, labels, feature.kind)
+    respelt = building.of_labels(feature.name, column.values, labels, feature.dtype)
     return replace(respelt, spellings=spellings, loose=loose, words=column.words)
 
 
@@ -63,12 +63,12 @@ def trained_spellings(column: Column, feature: Feature, loose: bool) -> list[str
     """Each of the column's categories as training spelt it, or as it is if it is new."""
     known = {**feature.spellings, **{category: category for category in feature.categories}}
     strangers = [text for text in column.categories if text not in known]
-    if strangers and (feature.kind is Kind.BOOLEAN or column.kind is Kind.BOOLEAN):
+    if strangers and (feature.dtype is DType.BOOLEAN or column.dtype is DType.BOOLEAN):
         truths = {_TRUTHS.get(spelling.folded(text)): text for text in feature.categories}
         for text in strangers:
             if (truth := _TRUTHS.get(spelling.folded(text))) and truth in truths:
                 known[text] = truths[truth]
-    if strangers and (loose or column.kind is Kind.CODE):
+    if strangers and (loose or column.dtype is DType.CODE):
         matcher = spelling.Matcher(feature.categories)
         by_number = _by_number(feature.categories)
         for text in strangers:

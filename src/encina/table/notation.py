@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _, exact
+from encina.model.schema import Feature
 from encina.options import Reading
-from encina.schema import Feature
+from encina.runtime.language import _, exact
 from encina.table import dates, numerals
 from encina.table.numerals import OTHER_MARK, USUAL_MARK, Numbers
 from encina.table.spelling import quoted

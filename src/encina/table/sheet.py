@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from encina.errors import EncinaError
+from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.schema import Feature, Kind
 from encina.table import cells, matching, numerals, values
 from encina.table.frames import Source, Typed
 from encina.table.notation import Clues, Settler, glance
@@ -56,7 +56,7 @@ class Sheet(Source):
 
     def column_like(self, name: str, feature: Feature) -> Typed:
         series = self.values(name)
-        if series.dtype != pl.String and feature.kind is Kind.TEXT:
+        if series.dtype != pl.String and feature.dtype is DType.TEXT:
             series = self.frame()[name]
         if series.dtype == pl.String:
             return cells.like(series, feature, self._clues)

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from encina.errors import EncinaError
-from encina.language import _
 from encina.options import Reading
+from encina.runtime.language import _
 from encina.table import spelling
 from encina.table.frames import source_of
 from encina.table.table import Table

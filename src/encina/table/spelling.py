@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from encina.language import _, listing, whole
+from encina.runtime.language import _, listing, whole
 
 TRUTH_WORDS = {"true": "true", "verdadero": "true", "false": "false", "falso": "false"}
 SPREADSHEET_ERROR = re.compile(

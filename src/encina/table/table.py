@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.language import _
-from encina.notices import note
-from encina.schema import Feature, Kind
+from encina.model.schema import DType, Feature
+from encina.runtime.language import _
+from encina.runtime.notices import note
+from encina.runtime.threads import ThreadPool, thread_count
 from encina.table import spelling
 from encina.table.column import Column
 from encina.table.frames import Source, Typed
-from encina.threads import Crew, thread_count
 
 if TYPE_CHECKING:
     import polars as pl
@@ -99,8 +99,8 @@ class Table:
 
     def _type_all(self, keys: list[tuple[str, bool]], n_jobs: int | None) -> list[Typed]:
         large = self.source.rows >= _ROWS_FOR_THREADS
-        with Crew(min(thread_count(n_jobs), len(keys)) if large else 1) as crew:
-            return crew.map(lambda key: self.source.column(*key), keys)
+        with ThreadPool(min(thread_count(n_jobs), len(keys)) if large else 1) as pool:
+            return pool.map(lambda key: self.source.column(*key), keys)
 
     def column_like(self, feature: Feature) -> Column:
         """The column of that name, read as it was in training."""
@@ -163,7 +163,7 @@ class Table:
     def all_numbers(self) -> set[str | None]:
         """The columns that prediction has already found to hold numbers and no words."""
         read = (column for _feature, column in self._alike.values())
-        return {self.find(c.name) for c in read if c.kind is Kind.NUMBER and not c.words}
+        return {self.find(c.name) for c in read if c.dtype is DType.NUMBER and not c.words}
 
     def _pick(self, column: Column) -> Column:
         return column if self._picked is None else column.take(self._picked)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from encina.errors import EncinaError
-from encina.language import _, exact
-from encina.schema import Feature, Kind
+from encina.model.schema import DType, Feature
+from encina.runtime.language import _, exact
 from encina.table import building, matching, spelling
 from encina.table.column import MICROSECONDS_A_DAY, Column
 from encina.table.frames import Source
@@ -17,17 +17,17 @@ _DECIMAL = re.compile(r"[-+]?(?![1-9][0-9]{0,2}[.,][0-9]{3}$)[0-9]*[.,][0-9]+")
 
 
 def parse(column: Column, text: str, source: Source) -> int | float | str:
-    if column.kind is Kind.NUMBER:
+    if column.dtype is DType.NUMBER:
         number = _number(column, text.strip(), source)
         if number is None:
             message = _("{column} holds numbers, and {value} is not one.")
             raise EncinaError(message.format(column=column.name, value=spelling.quoted(text)))
         return number
-    if column.kind.ordered:
+    if column.dtype.numeric:
         return _moment(column, text, source)
-    if column.kind is Kind.CODE and (number := _number(column, text.strip(), source)) is not None:
+    if column.dtype is DType.CODE and (number := _number(column, text.strip(), source)) is not None:
         return building.code_text(number)
-    feature = Feature(column.name, column.kind, column.categories, column.spellings)
+    feature = Feature(column.name, column.dtype, column.categories, column.spellings)
     typed = building.of_labels(column.name, np.zeros(1, np.int32), [text])
     return matching.trained_spellings(typed, feature, loose=True)[0]
 
@@ -51,7 +51,7 @@ def _number(column: Column, text: str, source: Source) -> int | float | None:
 
 def _range_of(column: Column) -> Feature | None:
     finite = column.values[np.isfinite(column.values) & ~column.is_blank()]
-    if column.kind is not Kind.NUMBER or not len(finite):
+    if column.dtype is not DType.NUMBER or not len(finite):
         return None
     return Feature(column.name, low=float(finite.min()), high=float(finite.max()))
 
@@ -75,7 +75,7 @@ def _moment(column: Column, text: str, source: Source) -> int | float:
         message = _("{column} holds dates. Write {value} as year-month-day, like 2026-03-01.")
         raise EncinaError(message.format(column=column.name, value=spelling.quoted(text)))
     ticks = int(moment.astype(np.int64))
-    if column.kind is Kind.MOMENT:
+    if column.dtype is DType.MOMENT:
         return ticks
     days, rest = divmod(ticks, MICROSECONDS_A_DAY)
     return ticks / MICROSECONDS_A_DAY if rest else days

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.language import _
-from encina.schema import Kind
+from encina.model.schema import DType
+from encina.runtime.language import _
 from encina.table import building
 from encina.table.building import TRUTHS
 from encina.table.column import BLANK_CODE, Column
@@ -57,7 +57,7 @@ def _of_array(name: str, values: NDArray[Any]) -> Column:
         case "f" | "i" | "u":
             return building.of_numbers(name, values)
         case "b":
-            return Column(name, Kind.BOOLEAN, values.astype(np.int32), categories=TRUTHS)
+            return Column(name, DType.BOOLEAN, values.astype(np.int32), categories=TRUTHS)
         case "M":
             return building.of_moments(name, values)
         case "m":
@@ -115,7 +115,7 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         ends = cast("tuple[int, int]", (series.min() or 0, series.max() or 0))
         if max(map(abs, ends)) < building.EXACT_INTEGERS:
-            return Column(name, Kind.NUMBER, series.cast(pl.Float64).to_numpy())
+            return Column(name, DType.NUMBER, series.cast(pl.Float64).to_numpy())
         whole = series.fill_null(0).to_numpy()
         return building.of_numbers(name, whole, series.is_null().to_numpy())
     if dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -123,7 +123,7 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
         return sorted_texts(name, codes, distinct)
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int32).fill_null(BLANK_CODE).to_numpy()
-        return Column(name, Kind.BOOLEAN, codes, categories=TRUTHS)
+        return Column(name, DType.BOOLEAN, codes, categories=TRUTHS)
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         return _of_array(name, series.to_numpy())
     if dtype.is_nested():
@@ -160,12 +160,12 @@ def sorted_texts(name: str, codes: NDArray[np.int32], distinct: "pl.Series") -> 
     lookup = np.full(len(distinct) + 1, BLANK_CODE, np.int32)
     lookup[order.to_numpy()] = np.arange(len(distinct))
     categories = tuple(distinct.gather(order).to_list())
-    return Column(name, Kind.TEXT, lookup.take(codes), categories=categories)
+    return Column(name, DType.TEXT, lookup.take(codes), categories=categories)
 
 
 def _of_objects(name: str, values: Sequence[Any]) -> Column:
     if set(map(type, values)) <= {float, type(None)}:
-        return Column(name, Kind.NUMBER, np.array(values, np.float64))
+        return Column(name, DType.NUMBER, np.array(values, np.float64))
     try:
         distinct = list(dict.fromkeys(values))
     except TypeError as error:
@@ -182,7 +182,7 @@ def _of_distinct(name: str, codes: NDArray[Any], distinct: list[Any]) -> Column:
     distinct = [plain(value) for value in distinct]
     types = {type(value) for value in distinct if value is not None}
     if types == {bool}:
-        return building.of_labels(name, codes, [_text(value) for value in distinct], Kind.BOOLEAN)
+        return building.of_labels(name, codes, [_text(value) for value in distinct], DType.BOOLEAN)
     if types <= {int, float}:
         return building.spread(_of_python_numbers(name, distinct), codes)
     if types <= {date, datetime}:
@@ -195,7 +195,7 @@ def _of_python_numbers(name: str, numbers: list[Any]) -> Column:
     if all(n is None or (abs(n) < 2**63 and n == int(n)) for n in numbers):
         whole = np.array([int(number or 0) for number in numbers], np.int64)
         return building.of_numbers(name, whole, np.array([n is None for n in numbers], np.bool_))
-    return Column(name, Kind.NUMBER, np.array(numbers, np.float64))
+    return Column(name, DType.NUMBER, np.array(numbers, np.float64))
 
 
 def plain(value: Any) -> bool | int | float | str | date | None:

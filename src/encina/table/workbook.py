@@ -7,9 +7,9 @@ import fastexcel
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.language import _
-from encina.notices import note
 from encina.options import Reading
+from encina.runtime.language import _
+from encina.runtime.notices import note
 from encina.table import extras, layout, limits, spelling
 from encina.table.markup import Markup, markup_of
 from encina.table.sheet import Grid

@@ -10,9 +10,9 @@ from typing import IO, cast
 import numpy as np
 import polars as pl
 
-from encina import files
 from encina.errors import EncinaError
-from encina.language import _, exact
+from encina.runtime import files
+from encina.runtime.language import _, exact
 from encina.table import numerals, spelling
 from encina.table.table import Table
 

@@ -11,7 +11,7 @@ import polars as pl
 import xlsxwriter
 
 from encina.errors import EncinaError
-from encina.language import _, whole
+from encina.runtime.language import _, whole
 from encina.table.table import Table
 from encina.table.writing import as_text
 

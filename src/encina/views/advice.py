@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from encina.evidence import Group, Ranked, Scored
-from encina.language import _, fixed, rounded, whole
-from encina.nodes import Form
-from encina.questions import YES, Question
-from encina.schema import Target
+from encina.model.diagnostics import RankedSplits
+from encina.model.schema import Target
+from encina.model.splits import YES, Form, Split
+from encina.model.statistics import NodeStats, ScoredSplit
+from encina.runtime.language import _, fixed, rounded, whole
 from encina.views.verdict import names_text, share_percent, weight_lines
 from encina.views.wording import (
     class_text,
@@ -58,7 +58,7 @@ def mean_text(rows: int, mean: str, target: Target) -> str:
     return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
 
 
-def opening(everyone: Group, target: Target, criterion: str) -> str:
+def opening(everyone: NodeStats, target: Target, criterion: str) -> str:
     """The rows before any question, and how mixed they are."""
     if target.numeric:
         variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
@@ -73,14 +73,14 @@ def opening(everyone: Group, target: Target, criterion: str) -> str:
     return " ".join(parts)
 
 
-def recommendation(ranked: Ranked) -> str:
+def recommendation(ranked: RankedSplits) -> str:
     if ranked.recommended is None:
         return _("No question separates these rows.")
-    question = ranked.questions[ranked.recommended].question
+    question = ranked.questions[ranked.recommended].split
     return _("Ask first: {question}").format(question=question_text(question, MOST_CATEGORIES))
 
 
-def doubts(ranked: Ranked) -> list[str]:
+def doubts(ranked: RankedSplits) -> list[str]:
     """Why the recommended question is not the highest, and whether it may be luck."""
     if ranked.recommended is None:
         return []
@@ -98,7 +98,7 @@ def doubts(ranked: Ranked) -> list[str]:
     return lines
 
 
-def mark_notes(shown: Sequence[Scored]) -> list[str]:
+def mark_notes(shown: Sequence[ScoredSplit]) -> list[str]:
     """What the marks beside these questions mean."""
     lines = []
     if any(scored.tied for scored in shown):
@@ -113,7 +113,7 @@ def mark_notes(shown: Sequence[Scored]) -> list[str]:
     return lines
 
 
-def notes(ranked: Ranked, positions: Sequence[int]) -> list[str]:
+def notes(ranked: RankedSplits, positions: Sequence[int]) -> list[str]:
     """What to know to read the questions at these positions."""
     shown = [ranked.questions[position] for position in positions]
     return mark_notes(shown) + weight_lines(ranked.target, ranked.everyone.inflation > 1)
@@ -138,7 +138,7 @@ def group_subject(target: Target) -> str:
     return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
 
 
-def group_text(group: Group, target: Target) -> str:
+def group_text(group: NodeStats, target: Target) -> str:
     if not group.rows:
         return "–"
     if target.numeric:
@@ -151,7 +151,7 @@ def group_text(group: Group, target: Target) -> str:
     return f"{class_text(target, commonest)}: {share_text(group.counts[commonest], group.rows)}"
 
 
-def question_line(question: Question) -> str:
+def question_line(question: Split) -> str:
     """The question, and where blanks go if there were any."""
     text = question_text(question, MOST_CATEGORIES)
     if not question.blanks_seen or question.form in (Form.BLANK, Form.EACH):

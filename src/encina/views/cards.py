@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from encina.language import _, ngettext, whole
-from encina.model import Model
+from encina.model.model import Model
+from encina.runtime.language import _, ngettext, whole
 from encina.views import palette, wording
 from encina.views.drawing import INK, PAPER, SOFT, moved, paragraph, tag, title
 from encina.views.folding import Shown, leaves_below
@@ -57,7 +57,7 @@ class Cards:
         if item.others:
             rows = wording.rows_text(sum(map(model.rows, item.others)))
             return self._plain(others_text(item), rows, others_text(item), dashed=True)
-        question = model.question(item.node)
+        question = model.split(item.node)
         if question is None or item.folded:
             return self._answer(item)
         asked = wording.question_text(question, self.most)
@@ -66,7 +66,7 @@ class Cards:
 
     def label(self, parent: int, item: Shown) -> Card:
         """The answer that leads from `parent` to `item`."""
-        question = self.model.question(parent)
+        question = self.model.split(parent)
         assert question is not None
         words = wrap("…" if item.others else wording.branch_text(question, item.branch), SMALL, 120)
         width, height = max(words.width + 12, 30), words.height + 2

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from encina.evidence import DepthCurve, Sweep
-from encina.language import _, percent, rounded, whole
-from encina.model import Model
-from encina.schema import Kind
+from encina.model.diagnostics import DepthCurve
+from encina.model.model import Model
+from encina.model.schema import DType
+from encina.model.statistics import Sweep
+from encina.runtime.language import _, percent, rounded, whole
 from encina.views.drawing import ACCENT, INK, LINE, PAPER, SOFT, document, tag, text
 from encina.views.lettering import Style, width
 from encina.views.wording import value_text
@@ -116,10 +117,10 @@ def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
     xs, ys = [point[0] for point in points], [point[1] for point in points]
     low, high = min(xs, default=0), max(xs, default=0)
     ticks: Sequence[float] = sorted({low, high})
-    if sweep.kind is Kind.NUMBER:
+    if sweep.dtype is DType.NUMBER:
         ticks = _ticks(low, high, least_step=all(x == int(x) for x in xs))
     chart = _Chart(
-        Axis(low, high, ticks, lambda tick: value_text(tick, sweep.kind), _("Threshold")),
+        Axis(low, high, ticks, lambda tick: value_text(tick, sweep.dtype), _("Threshold")),
         _upright_axis(0, highest, rounded, gain_name),
     )
     marks = [chart.line(xs, ys, stroke=ACCENT, stroke_width=2)]
@@ -133,7 +134,7 @@ def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
 
 def depth_svg(model: Model, curve: DepthCurve) -> str:
     """Seen against unseen rows at each depth, with this tree's depth and score marked."""
-    numeric, unseen = model.target.numeric, model.evidence.unseen
+    numeric, unseen = model.target.numeric, model.diagnostics.unseen
     own = (unseen.r2 if numeric else unseen.accuracy) if unseen else None
     scores = (*curve.seen, *curve.unseen, *([] if own is None else [own]))
     deepest = max(len(curve.seen) - 1, model.depth, 1)

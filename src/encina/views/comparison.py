@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from encina.evidence import Scored, Sweep
-from encina.language import _, whole
-from encina.nodes import Form
-from encina.questions import Question
-from encina.schema import Target
+from encina.model.schema import Target
+from encina.model.splits import Form, Split
+from encina.model.statistics import ScoredSplit, Sweep
+from encina.runtime.language import _, whole
 from encina.views import advice, charts, steps, wording
 
 _MOST_BRANCHES = 8
@@ -47,8 +46,8 @@ def measure_name(criterion: str) -> str:
     return names[criterion]
 
 
-def _groups(scored: Scored, target: Target) -> list[str]:
-    question = scored.question
+def _groups(scored: ScoredSplit, target: Target) -> list[str]:
+    question = scored.split
     branches = steps.reading_order(question)
     texts = [advice.group_text(scored.groups[at], target) for at in branches[:_MOST_BRANCHES]]
     if question.form is Form.EACH:
@@ -59,18 +58,18 @@ def _groups(scored: Scored, target: Target) -> list[str]:
 
 
 def compare(
-    questions: Sequence[Scored], chosen: Question | None, target: Target, criterion: str
+    questions: Sequence[ScoredSplit], chosen: Split | None, target: Target, criterion: str
 ) -> Comparison:
     best = max((scored.score for scored in questions), default=0.0)
     rows = [
         Row(
-            question=advice.question_line(scored.question),
+            question=advice.question_line(scored.split),
             groups=_groups(scored, target),
-            each=scored.question.form is Form.EACH,
+            each=scored.split.form is Form.EACH,
             score=steps.measure_text(scored.score, criterion),
             share=scored.score / best if best > 0 else 0.0,
             marks=[_("tie")] * scored.tied + [_("chance")] * scored.by_chance,
-            chosen=scored.question == chosen,
+            chosen=scored.split == chosen,
         )
         for scored in questions
     ]
@@ -86,7 +85,7 @@ def sweep_figures(sweeps: Sequence[Sweep], target: Target) -> list[Figure]:
     for sweep in sweeps:
         gain = max(sweep.gains)
         threshold = sweep.thresholds[sweep.gains.index(gain)]
-        best = Question(sweep.column, sweep.kind, Form.AT_LEAST, threshold)
+        best = Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold)
         caption = _("{statement} gains most: {gain}").format(
             statement=wording.statement(best), gain=steps.measure_text(gain, unit)
         )

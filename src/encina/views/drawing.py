@@ -2,7 +2,7 @@
 
 from html import escape
 
-from encina.notices import printable
+from encina.runtime.notices import printable
 from encina.views.lettering import Paragraph, Style, width
 
 INK = "#1f2a30"

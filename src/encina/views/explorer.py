@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from encina import impurity
-from encina.evidence import Group, Scored
-from encina.language import _
-from encina.model import Model
-from encina.nodes import Form
-from encina.notices import printable
+from encina.model import impurity
+from encina.model.model import Model
+from encina.model.splits import Form
+from encina.model.statistics import NodeStats, ScoredSplit
+from encina.runtime.language import _
+from encina.runtime.notices import printable
 from encina.views import advice, cards, palette, steps, verdict, wording
 from encina.views.comparison import Comparison, compare
 from encina.views.folding import Shown, leaves_below, shown, unfolding
@@ -25,7 +25,7 @@ _ARITHMETIC_ROOM = 200_000
 
 
 class Working(NamedTuple):
-    rivals: Comparison | None
+    competitors: Comparison | None
     notes: list[str]
     marks: list[str]  # what the marks beside the rivals mean
     arithmetic: list[str]
@@ -45,29 +45,29 @@ class Entry:
     children: list["Entry"] = field(default_factory=list)
 
 
-def _class_group(rows: int, counts: Sequence[int], weights: Sequence[float]) -> Group:
+def _class_group(rows: int, counts: Sequence[int], weights: Sequence[float]) -> NodeStats:
     total = math.fsum(weights)
     shares = tuple(weight / (total or 1.0) for weight in weights)
-    return Group(
+    return NodeStats(
         rows, total, tuple(counts), shares, impurity.entropy(weights), impurity.gini(weights)
     )
 
 
-def _group(model: Model, node: int) -> Group | None:
+def _group(model: Model, node: int) -> NodeStats | None:
     """A node's rows, summed. A tree does not keep how weight fell among classes."""
     record, counts = model.nodes[node], model.counts[node].tolist()
     if model.target.numeric:
         weight, mean = float(record["weight"]), float(record["mean"])
-        return Group(model.rows(node), weight, entropy=model.impurity(node), mean=mean)
+        return NodeStats(model.rows(node), weight, entropy=model.impurity(node), mean=mean)
     return None if model.method.weighted else _class_group(model.rows(node), counts, counts)
 
 
-def _own_sums(model: Model, node: int) -> tuple[Group, Scored] | None:
+def _own_sums(model: Model, node: int) -> tuple[NodeStats, ScoredSplit] | None:
     """The rows at a node and what its question gains, from the evidence or the tree's counts."""
-    question, everyone = model.question(node), _group(model, node)
+    question, everyone = model.split(node), _group(model, node)
     assert question is not None
-    rivals = model.evidence.rivals.get(node, ())
-    if scored := next((rival for rival in rivals if rival.question == question), None):
+    competitors = model.diagnostics.competitors.get(node, ())
+    if scored := next((rival for rival in competitors if rival.split == question), None):
         counts = model.counts[node].tolist()
         weights = [
             math.fsum(group.weight * group.shares[at] for group in scored.groups if group.weight)
@@ -83,17 +83,17 @@ def _own_sums(model: Model, node: int) -> tuple[Group, Scored] | None:
         score = everyone.gini - sum(group.weight * group.gini for group in groups) / everyone.weight
     elif model.method.criterion == "gain_ratio":
         score = gain / (impurity.entropy([group.weight for group in groups]) or 1.0)
-    return everyone, Scored(question, groups, gain, after, score)
+    return everyone, ScoredSplit(question, groups, gain, after, score)
 
 
-def _choice_notes(model: Model, node: int, listed: Sequence[Scored]) -> list[str]:
+def _choice_notes(model: Model, node: int, listed: Sequence[ScoredSplit]) -> list[str]:
     """Why the question asked is not at the top of its list."""
     if node == 0 and model.method.forced_first:
         return [_("The first question was given, not chosen.")]
-    if node in model.evidence.looked_ahead:
+    if node in model.diagnostics.looked_ahead:
         return [_("Looking ahead chose this question: it leads to a better tree than the top one.")]
-    question = model.question(node)
-    own = next((scored.score for scored in listed if scored.question == question), math.inf)
+    question = model.split(node)
+    own = next((scored.score for scored in listed if scored.split == question), math.inf)
     if any(scored.score > own * (1 + 1e-9) for scored in listed):
         line = _(
             "Another question scores higher, but falls behind after allowing for luck, "
@@ -106,14 +106,14 @@ def _choice_notes(model: Model, node: int, listed: Sequence[Scored]) -> list[str
 def working(model: Model, node: int) -> Working:
     """Why a node asks what it asks."""
     target, criterion = model.target, model.method.criterion
-    listed, sums = list(model.evidence.rivals.get(node, ())), _own_sums(model, node)
+    listed, sums = list(model.diagnostics.competitors.get(node, ())), _own_sums(model, node)
     if listed and sums and sums[1] not in listed:
         listed = sorted([*listed, sums[1]], key=lambda scored: -scored.score)
     notes = _choice_notes(model, node, listed)
     if not listed:
         notes.append(_("No runner-up questions were kept for this node."))
     return Working(
-        compare(listed, model.question(node), target, criterion) if listed else None,
+        compare(listed, model.split(node), target, criterion) if listed else None,
         notes,
         advice.mark_notes(listed),
         steps.arithmetic(*sums, target, criterion) if sums else [],
@@ -138,7 +138,7 @@ def is_warned(model: Model, node: int) -> bool:
 
 
 def _entry(model: Model, item: Shown, branch: str, leaves: int) -> Entry:
-    node, question = item.node, model.question(item.node)
+    node, question = item.node, model.split(item.node)
     if item.others:
         rows = wording.rows_text(sum(map(model.rows, item.others)))
         return Entry(node, "others", "…", cards.others_text(item), rows)
@@ -159,7 +159,7 @@ def outline(model: Model, pictured: Iterable[int]) -> list[Entry]:
     entries: list[Entry] = []
     for item in shown(model, wanted):
         above = None if item.parent is None else entries[item.parent]
-        question = model.question(above.node) if above else None
+        question = model.split(above.node) if above else None
         branch = wording.branch_text(question, item.branch) if question else ""
         entries.append(_entry(model, item, branch, leaves[item.node]))
         if above:
@@ -180,7 +180,7 @@ def outline(model: Model, pictured: Iterable[int]) -> list[Entry]:
 
 
 def _ways(model: Model, node: int) -> list[tuple[str, int]]:
-    question, children = model.question(node), model.children(node)
+    question, children = model.split(node), model.children(node)
     assert question is not None
     ways = [(wording.branch_text(question, at), at) for at in model.branch_order(node)]
     if question.form is Form.EACH:
@@ -194,7 +194,7 @@ def walk(model: Model) -> list[tuple[str, str | list[tuple[str, int]]]]:
     """By node: a question and where each answer leads, or an answer and the rows behind it."""
     stops: list[tuple[str, str | list[tuple[str, int]]]] = []
     for node in range(min(len(model.nodes), _MOST_WALKED)):
-        if question := model.question(node):
+        if question := model.split(node):
             stops.append((printable(wording.question_text(question)), _ways(model, node)))
         else:
             answer, detail = wording.answer_text(model, node), leaf_detail(model, node)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from encina.evidence import Score
-from encina.language import _, ngettext, rounded, whole
-from encina.model import Model
-from encina.schema import Target
+from encina.model.model import Model
+from encina.model.schema import Target
+from encina.model.statistics import Metrics
+from encina.runtime.language import _, ngettext, rounded, whole
 from encina.views import advice, palette, verdict, wording
 from encina.views.explorer import is_warned
 from encina.views.rules import Rulebook
@@ -56,7 +56,7 @@ def _leaves_by_interest(model: Model) -> list[int]:
 
 def opening(model: Model) -> list[str]:
     """The rows, the first question, and the group that stands out."""
-    target, question = model.target, model.question(0)
+    target, question = model.target, model.split(0)
     if target.numeric:
         lines = [advice.mean_text(model.rows(0), wording.answer_text(model, 0), target)]
     else:
@@ -76,7 +76,7 @@ def opening(model: Model) -> list[str]:
     return lines
 
 
-def score_bars(score: Score) -> list[Bar]:
+def score_bars(score: Metrics) -> list[Bar]:
     if score.accuracy is not None:
         return [
             Bar(name, share, verdict.share_percent(share))
@@ -87,7 +87,7 @@ def score_bars(score: Score) -> list[Bar]:
     return [Bar(name, error / worst, rounded(error, 3)) for name, error in errors]
 
 
-def misses(score: Score, target: Target) -> list[str]:
+def misses(score: Metrics, target: Target) -> list[str]:
     """The cases that it got wrong among the rows it did not see."""
     if not score.confusion:
         return []
@@ -112,7 +112,7 @@ def misses(score: Score, target: Target) -> list[str]:
     return [line.format(share=wrong), *verdict.mistake_lines(score, names)]
 
 
-def confusion(score: Score | None, target: Target) -> Confusion | None:
+def confusion(score: Metrics | None, target: Target) -> Confusion | None:
     if score is None or not 1 < len(score.confusion) <= _MOST_IN_GRID:
         return None
     order = palette.class_order(target)
@@ -133,8 +133,8 @@ def importances(model: Model) -> list[Bar]:
 
 
 def first_wins(model: Model) -> list[Bar]:
-    wins = model.evidence.first_wins
-    folds = model.evidence.folds
+    wins = model.diagnostics.first_wins
+    folds = model.diagnostics.folds
     return [
         Bar(column, wins[column] / folds, wording.share_text(wins[column], folds))
         for column in sorted(wins, key=lambda column: -wins[column])

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from encina.model import Model
+from encina.model.model import Model
 
 
 class Shown(NamedTuple):

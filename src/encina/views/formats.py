@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from encina.errors import EncinaError
-from encina.language import _, listing
+from encina.runtime.language import _, listing
 
 if TYPE_CHECKING:
-    from encina.model import Model
+    from encina.model.model import Model
     from encina.views.screen import Screen
 
 # Each format, and the file ending that implies it. `--help` lists them, hence the late imports.

@@ -1,6 +1,6 @@
 """The key under a tree's picture: what its colours, bars and dashes mean."""
 
-from encina.language import _, rounded, whole
+from encina.runtime.language import _, rounded, whole
 from encina.views import palette, wording
 from encina.views.cards import Card, Cards
 from encina.views.drawing import SOFT, moved, paragraph, tag
@@ -44,7 +44,7 @@ def legend(cards: Cards, limit: float, folded: bool) -> Card:
     if folded:
         line = _("Dashed boxes are folded branches; the whole tree has {leaves} leaves.")
         entries.append((None, line.format(leaves=whole(cards.model.n_leaves))))
-    if cards.model.evidence.simulated:
+    if cards.model.diagnostics.simulated:
         entries.append((None, _("Simulated data.")))
     parts = []
     x = top = width = height = 0.0

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
-from encina.notices import printable
+from encina.runtime.notices import printable
 
 # Widths in ems, as in Helvetica. `drawing` holds other fonts to them.
 _BY_WIDTH = {

@@ -6,8 +6,8 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 
-from encina import language
-from encina.notices import printable
+from encina.runtime import language
+from encina.runtime.notices import printable
 
 _PACKAGE = Path(__file__).parents[1]
 _LOADER = ChoiceLoader(

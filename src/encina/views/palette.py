@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from encina.model import Model
-from encina.schema import Target
+from encina.model.model import Model
+from encina.model.schema import Target
 from encina.views.drawing import ACCENT
 
 

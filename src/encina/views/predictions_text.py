@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from encina.language import _, ngettext, whole
-from encina.schema import Label, Target
+from encina.model.schema import Label, Target
+from encina.runtime.language import _, ngettext, whole
 from encina.views.screen import Piece, Screen
 from encina.views.verdict import share_percent
 from encina.views.wording import class_text, estimate_text, subject_text

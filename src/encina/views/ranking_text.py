@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from encina.evidence import Ranked, Scored
-from encina.language import _, ngettext, whole
-from encina.nodes import Form
-from encina.questions import NO, YES
-from encina.schema import Target
+from encina.model.diagnostics import RankedSplits
+from encina.model.schema import Target
+from encina.model.splits import NO, YES, Form
+from encina.model.statistics import ScoredSplit
+from encina.runtime.language import _, ngettext, whole
 from encina.views import advice, steps, verdict
 from encina.views.screen import Piece, Screen, bar
 from encina.views.wording import branch_text, question_text
@@ -16,7 +16,7 @@ _MOST_BRANCHES = 8
 
 
 def write_ranking(
-    screen: Screen, ranked: Ranked, *, everything: bool = False, working: bool = False
+    screen: Screen, ranked: RankedSplits, *, everything: bool = False, working: bool = False
 ) -> None:
     """Without `everything`, only the best questions and the recommended one are listed."""
     positions = [
@@ -46,9 +46,11 @@ def write_ranking(
         _write_working(screen, ranked, positions)
 
 
-def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everything: bool) -> None:
+def _write_table(
+    screen: Screen, ranked: RankedSplits, positions: list[int], everything: bool
+) -> None:
     target, subject = ranked.target, advice.group_subject(ranked.target)
-    yes_or_no = any(ranked.questions[at].question.form is not Form.EACH for at in positions)
+    yes_or_no = any(ranked.questions[at].split.form is not Form.EACH for at in positions)
     scores = {"gain_ratio": [_("Gain"), _("Ratio")], "gini": [_("Gini fall")]}
     headings = [
         _("Question"),
@@ -64,13 +66,13 @@ def _write_table(screen: Screen, ranked: Ranked, positions: list[int], everythin
         style = "bold" if position == ranked.recommended else None
         cells = _question_cells(scored, ranked, best)
         rows.append([(text, style) for text in cells])
-        if scored.question.form is Form.EACH:
+        if scored.split.form is Form.EACH:
             rows += _branch_rows(scored, target, None if everything else _MOST_BRANCHES)
     screen.table(headings, rows, right=range(1, len(headings) - 1))
 
 
-def _question_cells(scored: Scored, ranked: Ranked, best: float) -> list[str]:
-    question = scored.question
+def _question_cells(scored: ScoredSplit, ranked: RankedSplits, best: float) -> list[str]:
+    question = scored.split
     groups = ["", ""]
     if question.form is not Form.EACH:
         groups = [advice.group_text(scored.groups[branch], ranked.target) for branch in (YES, NO)]
@@ -85,24 +87,24 @@ def _question_cells(scored: Scored, ranked: Ranked, best: float) -> list[str]:
     ]
 
 
-def _branch_rows(scored: Scored, target: Target, most: int | None) -> Iterator[list[Piece]]:
+def _branch_rows(scored: ScoredSplit, target: Target, most: int | None) -> Iterator[list[Piece]]:
     groups = (
         scored.groups if most is None or len(scored.groups) <= most + 1 else scored.groups[:most]
     )
     for branch, group in enumerate(groups):
-        yield [f"  {branch_text(scored.question, branch)}", advice.group_text(group, target)]
+        yield [f"  {branch_text(scored.split, branch)}", advice.group_text(group, target)]
     if hidden := len(scored.groups) - len(groups):
         yield ["  … " + _("{count} more").format(count=whole(hidden))]
 
 
-def _write_working(screen: Screen, ranked: Ranked, positions: list[int]) -> None:
+def _write_working(screen: Screen, ranked: RankedSplits, positions: list[int]) -> None:
     everyone, target, criterion = ranked.everyone, ranked.target, ranked.criterion
     screen.gap()
     write_steps(screen, steps.group_working(_("Before asking"), everyone, target, criterion))
     for position in positions:
         scored = ranked.questions[position]
         screen.gap()
-        screen.say(question_text(scored.question), style="bold")
+        screen.say(question_text(scored.split), style="bold")
         write_steps(screen, steps.question_working(everyone, scored, target, criterion), "  ")
     screen.gap()
     screen.say(steps.rounding_note(), style="dim")

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.language import _, ngettext, rounded, whole
-from encina.model import Model
-from encina.nodes import Form, Ints
+from encina.model.arrays import Ints
+from encina.model.model import Model
+from encina.model.splits import Form
+from encina.runtime.language import _, ngettext, rounded, whole
 from encina.table.column import Column
 from encina.views.advice import MOST_CATEGORIES
 from encina.views.rules import Limit, Rulebook, all_of, sends_new_to_smaller
@@ -52,9 +53,9 @@ def _renumbered(numbers: NDArray[np.integer], size: int) -> tuple[list[int], NDA
 
 
 def _surprising(model: Model, position: int, column: Column) -> NDArray[np.bool_]:
-    if column.kind.ordered:
+    if column.dtype.numeric:
         return column.is_blank()
-    asking = model.nodes[(model.nodes["column"] == position) & (model.nodes["branches"] > 0)]
+    asking = model.nodes[(model.splits["column"] == position) & (model.nodes["branches"] > 0)]
     # A question with one branch per category may lack a branch for one that is known elsewhere.
     known = set() if Form.EACH in asking["form"] else set(model.features[position].categories)
     # The extra entry is where a blank's code, -1, points.
@@ -82,7 +83,7 @@ def _add_surprises(
 ) -> NDArray[np.intp]:
     """Extend the stories of `rows` with what they hold in `column`; return their new stories."""
     values = [None, *column.categories]
-    codes = 0 if column.kind.ordered else column.values[rows] + 1
+    codes = 0 if column.dtype.numeric else column.values[rows] + 1
     pairs, new_picks = np.unique(picks * len(values) + codes, return_inverse=True)
     first = len(stories)
     for pair in pairs.tolist():
@@ -132,7 +133,7 @@ def _surprise_text(limit: Limit, value: str | None, to_smaller: bool) -> str | N
         )
     else:
         return None
-    return line.format(column=name, value=value_text(value, limit.feature.kind))
+    return line.format(column=name, value=value_text(value, limit.feature.dtype))
 
 
 def _record_text(model: Model, leaf: int, flag: int | None) -> str:

@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from encina.evidence import Group, Ranked, Score, Scored, SetAside
-from encina.language import speaking
-from encina.model import Model
-from encina.nodes import Form
-from encina.questions import Question
-from encina.schema import Kind, Target
+from encina.model.diagnostics import RankedSplits, SetAside
+from encina.model.model import Model
+from encina.model.schema import DType, Target
+from encina.model.splits import Form, Split
+from encina.model.statistics import Metrics, NodeStats, ScoredSplit
+from encina.runtime.language import speaking
 from encina.views.wording import question_text, target_text, value_text, why_text
 
 Record = dict[str, Any]
@@ -50,26 +50,26 @@ def _left_out_record(set_aside: Sequence[SetAside], blank_targets: int) -> Recor
     }
 
 
-def _group_record(group: Group) -> Record:
+def _group_record(group: NodeStats) -> Record:
     if group.counts:
         return {"rows": group.rows, "counts": list(group.counts), "entropy": group.entropy}
     return {"rows": group.rows, "mean": group.mean, "variance": group.entropy}
 
 
-def _branch_names(question: Question) -> list[str | None]:
+def _branch_names(question: Split) -> list[str | None]:
     if question.form is Form.EACH:
         return [*question.categories, *[None] * question.blanks_seen]
     return ["no", "yes"]
 
 
-def question_record(scored: Scored) -> Record:
-    question, names = scored.question, _branch_names(scored.question)
+def question_record(scored: ScoredSplit) -> Record:
+    question, names = scored.split, _branch_names(scored.split)
     with speaking("en"):
         record: Record = {"column": scored.column, "question": question_text(question)}
     if question.threshold is not None:
-        is_number = question.kind is Kind.NUMBER
+        is_number = question.dtype is DType.NUMBER
         record["threshold"] = (
-            question.threshold if is_number else value_text(question.threshold, question.kind)
+            question.threshold if is_number else value_text(question.threshold, question.dtype)
         )
     if question.categories:
         record["categories"] = list(question.categories)
@@ -87,7 +87,7 @@ def question_record(scored: Scored) -> Record:
     }
 
 
-def ranking_record(ranked: Ranked) -> Record:
+def ranking_record(ranked: RankedSplits) -> Record:
     best = ranked.recommended
     return {
         **_target_record(ranked.target),
@@ -103,7 +103,7 @@ def ranking_record(ranked: Ranked) -> Record:
     }
 
 
-def score_record(score: Score, target: Target) -> Record:
+def score_record(score: Metrics, target: Target) -> Record:
     record: Record = {"rows": score.rows, "method": score.method}
     if target.numeric:
         record |= {"rmse": score.rmse, "r2": score.r2}
@@ -124,7 +124,7 @@ def score_record(score: Score, target: Target) -> Record:
 
 
 def tree_record(model: Model) -> Record:
-    evidence, names = model.evidence, [model.features[at].name for at in model.used]
+    diagnostics, names = model.diagnostics, [model.features[at].name for at in model.used]
     return {
         **_target_record(model.target),
         "rows": model.rows(0),
@@ -132,10 +132,10 @@ def tree_record(model: Model) -> Record:
         "depth": model.depth,
         "columns_used": names,
         "importances": dict(zip(names, model.importances[list(model.used)].tolist(), strict=True)),
-        "unseen": evidence.unseen and score_record(evidence.unseen, model.target),
-        "giveaway": evidence.giveaway,
-        "looked_ahead": list(evidence.looked_ahead),
-        **_left_out_record(evidence.set_aside, evidence.blank_targets),
-        "binned": list(evidence.binned),
-        "simulated": evidence.simulated,
+        "unseen": diagnostics.unseen and score_record(diagnostics.unseen, model.target),
+        "giveaway": diagnostics.leakage,
+        "looked_ahead": list(diagnostics.looked_ahead),
+        **_left_out_record(diagnostics.set_aside, diagnostics.blank_targets),
+        "binned": list(diagnostics.binned),
+        "simulated": diagnostics.simulated,
     }

@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
-from encina.evidence import Ranked
-from encina.model import Model
+from encina.model.diagnostics import RankedSplits
+from encina.model.model import Model
 from encina.views import advice, charts, explorer, findings, steps, verdict, wording
 from encina.views.comparison import compare, sweep_figures
 from encina.views.pages import render
@@ -25,7 +25,7 @@ def tree_page(model: Model) -> str:
     picture = Picture(model, most=_PICTURE_CATEGORIES)
     plan = picture.fitted(_WHOLE_ROOM, _TOP_ROOM)
     entries = explorer.outline(model, [item.node for item in plan.items if not item.others])
-    curve = model.evidence.depth_curve
+    curve = model.diagnostics.depth_curve
     return render(
         "tree.html",
         model=model,
@@ -37,21 +37,21 @@ def tree_page(model: Model) -> str:
         picture=Markup(picture.draw(plan, role="group")),
         entries=entries,
         walk=explorer.walk(model),
-        sweeps=sweep_figures(model.evidence.sweeps, model.target),
+        sweeps=sweep_figures(model.diagnostics.sweeps, model.target),
         depth_chart=Markup(charts.depth_svg(model, curve)) if curve and curve.seen else None,
     )
 
 
-def _listed(ranked: Ranked, most: int) -> list[int]:
+def _listed(ranked: RankedSplits, most: int) -> list[int]:
     """The positions of the first questions, and of the recommended one wherever it is."""
     positions = range(len(ranked.questions))
     return [position for position in positions if position < most or position == ranked.recommended]
 
 
-def _ranking_values(ranked: Ranked, most: int) -> dict[str, object]:
+def _ranking_values(ranked: RankedSplits, most: int) -> dict[str, object]:
     positions = _listed(ranked, most)
     questions = [ranked.questions[position] for position in positions]
-    chosen = None if ranked.recommended is None else ranked.questions[ranked.recommended].question
+    chosen = None if ranked.recommended is None else ranked.questions[ranked.recommended].split
     return {
         "opening": advice.opening(ranked.everyone, ranked.target, ranked.criterion),
         "recommendation": advice.recommendation(ranked),
@@ -66,13 +66,13 @@ def _ranking_values(ranked: Ranked, most: int) -> dict[str, object]:
     }
 
 
-def ranking_page(ranked: Ranked) -> str:
+def ranking_page(ranked: RankedSplits) -> str:
     worked = []
     for position in _listed(ranked, _MOST_WORKED):
         scored = ranked.questions[position]
         lines = steps.arithmetic(ranked.everyone, scored, ranked.target, ranked.criterion)
         if len(lines) <= _LONGEST_WORKING:
-            asked = advice.question_line(scored.question)
+            asked = advice.question_line(scored.split)
             worked.append((asked, lines, position == ranked.recommended))
     return render(
         "ranking.html",
@@ -85,6 +85,6 @@ def ranking_page(ranked: Ranked) -> str:
     )
 
 
-def ranking_fragment(ranked: Ranked) -> str:
+def ranking_fragment(ranked: RankedSplits) -> str:
     """A ranking for a notebook's cell: no script, and styles that reach nothing else."""
     return render("ranking-fragment.html", **_ranking_values(ranked, _MOST_IN_NOTEBOOK))

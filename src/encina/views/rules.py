@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from encina.language import _
-from encina.model import Model
-from encina.nodes import Form
-from encina.questions import NO, YES, Question
-from encina.schema import Feature, Kind
+from encina.model.model import Model
+from encina.model.schema import DType, Feature
+from encina.model.splits import NO, YES, Form, Split
+from encina.runtime.language import _
 from encina.views.wording import categories_text, value_text
 
 
@@ -26,7 +25,7 @@ class Limit:
     takes_blanks: bool = True
     blanks_seen: bool = True  # training had blanks at every one of the questions
 
-    def narrowed(self, question: Question, branch: int) -> "Limit":
+    def narrowed(self, question: Split, branch: int) -> "Limit":
         """What is left after one more answer."""
         limit = replace(
             self,
@@ -61,17 +60,17 @@ class Limit:
     @cached_property
     def values_text(self) -> str | None:
         """The condition on a value that is there; None if any value passes, or none does."""
-        name, kind = self.feature.name, self.feature.kind
+        name, dtype = self.feature.name, self.feature.dtype
         if not self.takes_values or self.listed == ():
             return None
         if self.listed:
-            return f"{name} = {categories_text(self.listed, kind, self.most)}"
+            return f"{name} = {categories_text(self.listed, dtype, self.most)}"
         if self.except_for:
-            return _exclusion_text(name, self.except_for, kind, self.most)
+            return _exclusion_text(name, self.except_for, dtype, self.most)
         if self.high is None:
-            return None if self.low is None else f"{name} >= {value_text(self.low, kind)}"
-        below = f"{name} < {value_text(self.high, kind)}"
-        return below if self.low is None else f"{value_text(self.low, kind)} <= {below}"
+            return None if self.low is None else f"{name} >= {value_text(self.low, dtype)}"
+        below = f"{name} < {value_text(self.high, dtype)}"
+        return below if self.low is None else f"{value_text(self.low, dtype)} <= {below}"
 
     @property
     def names_blanks(self) -> bool:
@@ -86,7 +85,7 @@ class Limit:
         if self.names_blanks and self.listed is None and self.except_for:
             return _("{column} is blank or other than {categories}").format(
                 column=self.feature.name,
-                categories=categories_text(self.except_for, self.feature.kind, self.most),
+                categories=categories_text(self.except_for, self.feature.dtype, self.most),
             )
         if self.names_blanks:
             return _("{condition} or blank").format(condition=self.values_text)
@@ -103,17 +102,17 @@ def _without(categories: tuple[str, ...], others: tuple[str, ...]) -> tuple[str,
     return tuple(category for category in categories if category not in unwanted)
 
 
-def _exclusion_text(name: str, categories: tuple[str, ...], kind: Kind, most: int | None) -> str:
+def _exclusion_text(name: str, categories: tuple[str, ...], dtype: DType, most: int | None) -> str:
     if len(categories) == 1:
-        return f"{name} != {categories_text(categories, kind)}"
+        return f"{name} != {categories_text(categories, dtype)}"
     return _("{column} is other than {categories}").format(
-        column=name, categories=categories_text(categories, kind, most)
+        column=name, categories=categories_text(categories, dtype, most)
     )
 
 
 def sends_new_to_smaller(model: Model) -> bool:
     """A given first question stays as it was typed, so its "no" may be the smaller branch."""
-    if not model.method.forced_first or model.nodes["form"][0] != Form.AMONG or not model.depth:
+    if not model.method.forced_first or model.splits["form"][0] != Form.AMONG or not model.depth:
         return False
     sizes = model.nodes["weight"][list(model.children(0))]
     return bool(sizes[YES] > sizes[NO])
@@ -127,7 +126,7 @@ def unforeseen_text(model: Model) -> str:
         "A new category of {column} answers no to the first question. Otherwise a new category, "
         "or a blank that no branch mentions, takes the larger branch."
     )
-    return line.format(column=model.features[model.nodes["column"][0]].name)
+    return line.format(column=model.features[model.splits["column"][0]].name)
 
 
 def all_of(parts: Sequence[str]) -> str:
@@ -156,7 +155,7 @@ class Rulebook:
         return list(self._limits[node].values())
 
     def _branch_out(self, node: int) -> None:
-        question = self._model.question(node)
+        question = self._model.split(node)
         assert question is not None
         known, name = self._limits[node], question.column
         limit = known.get(name) or Limit(self._features[name], self._most)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from encina.notices import printable
+from encina.runtime.notices import printable
 
 _STYLES = {"bold": "1", "dim": "2", "yellow": "33"}
 _GUTTER = "  "

@@ -5,12 +5,11 @@ A line that starts with two spaces belongs to the heading above it.
 
 from collections.abc import Sequence
 
-from encina import impurity
-from encina.evidence import Group, Scored
-from encina.language import _, fixed, rounded, whole
-from encina.nodes import Form
-from encina.questions import Question
-from encina.schema import Target
+from encina.model import impurity
+from encina.model.schema import Target
+from encina.model.splits import Form, Split
+from encina.model.statistics import NodeStats, ScoredSplit
+from encina.runtime.language import _, fixed, rounded, whole
 from encina.views.wording import branch_text, class_text, estimate_text, rows_text
 
 
@@ -19,7 +18,7 @@ def measure_text(value: float, criterion: str) -> str:
     return rounded(value) if criterion == "variance" else fixed(value)
 
 
-def reading_order(question: Question) -> range:
+def reading_order(question: Split) -> range:
     branches = range(question.branches)
     return branches if question.form is Form.EACH else branches[::-1]
 
@@ -62,7 +61,7 @@ def _gini_working(names: Sequence[str], weights: Sequence[float]) -> list[str]:
     return [*lines, f"  Gini = 1 − {' − '.join(terms)} = {fixed(impurity.gini(weights))}"]
 
 
-def group_working(title: str, group: Group, target: Target, criterion: str) -> list[str]:
+def group_working(title: str, group: NodeStats, target: Target, criterion: str) -> list[str]:
     """How mixed one group is."""
     heading = f"{title}: {rows_text(group.rows)}"
     if group.weight != group.rows:
@@ -79,17 +78,21 @@ def group_working(title: str, group: Group, target: Target, criterion: str) -> l
     return [heading, *(_gini_working if criterion == "gini" else entropy_working)(names, weights)]
 
 
-def question_working(everyone: Group, scored: Scored, target: Target, criterion: str) -> list[str]:
+def question_working(
+    everyone: NodeStats, scored: ScoredSplit, target: Target, criterion: str
+) -> list[str]:
     """Each branch's group, their weighted mean, and the subtraction."""
     lines, groups = [], []
-    for branch in reading_order(scored.question):
+    for branch in reading_order(scored.split):
         groups.append(scored.groups[branch])
-        title = _("If {answer}").format(answer=branch_text(scored.question, branch))
+        title = _("If {answer}").format(answer=branch_text(scored.split, branch))
         lines += group_working(title, groups[-1], target, criterion)
     return lines + _subtraction(everyone, groups, scored, criterion)
 
 
-def _subtraction(everyone: Group, groups: list[Group], scored: Scored, criterion: str) -> list[str]:
+def _subtraction(
+    everyone: NodeStats, groups: list[NodeStats], scored: ScoredSplit, criterion: str
+) -> list[str]:
     gini = criterion == "gini"
     before, fall = (everyone.gini, scored.score) if gini else (everyone.entropy, scored.gain)
     after = measure_text(max(before - fall, 0.0) if gini else scored.entropy_after, criterion)
@@ -107,9 +110,9 @@ def _subtraction(everyone: Group, groups: list[Group], scored: Scored, criterion
     return lines + (_ratio_working(groups, scored) if criterion == "gain_ratio" else [])
 
 
-def _ratio_working(groups: list[Group], scored: Scored) -> list[str]:
+def _ratio_working(groups: list[NodeStats], scored: ScoredSplit) -> list[str]:
     weights = [group.weight for group in groups]
-    names = [branch_text(scored.question, branch) for branch in reading_order(scored.question)]
+    names = [branch_text(scored.split, branch) for branch in reading_order(scored.split)]
     lines = [_("Entropy of the branch sizes"), *entropy_working(names, weights)]
     if sizes := impurity.entropy(weights):
         division = f"{fixed(scored.gain)} / {fixed(sizes)} = {fixed(scored.score)}"
@@ -117,7 +120,9 @@ def _ratio_working(groups: list[Group], scored: Scored) -> list[str]:
     return lines
 
 
-def arithmetic(everyone: Group, scored: Scored, target: Target, criterion: str) -> list[str]:
+def arithmetic(
+    everyone: NodeStats, scored: ScoredSplit, target: Target, criterion: str
+) -> list[str]:
     """The whole working of one question."""
     return [
         *group_working(_("Before asking"), everyone, target, criterion),

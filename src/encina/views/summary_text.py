@@ -1,9 +1,9 @@
 """What `grow` and `evaluate` print: the tree, its score and what to beware of."""
 
-from encina.evidence import Score
-from encina.language import _, whole
-from encina.model import Model
-from encina.schema import Target
+from encina.model.model import Model
+from encina.model.schema import Target
+from encina.model.statistics import Metrics
+from encina.runtime.language import _, whole
 from encina.views import advice, verdict
 from encina.views.screen import Screen
 from encina.views.tree_text import write_outline
@@ -13,7 +13,7 @@ _MOST_IN_GRID = 6
 
 
 def write_summary(screen: Screen, model: Model, *, brief: bool = False) -> None:
-    target, evidence = model.target, model.evidence
+    target, diagnostics = model.target, model.diagnostics
     if target.numeric:
         screen.say(advice.mean_text(model.rows(0), answer_text(model, 0), target))
     else:
@@ -23,12 +23,12 @@ def write_summary(screen: Screen, model: Model, *, brief: bool = False) -> None:
     screen.gap()
     screen.say(f"{verdict.size_text(model)} {verdict.sizing_text(model)}".strip())
     screen.say(*_importance_lines(model), *verdict.method_lines(model))
-    if evidence.unseen is not None:
+    if diagnostics.unseen is not None:
         screen.gap()
-        _write_score(screen, evidence.unseen, target)
+        _write_score(screen, diagnostics.unseen, target)
     screen.gap()
     screen.say(*verdict.cautions(model), style="bold")
-    screen.say(*verdict.left_out(evidence.set_aside, evidence.blank_targets), hang=2)
+    screen.say(*verdict.left_out(diagnostics.set_aside, diagnostics.blank_targets), hang=2)
 
 
 def _importance_lines(model: Model) -> list[str]:
@@ -42,13 +42,13 @@ def _importance_lines(model: Model) -> list[str]:
     return [_("Share of the gain: {columns}.").format(columns=verdict.names_text(columns))]
 
 
-def write_evaluation(screen: Screen, score: Score, target: Target) -> None:
+def write_evaluation(screen: Screen, score: Metrics, target: Target) -> None:
     _write_score(screen, score, target)
     screen.gap()
     screen.say(*verdict.score_cautions(score), style="bold")
 
 
-def _write_score(screen: Screen, score: Score, target: Target) -> None:
+def _write_score(screen: Screen, score: Metrics, target: Target) -> None:
     screen.say(*verdict.score_lines(score, target))
     if score.method == "holdout":
         screen.say(_("That was measured on {rows} set apart.").format(rows=rows_text(score.rows)))

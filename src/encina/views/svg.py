@@ -6,8 +6,8 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from encina.language import _
-from encina.model import Model
+from encina.model.model import Model
+from encina.runtime.language import _
 from encina.views import wording
 from encina.views.cards import Card, Cards
 from encina.views.drawing import INK, LINE, document, moved, tag

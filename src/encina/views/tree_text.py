@@ -4,10 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from encina.language import _, whole
-from encina.model import Model
-from encina.nodes import Form
-from encina.questions import Question
+from encina.model.model import Model
+from encina.model.splits import Form, Split
+from encina.runtime.language import _, whole
 from encina.views.folding import leaves_below, unfolding
 from encina.views.rules import Rulebook, unforeseen_text
 from encina.views.screen import Piece, Screen
@@ -79,7 +78,7 @@ class _Outline:
         self, node: int, answer: str, lead: str, margin: str
     ) -> list[tuple[int, str, str, str]]:
         """Write one line, and return those of the node's children."""
-        model, question = self.model, self.model.question(node)
+        model, question = self.model, self.model.split(node)
         rows = (f"  ({rows_text(model.rows(node))})", "dim")
         children = []
         if question is None:
@@ -97,9 +96,7 @@ class _Outline:
         self.screen.line(answer, *pieces, lead=lead, hang=margin + ("│  " if children else "   "))
         return children
 
-    def _branches(
-        self, node: int, question: Question, margin: str
-    ) -> list[tuple[int, str, str, str]]:
+    def _branches(self, node: int, question: Split, margin: str) -> list[tuple[int, str, str, str]]:
         order, children = self.model.branch_order(node), self.model.children(node)
         starred = _unclear_default(self.model, node, question)
         self.starred |= starred is not None
@@ -114,7 +111,7 @@ class _Outline:
         ]
 
 
-def _unclear_default(model: Model, node: int, question: Question) -> int | None:
+def _unclear_default(model: Model, node: int, question: Split) -> int | None:
     """The branch for unforeseen values, if the row counts do not point to it."""
     categorical = question.form in (Form.AMONG, Form.EACH)
     if question.blanks_seen and not categorical:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from encina.evidence import Score, SetAside, Why
-from encina.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
-from encina.model import Model
-from encina.schema import Target
+from encina.model.diagnostics import SetAside, Why
+from encina.model.model import Model
+from encina.model.schema import Target
+from encina.model.statistics import Metrics
+from encina.runtime.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
 from encina.views.wording import class_text, outcome_text, question_text, rows_text, why_text
 
 _MOST_NAMES = 8
 _MOST_MISTAKES = 5
 
 
-def score_lines(score: Score, target: Target) -> list[str]:
+def score_lines(score: Metrics, target: Target) -> list[str]:
     """The score beside the baseline, then how the flagged class fared."""
     where = (
         ngettext("On this {rows} row", "On these {rows} rows", score.rows)
@@ -44,7 +45,7 @@ def share_percent(share: float, digits: int = 0) -> str:
     return percent(share, 1 if 0 < margin <= 0.005 else digits)
 
 
-def _error_lines(score: Score, where: str) -> list[str]:
+def _error_lines(score: Metrics, where: str) -> list[str]:
     lines = [
         _(
             "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
@@ -66,7 +67,7 @@ def _error_lines(score: Score, where: str) -> list[str]:
     return lines
 
 
-def _flag_lines(score: Score, target: Target) -> list[str]:
+def _flag_lines(score: Metrics, target: Target) -> list[str]:
     if target.flag is None or score.recall is None:
         return []
     outcome = outcome_text(target, target.flag)
@@ -82,7 +83,7 @@ def _flag_lines(score: Score, target: Target) -> list[str]:
     ]
 
 
-def score_cautions(score: Score) -> list[str]:
+def score_cautions(score: Metrics) -> list[str]:
     if score.too_small:
         line = _("With only {rows}, the table is too small to judge the tree.")
         return [line.format(rows=rows_text(score.rows))]
@@ -93,15 +94,15 @@ def score_cautions(score: Score) -> list[str]:
 
 def cautions(model: Model) -> list[str]:
     """Reasons to trust the tree less than its score suggests."""
-    evidence = model.evidence
-    lines = score_cautions(evidence.unseen) if evidence.unseen else []
-    if evidence.giveaway is not None:
+    diagnostics = model.diagnostics
+    lines = score_cautions(diagnostics.unseen) if diagnostics.unseen else []
+    if diagnostics.leakage is not None:
         line = _(
             "{column} alone gives the answer away. If it is only known afterwards, "
             "leave it out with --ignore."
         )
-        lines.append(line.format(column=evidence.giveaway))
-    return lines + data_cautions(evidence.binned, evidence.simulated)
+        lines.append(line.format(column=diagnostics.leakage))
+    return lines + data_cautions(diagnostics.binned, diagnostics.simulated)
 
 
 def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
@@ -119,7 +120,7 @@ def method_lines(model: Model) -> list[str]:
     target, lines = model.target, []
     if model.method.forced_first:
         lines.append(_("The first question was given, not chosen."))
-    questions = [model.question(node) for node in model.evidence.looked_ahead]
+    questions = [model.split(node) for node in model.diagnostics.looked_ahead]
     if passed := [f'"{question_text(question, 3)}"' for question in questions if question]:
         line = ngettext(
             "Looking ahead chose {questions} over a question with more gain, "
@@ -190,7 +191,7 @@ def sizing_text(model: Model) -> str:
     }[model.method.sizing]
 
 
-def mistake_lines(score: Score, names: list[str]) -> list[str]:
+def mistake_lines(score: Metrics, names: list[str]) -> list[str]:
     mistakes = sorted(
         (-count, actual, answered)
         for actual, row in enumerate(score.confusion)

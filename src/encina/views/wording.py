@@ -6,60 +6,59 @@ The results hold users' text as it is: each medium escapes it in its own way.
 import math
 from datetime import datetime, timedelta
 
-from encina.evidence import Why
-from encina.language import _, exact, listing, ngettext, rounded, whole
-from encina.model import Model
-from encina.nodes import Form
-from encina.questions import YES, Question
-from encina.schema import Kind, Label, Target
+from encina.model.diagnostics import Why
+from encina.model.model import Model
+from encina.model.schema import DType, Label, Target
+from encina.model.splits import YES, Form, Split
+from encina.runtime.language import _, exact, listing, ngettext, rounded, whole
 
 _EPOCH = datetime(1970, 1, 1)
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
-def value_text(value: float | str, kind: Kind) -> str:
+def value_text(value: float | str, dtype: DType) -> str:
     """A threshold or a category, exactly. Dates are ISO, which reads the same everywhere."""
     if isinstance(value, str):
-        if kind is Kind.BOOLEAN:
+        if dtype is DType.BOOLEAN:
             return _("true") if value == "true" else _("false")
         return value
-    if kind is Kind.DATE:
+    if dtype is DType.DATE:
         return (_EPOCH + timedelta(days=value)).date().isoformat()
-    if kind is Kind.MOMENT:
+    if dtype is DType.MOMENT:
         return (_EPOCH + timedelta(microseconds=value)).isoformat(" ")
     return exact(value)
 
 
-def categories_text(categories: tuple[str, ...], kind: Kind, most: int | None = None) -> str:
+def categories_text(categories: tuple[str, ...], dtype: DType, most: int | None = None) -> str:
     """ "a, b or c". Past `most` categories, the rest are counted instead of named."""
-    names = [value_text(category, kind) for category in categories]
+    names = [value_text(category, dtype) for category in categories]
     names = [f'"{name}"' if "," in name or name != name.strip() else name for name in names]
     if most is not None and len(names) > most + 1:
         names[most:] = [_("{count} more").format(count=whole(len(names) - most))]
     return listing(names, either=True)
 
 
-def statement(question: Question, most: int | None = None) -> str:
+def statement(question: Split, most: int | None = None) -> str:
     """What holds on a question's yes branch: "G1 >= 11". For `Form.EACH`, the column."""
     if question.form is Form.EACH:
         return question.column
     if question.form is Form.BLANK:
         return _("{column} is blank").format(column=question.column)
     if question.threshold is not None:
-        return f"{question.column} >= {value_text(question.threshold, question.kind)}"
-    return f"{question.column} = {categories_text(question.categories, question.kind, most)}"
+        return f"{question.column} >= {value_text(question.threshold, question.dtype)}"
+    return f"{question.column} = {categories_text(question.categories, question.dtype, most)}"
 
 
-def question_text(question: Question, most: int | None = None) -> str:
+def question_text(question: Split, most: int | None = None) -> str:
     return _("{statement}?").format(statement=statement(question, most))
 
 
-def branch_text(question: Question, branch: int) -> str:
+def branch_text(question: Split, branch: int) -> str:
     """The answer that leads down a branch: "yes", "no, or blank", or a category."""
     if question.form is Form.EACH:
         if branch == len(question.categories):
             return _("(blank)")
-        return value_text(question.categories[branch], question.kind)
+        return value_text(question.categories[branch], question.dtype)
     answer = _("yes") if branch == YES else _("no")
     if question.blanks_seen and question.blank_branch == branch and question.form is not Form.BLANK:
         return _("{answer}, or blank").format(answer=answer)
@@ -77,7 +76,7 @@ def outcome_text(target: Target, position: int) -> str:
     if condition is None:
         return f"{name} = {label_text(target.classes[position])}"
     operator = condition.operator if position == YES else _OPPOSITE[condition.operator]
-    return f"{name} {operator} {value_text(condition.value, target.feature.kind)}"
+    return f"{name} {operator} {value_text(condition.value, target.feature.dtype)}"
 
 
 def class_text(target: Target, position: int) -> str:

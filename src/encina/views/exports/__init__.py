@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from encina.errors import EncinaError
-from encina.language import _, listing
-from encina.model import Model
+from encina.model.model import Model
+from encina.runtime.language import _, listing
 from encina.views.exports.diagrams import to_dot, to_mermaid
 from encina.views.exports.frame import nodes_frame
 from encina.views.exports.python import to_python

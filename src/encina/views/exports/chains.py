@@ -7,10 +7,9 @@ smaller branches nest: never more than log2(leaves) deep, however deep the tree 
 from dataclasses import dataclass
 from typing import Literal
 
-from encina.model import Model
-from encina.nodes import Form
-from encina.questions import YES, Question
-from encina.schema import Feature, Label
+from encina.model.model import Model
+from encina.model.schema import Feature, Label
+from encina.model.splits import YES, Form, Split
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Check:
     categories: tuple[str, ...] = ()
 
 
-def check_for(question: Question, branch: int, feature: Feature) -> Check:
+def check_for(question: Split, branch: int, feature: Feature) -> Check:
     or_blank = question.blank_branch == branch
     listed = question.categories
     if question.threshold is not None:
@@ -52,8 +51,8 @@ class Chains:
     def starting_at(self, node: int) -> tuple[list[tuple[Check, int]], int]:
         """Each check with the node that passing it leads to, and the leaf for passing none."""
         model, links = self.model, []
-        while question := model.question(node):
-            feature = model.features[model.nodes["column"][node]]
+        while question := model.split(node):
+            feature = model.features[model.splits["column"][node]]
             children, order = model.children(node), model.branch_order(node)
             onward = max(reversed(order), key=lambda branch: self.leaves[children[branch]])
             links += [

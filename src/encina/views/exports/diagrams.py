@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from encina.model import Model
-from encina.notices import printable
+from encina.model.model import Model
+from encina.runtime.notices import printable
 from encina.views import palette, wording
 
 _MOST_CATEGORIES = 12
@@ -47,14 +47,14 @@ def to_mermaid(model: Model) -> str:
 
 
 def _node_lines(model: Model, node: int) -> tuple[str, str]:
-    if question := model.question(node):
+    if question := model.split(node):
         asked = wording.question_text(question, _MOST_CATEGORIES)
         return asked, wording.rows_text(model.rows(node))
     return wording.answer_text(model, node), wording.support_text(model, node)
 
 
 def _branches(model: Model, node: int) -> Iterator[tuple[int, str]]:
-    if question := model.question(node):
+    if question := model.split(node):
         for branch in model.branch_order(node):
             yield model.children(node)[branch], wording.branch_text(question, branch)
 

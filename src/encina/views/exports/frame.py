@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from encina.model import Model
+from encina.model.model import Model
 from encina.views import wording
 from encina.views.exports.chains import answer_of
 
@@ -17,7 +17,7 @@ def nodes_frame(model: Model) -> "pl.DataFrame":
     import polars as pl
 
     nodes, every = model.nodes, range(len(model.nodes))
-    asked = [model.question(node) for node in every]
+    asked = [model.split(node) for node in every]
     branches: list[str | None] = [None] * len(nodes)
     for node, question in enumerate(asked):
         for branch, child in enumerate(model.children(node)):

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from textwrap import indent
 
-from encina.model import Model
-from encina.schema import Feature, Kind, Label
+from encina.model.model import Model
+from encina.model.schema import DType, Feature, Label
 from encina.views.exports.chains import Chains, Check, answer_of, number_of
 from encina.views.wording import value_text
 
@@ -96,12 +96,12 @@ def to_python(model: Model) -> str:
 
 def _reading(feature: Feature) -> str:
     value = f"row[{feature.name!r}]"
-    if feature.kind in (Kind.NUMBER, Kind.CODE):
+    if feature.dtype in (DType.NUMBER, DType.CODE):
         return f"number({value}, ',.')" if feature.notation[:1] == "," else f"number({value})"
-    if feature.kind.ordered:
+    if feature.dtype.numeric:
         value += f", {feature.notation!r}" if feature.notation in ("dmy", "mdy") else ""
-        return f"day({value})" if feature.kind is Kind.DATE else f"moment({value})"
-    if feature.kind is Kind.BOOLEAN or feature.loose:
+        return f"day({value})" if feature.dtype is DType.DATE else f"moment({value})"
+    if feature.dtype is DType.BOOLEAN or feature.loose:
         return f"spelt({value}, {_spellings(feature)!r})"
     return f"text({value})"
 
@@ -110,7 +110,7 @@ def _spellings(feature: Feature) -> dict[str, str]:
     """What each text stands for. Lower-case keys match in any case, as they do in `predict`."""
     from encina.table.spelling import TRUTH_WORDS, Matcher, folded
 
-    if feature.kind is Kind.BOOLEAN:
+    if feature.dtype is DType.BOOLEAN:
         return {**TRUTH_WORDS, "0": "false", "1": "true", **feature.spellings}
     matcher = Matcher(feature.categories)
     any_case = {
@@ -130,17 +130,19 @@ def _statements(chains: Chains, node: int, margin: str) -> Iterator[str]:
 
 
 def _condition(check: Check) -> str:
-    value, kind = f"row[{check.feature.name!r}]", check.feature.kind
+    value, dtype = f"row[{check.feature.name!r}]", check.feature.dtype
     if check.operator == "none":
         return f"{value} is None"
     if check.operator == "any":
         return "True" if check.or_blank else f"{value} is not None"
     if check.operator in ("<", ">="):
         # ISO dates and times sort as text.
-        limit = check.threshold if kind is Kind.NUMBER else value_text(check.threshold, kind)
+        limit = check.threshold if dtype is DType.NUMBER else value_text(check.threshold, dtype)
         guard = "is None or" if check.or_blank else "is not None and"
         return f"{value} {guard} {value} {check.operator} {_literal(limit)}"
-    listed = [_literal(number_of(name) if kind is Kind.CODE else name) for name in check.categories]
+    listed = [
+        _literal(number_of(name) if dtype is DType.CODE else name) for name in check.categories
+    ]
     if check.or_blank == (check.operator == "in"):
         listed.append("None")
     return f"{value} {check.operator} {{{', '.join(listed)}}}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from encina.errors import EncinaError
-from encina.language import _
-from encina.model import Model
-from encina.schema import Feature, Kind, Label
+from encina.model.model import Model
+from encina.model.schema import DType, Feature, Label
+from encina.runtime.language import _
 from encina.views.exports.chains import Chains, Check, answer_of, number_of, spellings_of
 from encina.views.wording import value_text
 
@@ -58,7 +58,7 @@ def _condition(check: Check) -> str:
     if check.operator in ("<", ">="):
         test = _comparison(check, name)
     else:
-        subject = f"CAST({name} AS TEXT)" if feature.kind is Kind.BOOLEAN else name
+        subject = f"CAST({name} AS TEXT)" if feature.dtype is DType.BOOLEAN else name
         test = f"{subject} {check.operator.upper()} ({', '.join(_listed(check))})"
     # NaN is above every number, and no odd blank is a category, so some checks let them in.
     takes_odd_blanks = check.operator in (">=", "not in")
@@ -70,9 +70,9 @@ def _condition(check: Check) -> str:
 
 def _odd_blank(feature: Feature, name: str) -> str | None:
     """The test for a blank that is not NULL, in a column that can hold one."""
-    if feature.kind in (Kind.NUMBER, Kind.CODE):
+    if feature.dtype in (DType.NUMBER, DType.CODE):
         return f"CAST({name} AS DOUBLE PRECISION) = 'NaN'"
-    if feature.loose and feature.kind in (Kind.TEXT, Kind.BOOLEAN):
+    if feature.loose and feature.dtype in (DType.TEXT, DType.BOOLEAN):
         # A file's empty cell is often imported as an empty text.
         return f"TRIM(CAST({name} AS TEXT)) = ''"
     return None
@@ -85,10 +85,10 @@ def _blankness(feature: Feature, name: str) -> tuple[str, str]:
 
 
 def _comparison(check: Check, name: str) -> str:
-    threshold, kind = check.threshold, check.feature.kind
-    if kind is Kind.DATE:
-        return f"{name} {check.operator} '{value_text(threshold, kind)}'"
-    if kind is Kind.MOMENT:
+    threshold, dtype = check.threshold, check.feature.dtype
+    if dtype is DType.DATE:
+        return f"{name} {check.operator} '{value_text(threshold, dtype)}'"
+    if dtype is DType.MOMENT:
         return (
             _after(threshold, name)
             if check.operator == ">="
@@ -104,7 +104,7 @@ def _after(moment: int | float, name: str) -> str:
 
     As text, a moment has many spellings, but all of them sort after its previous microsecond.
     """
-    day, time = value_text(int(moment) - 1, Kind.MOMENT).split()
+    day, time = value_text(int(moment) - 1, DType.MOMENT).split()
     time = f"{time if '.' in time else time + '.000000'}+00:00"
     # A "T" before the time sorts after a space, whatever the time.
     earlier = f"CAST({name} AS TEXT) NOT BETWEEN '{day}T' AND '{day}T{time}'"
@@ -112,10 +112,10 @@ def _after(moment: int | float, name: str) -> str:
 
 
 def _listed(check: Check) -> list[str]:
-    if check.feature.kind is Kind.CODE:
+    if check.feature.dtype is DType.CODE:
         return [_literal(number_of(code)) for code in check.categories]
     texts = spellings_of(check.feature, check.categories)
-    if check.feature.kind is Kind.BOOLEAN:
+    if check.feature.dtype is DType.BOOLEAN:
         # SQLite has no booleans: it keeps them as numbers.
         digits = ["1" if category == "true" else "0" for category in check.categories]
         texts += [spelling for digit in digits for spelling in (digit, f"{digit}.0")]

@@ -1,0 +1,309 @@
+"""The kinds of target. Each says how rows add up and what a cut costs; growth does the rest.
+
+A cut is scored from the sums on its left and the node's total. `centre` is the node's mean,
+which a numeric target subtracts so that large values lose no precision.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from encina.kernels.arrays import ROWS, STATS, WEIGHT, Entries
+from encina.kernels.compiling import compile_methods, helper, kernel
+from encina.model.arrays import Floats, Ints
+from encina.model.impurity import class_cost, mean_cost, term
+
+_BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
+
+
+@kernel
+def fill_terms(terms: Floats, gini: bool) -> None:
+    for count in range(len(terms)):
+        terms[count] = term(float(count), gini)
+
+
+@helper
+def clear(target: "Outcome", sums: Floats) -> None:
+    for i in range(target.width()):
+        sums[i] = 0.0
+
+
+@helper
+def combine(target: "Outcome", out: Floats, first: Floats, second: Floats, sign: float) -> None:
+    for i in range(target.width()):
+        out[i] = first[i] + sign * second[i]
+
+
+class Classes(NamedTuple):
+    """Any number of classes, unweighted. Counts are whole, so their terms are looked up."""
+
+    labels: Ints
+    amounts: Floats  # the term of each count; in `WeightedClasses`, each row's weight
+    classes: int
+    gini: bool
+    inflation: float = 1.0  # see `Truth.inflation`
+
+    def width(self) -> int:
+        """The length of its sums. Where that is a constant, loops over them compile away."""
+        return STATS + self.classes
+
+    def term_of(self, weight: float) -> float:
+        return self.amounts[np.uint32(weight)]  # type: ignore[no-any-return]
+
+    def weight_of(self, row: int) -> float:
+        return 1.0
+
+    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
+        sums[STATS + np.uint32(self.labels[entry >> 1])] += 1.0
+
+    def complete(self, sums: Floats) -> None:
+        """Fill in what `add_row` leaves out for speed."""
+        weight = 0.0
+        for i in range(STATS, self.width()):
+            weight += sums[i]
+        sums[ROWS] = sums[WEIGHT] = weight
+
+    def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
+        for i in range(len(entries)):
+            self.add_row(sums, entries[i], centre)
+        self.complete(sums)
+
+    def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
+        """Fill in a node's sums and cost. The cost is exactly zero when it is pure."""
+        clear(self, sums)
+        self.add_rows(sums, entries, 0.0)
+        present = 0
+        for i in range(STATS, self.width()):
+            present += sums[i] > 0
+        node["cost"] = max(self.cost(sums), 0.0) if present > 1 else 0.0
+
+    def cost(self, sums: Floats) -> float:
+        terms = 0.0
+        for i in range(STATS, self.width()):
+            terms += self.term_of(sums[i])
+        return class_cost(sums[WEIGHT], self.term_of(sums[WEIGHT]), terms, self.gini)
+
+    def rest_cost(self, left: Floats, total: Floats) -> float:
+        terms = 0.0
+        for i in range(STATS, self.width()):
+            terms += self.term_of(total[i] - left[i])
+        weight = total[WEIGHT] - left[WEIGHT]
+        return class_cost(weight, self.term_of(weight), terms, self.gini)
+
+    def cut_cost(self, left: Floats, total: Floats) -> float:
+        return self.cost(left) + self.rest_cost(left, total)
+
+    def pair_cost(self, first: float, second: float) -> float:
+        terms = self.term_of(first) + self.term_of(second)
+        return class_cost(first + second, self.term_of(first + second), terms, self.gini)
+
+    def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:
+        """No cut costs less than this while the left sums grow from `before` to `after`."""
+        if self.width() != STATS + 2:
+            # Rows never lower a group's cost by joining it.
+            return self.cost(before) + self.rest_cost(after, total)
+        # The cost is concave, so over a box of sums it is least at a corner.
+        least = np.inf
+        for first in (before[STATS], after[STATS]):
+            for second in (before[STATS + 1], after[STATS + 1]):
+                rest = self.pair_cost(total[STATS] - first, total[STATS + 1] - second)
+                least = min(least, self.pair_cost(first, second) + rest)
+        return least
+
+    def walk(
+        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+    ) -> None:
+        """Write the cost of the cut after each entry. This uses up `left`."""
+        near = far = 0.0
+        for i in range(STATS, self.width()):
+            near += self.term_of(left[i])
+            far += self.term_of(total[i] - left[i])
+        weight = left[WEIGHT]
+        for i in range(len(entries)):
+            row = entries[i] >> 1
+            slot = STATS + np.uint32(self.labels[row])
+            was = left[slot]
+            now = left[slot] = was + self.weight_of(row)
+            near += self.term_of(now) - self.term_of(was)
+            far += self.term_of(total[slot] - now) - self.term_of(total[slot] - was)
+            weight += self.weight_of(row)
+            rest = total[WEIGHT] - weight
+            costs[i] = class_cost(weight, self.term_of(weight), near, self.gini) + class_cost(
+                rest, self.term_of(rest), far, self.gini
+            )
+
+    def orderings(self) -> int:
+        """How many ways there are to line categories up. If one, the best grouping is a prefix."""
+        return 1 if self.width() <= STATS + 2 else self.classes
+
+    def magnitude(self, node: np.void) -> float:
+        """The size of the numbers that a node's costs are computed from."""
+        return max(node["cost"], node["weight"])  # type: ignore[no-any-return]
+
+    def bit_value(self, node: np.void) -> float:
+        """The gain that amounts to one bit of evidence."""
+        unit: float = _BITS_TO_SQUARES * node["cost"] if self.gini else node["weight"]
+        return self.inflation * unit / node["rows"]  # type: ignore[no-any-return]
+
+
+class TwoClasses(Classes):
+    """Two classes, unweighted: the class rides in the entry, and counts stay in registers."""
+
+    def width(self) -> int:
+        return STATS + 2
+
+    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
+        # Integers add faster, so until `complete` the first two places hold the counts as such.
+        sums.view(np.int64)[entry & 1] += 1
+
+    def complete(self, sums: Floats) -> None:
+        counts = sums.view(np.int64)
+        sums[STATS], sums[STATS + 1] = counts[0], counts[1]
+        sums[ROWS] = sums[WEIGHT] = counts[0] + counts[1]
+
+    def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
+        ones = np.uint32(0)
+        for i in range(len(entries)):
+            ones = np.uint32(ones + (entries[i] & 1))
+        sums[STATS] += len(entries) - ones
+        sums[STATS + 1] += ones
+        sums[ROWS] = sums[WEIGHT] = sums[ROWS] + len(entries)
+
+    def walk(
+        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+    ) -> None:
+        terms, gini = self.amounts, self.gini
+        rows, ones = np.uint64(left[ROWS]), np.uint64(left[STATS + 1])
+        all_rows, all_ones = np.uint64(total[ROWS]), np.uint64(total[STATS + 1])
+        for i in range(len(entries)):
+            rows += np.uint64(1)
+            ones += np.uint64(entries[i] & 1)
+            rest, rest_ones = all_rows - rows, all_ones - ones
+            near = terms[ones] + terms[rows - ones]
+            far = terms[rest_ones] + terms[rest - rest_ones]
+            costs[i] = class_cost(float(rows), terms[rows], near, gini) + class_cost(
+                float(rest), terms[rest], far, gini
+            )
+
+
+class WeightedClasses(Classes):
+    """Classes whose rows have weights, which need real logarithms."""
+
+    def term_of(self, weight: float) -> float:
+        return term(weight, self.gini)
+
+    def weight_of(self, row: int) -> float:
+        return self.amounts[row]  # type: ignore[no-any-return]
+
+    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
+        row = entry >> 1
+        sums[ROWS] += 1.0
+        sums[STATS + np.uint32(self.labels[row])] += self.amounts[row]
+
+    def complete(self, sums: Floats) -> None:
+        weight = 0.0
+        for i in range(STATS, self.width()):
+            weight += sums[i]
+        sums[WEIGHT] = weight
+
+
+class Numbers(NamedTuple):
+    """A numeric target. Its sums are the deviations from the centre, and their sizes."""
+
+    values: Floats
+    weights: Floats  # empty if rows weigh the same
+    inflation: float = 1.0
+    classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
+
+    def width(self) -> int:
+        return STATS + 2
+
+    def weight_of(self, row: int) -> float:
+        return self.weights[row] if len(self.weights) else 1.0
+
+    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
+        weight = self.weight_of(entry >> 1)
+        sums[ROWS] += 1.0
+        sums[WEIGHT] += weight
+        sums[STATS] += weight * (self.values[entry >> 1] - centre)
+
+    def complete(self, sums: Floats) -> None:
+        pass
+
+    def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
+        weights = deviations = sizes = 0.0
+        for i in range(len(entries)):
+            weight = self.weight_of(entries[i] >> 1)
+            deviation = weight * (self.values[entries[i] >> 1] - centre)
+            weights += weight
+            deviations += deviation
+            sizes += abs(deviation)
+        sums[ROWS] += len(entries)
+        sums[WEIGHT] += weights
+        sums[STATS] += deviations
+        sums[STATS + 1] += sizes
+
+    def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
+        # Measured from one of its own values, a constant target has exactly that mean.
+        mean = self.values[entries[0] >> 1]
+        clear(self, sums)
+        self.add_rows(sums, entries, mean)
+        mean += sums[STATS] / sums[WEIGHT]
+        squares = deviations = 0.0
+        for i in range(len(entries)):
+            deviation = self.values[entries[i] >> 1] - mean
+            weighted = self.weight_of(entries[i] >> 1) * deviation
+            deviations += weighted
+            squares += weighted * deviation
+        sums[STATS] = deviations
+        node["mean"] = mean
+        node["cost"] = squares
+
+    def cost(self, sums: Floats) -> float:
+        return mean_cost(sums[WEIGHT], sums[STATS])
+
+    def sides_cost(self, weight: float, deviations: float, total: Floats) -> float:
+        # Both sides' costs over a common denominator, since division is what takes the time.
+        rest, others = total[WEIGHT] - weight, total[STATS] - deviations
+        squares = deviations * deviations * rest + others * others * weight
+        return -squares / (weight * rest) if weight * rest > 0 else 0.0
+
+    def cut_cost(self, left: Floats, total: Floats) -> float:
+        return self.sides_cost(left[WEIGHT], left[STATS], total)
+
+    def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:
+        if before[ROWS] == 0 or after[ROWS] == total[ROWS]:
+            return -np.inf
+        # The running sum can stray no further than all the deviations of one sign take it.
+        middle = (before[STATS] + after[STATS]) / 2
+        reach = (after[STATS + 1] - before[STATS + 1]) / 2
+        least = np.inf
+        for weight in (before[WEIGHT], after[WEIGHT]):
+            for deviations in (middle - reach, middle + reach):
+                least = min(least, self.sides_cost(weight, deviations, total))
+        return least
+
+    def walk(
+        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+    ) -> None:
+        weights, deviations = left[WEIGHT], left[STATS]
+        for i in range(len(entries)):
+            weight = self.weight_of(entries[i] >> 1)
+            weights += weight
+            deviations += weight * (self.values[entries[i] >> 1] - centre)
+            costs[i] = self.sides_cost(weights, deviations, total)
+
+    def orderings(self) -> int:
+        return 1
+
+    def magnitude(self, node: np.void) -> float:
+        return node["cost"]  # type: ignore[no-any-return]
+
+    def bit_value(self, node: np.void) -> float:
+        variance: float = node["cost"] / node["rows"]
+        return self.inflation * _BITS_TO_SQUARES * variance
+
+
+Outcome = Classes | Numbers
+
+compile_methods(Classes, Numbers)

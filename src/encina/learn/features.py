@@ -1,0 +1,149 @@
+"""Choose the columns that may be asked about, and lay them out as one matrix."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.kernels.arrays import CATEGORIES, CLOCK, COLUMN, MIDDLE, MOST_CATEGORIES, WHOLE
+from encina.learn.target import feature_of
+from encina.model.arrays import Floats, Records
+from encina.model.diagnostics import SetAside, Why
+from encina.model.schema import DType, Feature, Target
+from encina.options import Options
+from encina.runtime.language import _
+from encina.runtime.threads import ThreadPool
+from encina.table import Table
+from encina.table.column import Column
+
+# Text is an identifier when this share of its values are different.
+IDENTIFIER_SHARE = 0.8
+FEWEST_COUNTED_ROWS = 20
+
+STYLES = {DType.DATE: MIDDLE, DType.MOMENT: CLOCK}
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    features: Sequence[Feature]
+    matrix: Floats  # NaN for blanks, and categories as their codes
+    info: Records
+    # Integers too wide for float64 stand in the matrix as positions in these sorted values.
+    wide: Mapping[int, NDArray[Any]] = field(default_factory=dict)
+    set_aside: tuple[SetAside, ...] = ()
+
+
+def numeric_info(columns: int) -> Records:
+    info = np.zeros(columns, COLUMN)
+    info["style"] = WHOLE
+    return info
+
+
+def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str, Why]:
+    """The columns that the options alone rule out. A plain target is not worth a mention."""
+    use = set(map(table.require, options.use))
+    reasons = {name: Why.UNUSED for name in table.names if use and name not in use}
+    reasons.update({table.require(name): Why.IGNORED for name in options.ignore})
+    if target.weight is not None:
+        reasons[target.weight] = Why.WEIGHT
+    if target.feature.name in use:
+        raise own_target(target)
+    reasons[target.feature.name] = Why.TARGET
+    return reasons
+
+
+def own_target(target: Target) -> EncinaError:
+    message = _("{column} defines the target, so it cannot be asked about.")
+    return EncinaError(message.format(column=target.feature.name))
+
+
+def choose(
+    table: Table, target: Target, options: Options, wanted: Collection[str], pool: ThreadPool
+) -> Candidates:
+    columns, set_aside = sift(table, target, options, wanted, why_useless)
+    return lay_out(columns, table.rows, set_aside, pool)
+
+
+def sift(
+    table: Table,
+    target: Target,
+    options: Options,
+    wanted: Collection[str],
+    useless: Callable[[Column], Why | None],
+) -> tuple[list[Column], tuple[SetAside, ...]]:
+    """`wanted` columns, like those that the options say to use, are never set aside."""
+    if target.feature.name in wanted:
+        raise own_target(target)
+    reasons = left_out_by_name(table, target, options)
+    wanted = {*wanted, *(name for name in map(table.require, options.use) if name not in reasons)}
+    names = [name for name in table.names if name in wanted or name not in reasons]
+    if not names:
+        raise EncinaError(_("No column is left to ask about besides the target."))
+    columns = []
+    for column in table.columns(
+        names, [table.require(name) for name in options.categorical], options.n_jobs
+    ):
+        why = useless(column)
+        if why is None or (column.name in wanted and why is not Why.CROWDED):
+            reasons.pop(column.name, None)
+            columns.append(column)
+        else:
+            reasons[column.name] = why
+    if target.condition is None:
+        del reasons[target.feature.name]
+    set_aside = tuple(SetAside(name, reasons[name]) for name in table.names if name in reasons)
+    return columns, set_aside
+
+
+def why_useless(column: Column) -> Why | None:
+    values, rows = column.values, len(column.values)
+    if column.dtype.numeric:
+        first = values[0]
+        if first in (0, 1) and rows >= FEWEST_COUNTED_ROWS and values[-1] == first + rows - 1:
+            return Why.COUNTER if (np.diff(values) == 1).all() else None
+        if np.fmin.reduce(values[:64]) < np.fmax.reduce(values[:64]) and column.blank is None:
+            return None
+    blank = column.is_blank()
+    filled = rows - int(np.count_nonzero(blank))
+    if not filled:
+        return Why.EMPTY
+    if filled == rows and values.min() == values.max():
+        return Why.CONSTANT
+    return why_too_varied(column.dtype, len(column.categories), filled)
+
+
+def why_too_varied(dtype: DType, categories: int, filled: int) -> Why | None:
+    # Among a handful of rows, any honest column has mostly different values.
+    fewest = IDENTIFIER_SHARE * filled if filled >= 8 else max(filled, 4)
+    if dtype is DType.TEXT and categories >= fewest:
+        return Why.IDENTIFIER
+    return Why.CROWDED if categories > MOST_CATEGORIES else None
+
+
+def lay_out(
+    columns: Sequence[Column], rows: int, set_aside: tuple[SetAside, ...], pool: ThreadPool
+) -> Candidates:
+    matrix, info = np.empty((rows, len(columns)), order="F"), numeric_info(len(columns))
+    wide = {}
+    for position, column in enumerate(columns):
+        if not column.dtype.numeric:
+            info["way"][position], info["size"][position] = CATEGORIES, len(column.categories)
+        elif column.values.dtype == np.int64:
+            wide[position] = np.unique(column.values[~column.is_blank()])
+            info["style"][position] = MIDDLE
+        elif column.dtype in STYLES:
+            info["style"][position] = STYLES[column.dtype]
+
+    def fill(share: range) -> None:
+        for position in share:
+            column, line = columns[position], matrix[:, position]
+            values = column.values
+            line[:] = wide[position].searchsorted(values) if position in wide else values
+            if values.dtype != np.float64:
+                line[column.is_blank()] = np.nan
+
+    pool.share(fill, len(columns))
+    return Candidates([feature_of(column) for column in columns], matrix, info, wide, set_aside)

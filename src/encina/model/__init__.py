@@ -1,0 +1,1 @@
+"""What was learnt, as immutable data, and its saved form. Nothing here imports Numba."""

@@ -1,0 +1,89 @@
+"""The working behind a ranking or a tree, as plain data. None of it is an individual's row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from encina.model.schema import Target
+from encina.model.statistics import Metrics, NodeStats, ScoredSplit, Sweep
+
+
+class Why(StrEnum):
+    """Why a column is not asked about."""
+
+    TARGET = "target"  # a condition on it defines the target
+    IGNORED = "ignored"
+    UNUSED = "unused"  # not among the columns to use
+    WEIGHT = "weight"
+    IDENTIFIER = "identifier"  # text that differs on nearly every row
+    COUNTER = "counter"  # 1, 2, 3, ... in row order
+    EMPTY = "empty"
+    CONSTANT = "constant"
+    CROWDED = "crowded"  # more categories than the limit
+
+
+@dataclass(frozen=True)
+class SetAside:
+    column: str
+    why: Why
+
+
+@dataclass(frozen=True)
+class RankedSplits:
+    """Questions in order of their raw score, best first."""
+
+    target: Target
+    criterion: str  # one of `options.CRITERIA`, or "variance"
+    everyone: NodeStats
+    questions: tuple[ScoredSplit, ...]
+    # The position of the best question after allowing for chance; None if none gains anything.
+    recommended: int | None
+    set_aside: tuple[SetAside, ...] = ()
+    blank_targets: int = 0
+    sweeps: tuple[Sweep, ...] = ()
+    binned: tuple[str, ...] = ()  # columns whose thresholds came from quantile bins
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class DepthCurve:
+    """Accuracy (R² for a numeric target) of the unpruned tree cut at depth 0, 1, 2, ..."""
+
+    seen: tuple[float, ...]
+    unseen: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """What a report shows beyond the tree. Most is gathered only for an assessed tree."""
+
+    set_aside: tuple[SetAside, ...] = ()
+    blank_targets: int = 0
+    unseen: Metrics | None = None
+    # For the nodes nearest the root: the best question of the best few columns, by raw score.
+    competitors: Mapping[int, tuple[ScoredSplit, ...]] = field(default_factory=dict)
+    sweeps: tuple[Sweep, ...] = ()
+    depth_curve: DepthCurve | None = None
+    # How many of the folds' trees began with each column.
+    first_wins: Mapping[str, int] = field(default_factory=dict)
+    folds: int = 0  # how many there were; a fold's tree may have had no question
+    # A column that gives the answer away by itself.
+    leakage: str | None = None
+    # Nodes where looking ahead passed over the question that greedy growth would ask.
+    looked_ahead: tuple[int, ...] = ()
+    binned: tuple[str, ...] = ()
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a tree was grown."""
+
+    criterion: str = "entropy"  # one of `options.CRITERIA`, or "variance"
+    # How its size was chosen: "folds", "holdout", "chance" (too few rows to cross-validate, so
+    # only gains beyond chance were kept) or "none".
+    sizing: str = "none"
+    forced_first: bool = False
+    searched: bool = False
+    weighted: bool = False
+    weight_scale: float = 1.0  # the rows' mean weight, which is the unit of the tree's weights

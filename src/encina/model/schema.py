@@ -1,0 +1,107 @@
+"""What a tree remembers about its columns and its target."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from msgspec import Struct, structs
+
+Label = str | int | float | bool
+
+
+class DType(StrEnum):
+    """How a column's values are stored."""
+
+    NUMBER = "number"
+    DATE = "date"  # whole days since 1970-01-01
+    MOMENT = "moment"  # whole microseconds since 1970-01-01 00:00, in UTC if it had a zone
+    TEXT = "text"
+    BOOLEAN = "boolean"  # the categories "false" and "true"
+    CODE = "code"  # numbers taken as categories, each in its shortest text: "7", "2.5"
+
+    @property
+    def numeric(self) -> bool:
+        """Whether values are stored as numbers. The others are codes into a list of categories."""
+        return self in (DType.NUMBER, DType.DATE, DType.MOMENT)
+
+
+class Scale(StrEnum):
+    """Which splits a column admits."""
+
+    CONTINUOUS = "continuous"
+    ORDINAL = "ordinal"  # categories listed lowest first
+    NOMINAL = "nominal"
+
+    @property
+    def ordered(self) -> bool:
+        """Whether it takes thresholds."""
+        return self is not Scale.NOMINAL
+
+
+class Feature(Struct, frozen=True):
+    """A column as it was in training: enough to read it the same way in another table."""
+
+    name: str
+    dtype: DType = DType.NUMBER
+    categories: tuple[str, ...] = ()
+    # Every other spelling seen in training, and the category that it stands for.
+    spellings: Mapping[str, str] = {}
+    # Whether case, padding and accent form were ignored, as they are in files.
+    loose: bool = False
+    # The finite range of an ordered column, when it had one.
+    low: float | None = None
+    high: float | None = None
+    blanks: int = 0
+    # A column of integers too wide for float64 lists its exact thresholds here, in order.
+    # Its nodes then hold a position in this list, counted from one.
+    cuts: tuple[int, ...] = ()
+    # How the training file wrote it, to settle a later file too short to tell: a date order
+    # such as "dmy", or the decimal mark followed by the separator, such as ",;".
+    # Text has "exact" if spellings were kept apart on request.
+    notation: str = ""
+    # About three quarters of its values were no higher than this.
+    upper: float | None = None
+    scale: Scale = Scale.CONTINUOUS  # categories are nominal unless given as ordinal
+
+    def __post_init__(self) -> None:
+        if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:
+            structs.force_setattr(self, "scale", Scale.NOMINAL)
+
+    def replace(self, **changes: object) -> "Feature":
+        return structs.replace(self, **changes)
+
+    def codes(self, categories: Iterable[str]) -> list[int]:
+        """Each category's position in training, or -1 if it is new."""
+        positions = {name: code for code, name in enumerate(self.categories)}
+        return [positions.get(name, -1) for name in categories]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test on one column, such as `G3 < 10`."""
+
+    operator: str  # one of < <= > >= = !=
+    value: int | float | str  # a number in the column's own units, or a category
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the tree answers."""
+
+    feature: Feature
+    # Empty for a numeric target. A condition's classes are (its no, its yes).
+    classes: tuple[Label, ...] = ()
+    condition: Condition | None = None
+    # The position in `classes` to watch for, and whether the user named it.
+    flag: int | None = None
+    flag_chosen: bool = False
+    # How many false alarms are as bad as one missed flagged row.
+    miss_cost: float = 1.0
+    # What words among a condition's numbers count as: "yes", "no" or "skip".
+    words: str | None = None
+    # The column that weighed the rows, if any.
+    weight: str | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return not self.classes

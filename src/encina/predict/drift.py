@@ -1,0 +1,128 @@
+"""Signs that a table's columns do not mean what they meant in training."""
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaWarning
+from encina.model.model import Model
+from encina.model.schema import DType, Feature
+from encina.runtime.language import _, rounded
+from encina.table import Table
+from encina.table.column import Column
+
+# Fewer rows than this can be blank, or close together, by coincidence.
+_FEWEST_BLANK, _FEWEST_NARROW = 5, 8
+# A column on another scale, or left blank, shows in any even spread of this many of its rows.
+_GLIMPSE = 1_000
+
+
+class Drift(NamedTuple):
+    column: str
+    message: str
+    fatal: bool
+
+
+class Seen(NamedTuple):
+    """What a table holds in one of the tree's columns."""
+
+    rows: int
+    filled: int
+    low: float
+    high: float
+    familiar: int  # rows whose category training saw, or whose number is within its range
+
+
+def seen_in(feature: Feature, column: Column) -> Seen:
+    values, rows = column.values, len(column.values)
+    blank = column.is_blank()
+    values = values[~blank] if blank.any() else values
+    if not len(values):
+        return Seen(rows, 0, np.inf, -np.inf, 0)
+    if not feature.dtype.numeric:
+        known = np.array(feature.codes(column.categories))[values] >= 0
+        return Seen(rows, len(values), np.inf, -np.inf, int(np.count_nonzero(known)))
+    within = (values >= (feature.low or 0)) & (values <= (feature.high or 0))
+    ends = float(values.min()), float(values.max())
+    return Seen(rows, len(values), *ends, int(np.count_nonzero(within)))
+
+
+def doubts(model: Model, table: Table) -> list[Drift]:
+    if table.rows < _FEWEST_BLANK:
+        return []
+    features = [model.features[position] for position in model.used]
+    found = (_doubt(model, feature, table.column_like(feature)) for feature in features)
+    return [doubt for doubt in found if doubt]
+
+
+def array_doubts(model: Model, array: NDArray[Any]) -> list[Drift]:
+    """`doubts` for a matrix whose columns are the model's features, all of them numbers."""
+    if len(array) < _FEWEST_BLANK or not model.used:
+        return []
+    # Most columns are cleared together, by reaching training's upper quartile and not far past
+    # its ends.
+    glimpse = array[:: len(array) // _GLIMPSE + 1].take(model.used, axis=1).astype(np.float64)
+    ends = np.fmin.reduce(glimpse).tolist(), np.fmax.reduce(glimpse).tolist()
+    found = []
+    for position, low, high in zip(model.used, *ends, strict=True):
+        feature = model.features[position]
+        if low != low or _rescaled(feature, Seen(len(array), len(array), low, high, 0)):
+            values = np.asarray(array[:, position], np.float64)
+            found.append(_doubt(model, feature, Column(feature.name, feature.dtype, values)))
+    return [doubt for doubt in found if doubt]
+
+
+def _doubt(model: Model, feature: Feature, column: Column) -> Drift | None:
+    rows = len(column.values)
+    if rows > _GLIMPSE:
+        glimpse = column.take(np.arange(0, rows, rows // _GLIMPSE + 1))
+        if not doubt_about(model, feature, seen_in(feature, glimpse)):
+            return None
+    return doubt_about(model, feature, seen_in(feature, column))
+
+
+def warn(found: list[Drift], stacklevel: int) -> None:
+    """Python warns where the commands would stop. `stacklevel` is as the caller would give it."""
+    for doubt in found:
+        warnings.warn(doubt.message, EncinaWarning, stacklevel=stacklevel + 1)
+
+
+def doubt_about(model: Model, feature: Feature, seen: Seen) -> Drift | None:
+    name = feature.name
+    if seen.rows < _FEWEST_BLANK:
+        return None
+    if not seen.filled:
+        if (feature.blanks / model.rows(0)) ** seen.rows > 0.01:
+            return None
+        message = _(
+            "The tree asks about {column}, which was filled in training and is blank on every "
+            "row here. Fill it in, or grow a tree with --ignore {column}."
+        )
+        return Drift(name, message.format(column=name), fatal=True)
+    if not feature.dtype.numeric and not seen.familiar and seen.filled >= _FEWEST_BLANK:
+        message = _("No value of {column} was seen in training. Is it written another way now?")
+        return Drift(name, message.format(column=name), fatal=False)
+    if feature.dtype is DType.NUMBER and _rescaled(feature, seen):
+        message = _(
+            "{column} ran from {low} to {high} in training and runs from {new_low} to {new_high} "
+            "here. Is it on the same scale?"
+        )
+        ends = map(rounded, (feature.low or 0, feature.high or 0, seen.low, seen.high))
+        fields = dict(zip(("low", "high", "new_low", "new_high"), ends, strict=True))
+        return Drift(name, message.format(column=name, **fields), fatal=False)
+    return None
+
+
+def _rescaled(feature: Feature, seen: Seen) -> bool:
+    if feature.low is None or feature.high is None or not math.isfinite(seen.high - seen.low):
+        return False
+    span = feature.high - feature.low
+    if seen.high > feature.high + 0.8 * span or seen.low < feature.low - 0.8 * span:
+        # A long tail overshoots too, but with few of its rows.
+        return seen.familiar < 0.85 * seen.filled
+    # In a column with a long tail, a few rows seldom come near its top.
+    spread_out = feature.upper is not None and feature.upper > seen.high
+    return seen.filled >= _FEWEST_NARROW and spread_out and seen.high <= 0.6 * feature.high

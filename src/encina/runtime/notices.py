@@ -1,0 +1,54 @@
+"""Notes and progress: what is said beside a result, never in it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Listener:
+    """Hears notes and progress. This one logs notes, which reach standard error by default."""
+
+    def note(self, text: str) -> None:
+        logging.getLogger("encina").warning(printable(text))
+
+    def progress(self, task: str, done: float, total: float) -> None:
+        """`task` is finished once `done` reaches `total`. Any thread may call this."""
+
+
+_LOGGER = Listener()
+_listener: ContextVar[Listener] = ContextVar("listener", default=_LOGGER)
+
+
+@contextmanager
+def heard_by(listener: Listener) -> Iterator[None]:
+    """Inside the block, this caller's notes and progress go to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def note(text: str) -> None:
+    _listener.get().note(text)
+
+
+def progress(task: str, done: float, total: float) -> None:
+    _listener.get().progress(task, done, total)
+
+
+_CONTROLS = (
+    *range(0x20),
+    *range(0x7F, 0xA0),
+    *range(0x2028, 0x202F),
+    *range(0x2066, 0x206A),
+    0xFFFE,
+    0xFFFF,
+)
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks, terminal escapes and direction marks, so that they stay text."""
+    return text.translate(_ESCAPES)

@@ -1,0 +1,84 @@
+"""Threads for kernels that release the GIL. Numba's own pools do not survive a fork."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from pathlib import Path
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this many table cells, handing work to a thread costs more than it saves.
+WORTH_A_THREAD = 100_000
+
+
+def usable_cpus() -> int:
+    """The CPUs that this process may use: its affinity, within its container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cpus = min(cpus, math.ceil(int(quota) / int(period)))
+    return cpus
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is not None:
+        return n_jobs if n_jobs > 0 else max(1, usable_cpus() + 1 + n_jobs)
+    # A caller that runs several processes, as joblib and Dask do, states each one's share here.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(usable_cpus(), int(share))) if share.isdecimal() else usable_cpus()
+
+
+class ThreadPool:
+    """The threads of one job. Leaving the block, as Ctrl-C does, stops them all."""
+
+    def __init__(self, size: int = 1, leader: "ThreadPool | None" = None) -> None:
+        self.size = size
+        self._leader = leader or self
+        self._stopped = False
+        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+
+    @classmethod
+    def for_work(cls, cells: int, n_jobs: int | None) -> Self:
+        return cls(thread_count(n_jobs) if cells >= WORTH_A_THREAD else 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._stopped = True
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def alone(self) -> "ThreadPool":
+        """A pool of one, for work that is already on one of these threads."""
+        return ThreadPool(1, self._leader)
+
+    def check(self) -> None:
+        """Long work calls this between steps, to end soon after the job is abandoned."""
+        if self._leader._stopped:
+            raise CancelledError
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        if not self._pool:
+            return [work(item) for item in items]
+        tasks = [self._start(work, item) for item in items]
+        return [task.result() for task in tasks]
+
+    def share(self, work: Callable[[range], object], count: int) -> None:
+        """Divide `range(count)` evenly. The caller takes a part, which saves waking a thread."""
+        parts = max(1, min(self.size, count))
+        own, *others = [range(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
+        tasks = [self._start(work, part) for part in others]
+        work(own)
+        for task in tasks:
+            task.result()
+
+    def _start(self, work: Callable[[Item], Result], item: Item) -> "Future[Result]":
+        assert self._pool
+        # The context carries the caller's language, listener and wording of options.
+        return self._pool.submit(copy_context().run, work, item)
