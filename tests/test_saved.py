@@ -16,8 +16,8 @@ from encina.model import saved
 from encina.predict.drift import doubts
 from encina.predict.routing import route
 from encina.views.exports import FORMATS, export, nodes_frame
-from encina.views.report import tree_page
-from encina.views.rules import rule_text
+from encina.views.html.report import tree_page
+from encina.views.summaries.rules import rule_text
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1.json"
 ROWS = {

@@ -7,7 +7,7 @@ from terminal import output, refusal
 
 from encina.cli.program import COMMANDS
 from encina.runtime.language import speaking
-from encina.views.wording import rows_text
+from encina.views.summaries.wording import rows_text
 
 
 def fields(text):

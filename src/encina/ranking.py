@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 from encina.model.diagnostics import RankedSplits, SetAside
 from encina.model.statistics import ScoredSplit
-from encina.views.ranking_text import write_ranking
-from encina.views.records import question_record, ranking_record
-from encina.views.screen import Screen
+from encina.views.summaries.records import question_record, ranking_record
+from encina.views.terminal.ranking_text import write_ranking
+from encina.views.terminal.screen import Screen
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,7 +68,7 @@ class Ranking(Sequence[ScoredSplit]):
 
     def to_html(self) -> str:
         """The report: one page that works offline."""
-        from encina.views.report import ranking_page
+        from encina.views.html.report import ranking_page
 
         return ranking_page(self.ranked)
 
@@ -78,6 +78,6 @@ class Ranking(Sequence[ScoredSplit]):
         return str(screen)
 
     def _repr_html_(self) -> str:
-        from encina.views.report import ranking_fragment
+        from encina.views.html.report import ranking_fragment
 
         return ranking_fragment(self.ranked)

@@ -139,7 +139,7 @@ class Tree:
 
         An svg lights up the path of one `row`, counted from zero, of the table `light`.
         """
-        from encina.views.formats import render
+        from encina.views.rendering import render
 
         if light is None:
             return render(self.model, format)
@@ -157,7 +157,7 @@ class Tree:
 
     def to_dict(self) -> dict[str, Any]:
         """What `encina grow --json` prints."""
-        from encina.views.records import tree_record
+        from encina.views.summaries.records import tree_record
 
         return tree_record(self.model)
 
@@ -165,8 +165,8 @@ class Tree:
         return self.export("text").rstrip("\n")
 
     def __repr__(self) -> str:
-        from encina.views.verdict import size_text
-        from encina.views.wording import target_text
+        from encina.views.summaries.notes import size_text
+        from encina.views.summaries.wording import target_text
 
         return f"<encina.Tree {target_text(self.model.target)!r}: {size_text(self.model)[:-1]}>"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from terminal import output, record, refusal, write_csv
 
-from encina.views.formats import FORMATS
+from encina.views.rendering import FORMATS
 
 
 def test_the_screen_has_the_tree_and_its_score_beside_the_baseline(marks):

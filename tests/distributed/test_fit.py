@@ -9,7 +9,7 @@ from encina.distributed import levels, pieces
 from encina.model import saved
 from encina.model.diagnostics import SetAside, Why
 from encina.predict.routing import evaluate, route
-from encina.views.report import tree_page
+from encina.views.html.report import tree_page
 
 pytestmark = pytest.mark.usefixtures("client")
 

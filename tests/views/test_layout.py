@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from encina.views.layout import Slot, arrange
-from encina.views.lettering import Style, width, wrap
+from encina.views.svg.lettering import Style, width, wrap
+from encina.views.svg.tidy_tree import Slot, arrange
 
 
 def random_slots(seed):

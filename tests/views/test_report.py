@@ -15,8 +15,10 @@ from encina.model.statistics import Metrics, Sweep
 from encina.options import Options
 from encina.runtime.language import speaking
 from encina.table import read
-from encina.views import charts, explorer, findings
-from encina.views.report import ranking_fragment, ranking_page, tree_page
+from encina.views.html.report import ranking_fragment, ranking_page, tree_page
+from encina.views.summaries import node_summary as explorer
+from encina.views.summaries import tree_summary as findings
+from encina.views.svg import charts
 
 
 def words(html, section=None):

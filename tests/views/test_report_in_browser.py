@@ -10,8 +10,8 @@ from encina.options import Options
 from encina.predict.routing import route
 from encina.runtime.language import speaking
 from encina.table import read
-from encina.views.report import ranking_fragment, ranking_page, tree_page
-from encina.views.wording import answer_text, question_text, support_text
+from encina.views.html.report import ranking_fragment, ranking_page, tree_page
+from encina.views.summaries.wording import answer_text, question_text, support_text
 
 A4_TEXT_AREA = (688, 1016)  # in CSS pixels, inside the margins
 TREES = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import encina
-from encina.views.steps import arithmetic
+from encina.views.summaries.steps import arithmetic
 
 
 def value_of(expression):

@@ -8,8 +8,8 @@ from pictured import textbook, tutors_tree
 from encina.predict.routing import route
 from encina.runtime.language import speaking
 from encina.table import read
-from encina.views.palette import MAIN, PALE, WARNING
-from encina.views.svg import tree_svg
+from encina.views.svg.palette import MAIN, PALE, WARNING
+from encina.views.svg.picture import tree_svg
 
 SVG = "{http://www.w3.org/2000/svg}"
 SHAPES = {

@@ -35,8 +35,8 @@ def entropy(counts: tuple[float, ...], steps: bool, as_json: bool) -> None:
     screen = streams.terminal()
     screen.say(_("Entropy {entropy} bits.").format(entropy=fixed(bits)))
     if steps:
-        from encina.views.ranking_text import write_steps
-        from encina.views.steps import entropy_working
+        from encina.views.summaries.steps import entropy_working
+        from encina.views.terminal.ranking_text import write_steps
 
         names = [_("class {number}").format(number=at + 1) for at in range(len(counts))]
         write_steps(screen, entropy_working(names, counts))

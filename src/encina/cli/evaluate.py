@@ -26,8 +26,8 @@ from encina.runtime.language import N_
 @shared.scheduler_option
 def evaluate(tree: Path, table: str, as_json: bool, **values: Any) -> None:
     from encina.model import saved
-    from encina.views.records import score_record
-    from encina.views.summary_text import write_evaluation
+    from encina.views.summaries.records import score_record
+    from encina.views.terminal.tree_text import write_evaluation
 
     model = saved.load(tree)
     with streams.opened(table, values) as source:

@@ -53,8 +53,8 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
 def grow(
     table: str, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
-    from encina.views.records import tree_record
-    from encina.views.summary_text import write_summary
+    from encina.views.summaries.records import tree_record
+    from encina.views.terminal.tree_text import write_summary
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
@@ -67,7 +67,7 @@ def grow(
         saved.save(model, output, inputs)
         streams.note_written(output)
     if report is not None:
-        from encina.views.report import tree_page
+        from encina.views.html.report import tree_page
 
         streams.write_file(report, tree_page(model), inputs)
     if as_json:

@@ -55,7 +55,7 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
     from encina import table as tables
     from encina.runtime.notices import note
     from encina.sources import OnCluster
-    from encina.views.predictions_text import tie_text
+    from encina.views.terminal.predictions_text import tie_text
 
     _check_choices(output, as_json, values)
     if output is not None and values["scheduler"] is None:
@@ -113,8 +113,7 @@ def _predictor(tree: Path, label: str | None, top: int | None) -> "Predictor":
     from encina.learn.target import class_position
     from encina.model import saved
     from encina.predict.predictor import Predictor
-    from encina.views.verdict import names_text
-    from encina.views.wording import label_text
+    from encina.views.summaries.wording import label_text, names_text
 
     model = saved.load(tree)
     target = model.target
@@ -136,7 +135,7 @@ def _predict_parts(predictor: "Predictor", source: "OnCluster", output: Path) ->
 
 
 def _show(predictor: "Predictor", chosen: "Selection", *, everything: bool) -> None:
-    from encina.views.predictions_text import tie_text, write_predictions
+    from encina.views.terminal.predictions_text import tie_text, write_predictions
 
     screen, table = streams.terminal(), chosen.table
     count = len(chosen) if everything else min(len(chosen), _MOST_ON_SCREEN)

@@ -45,8 +45,8 @@ from encina.runtime.language import N_
 @shared.reading_options
 @shared.running_options
 def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
-    from encina.views.ranking_text import write_ranking
-    from encina.views.records import ranking_record
+    from encina.views.summaries.records import ranking_record
+    from encina.views.terminal.ranking_text import write_ranking
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([report], inputs)
@@ -55,7 +55,7 @@ def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
         options = options_from(values, source.find)
         ranked = source.rank(options, ask, column, split_thresholds(values["thresholds"]))
     if report is not None:
-        from encina.views.report import ranking_page
+        from encina.views.html.report import ranking_page
 
         streams.write_file(report, ranking_page(ranked), inputs)
     if as_json:

@@ -9,7 +9,7 @@ from encina.cli import shared, streams
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
 from encina.runtime.language import N_, _
-from encina.views.formats import FORMATS, render
+from encina.views.rendering import FORMATS, render
 
 if TYPE_CHECKING:
     from encina.model.model import Model
@@ -51,7 +51,7 @@ def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **val
         raise EncinaError(_("--json prints a summary. Use it without --format, -o and --light."))
     model = saved.load(tree)
     if as_json:
-        from encina.views.records import tree_record
+        from encina.views.summaries.records import tree_record
 
         streams.print_json(tree_record(model))
         return

@@ -15,7 +15,7 @@ from encina.runtime.language import _
 if TYPE_CHECKING:
     from encina.model.model import Model
     from encina.sources import Source
-    from encina.views.screen import Screen
+    from encina.views.terminal.screen import Screen
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def watched() -> bool:
 
 def terminal() -> "Screen":
     """A screen as wide as the terminal. What is piped is neither wrapped nor coloured."""
-    from encina.views.screen import Screen
+    from encina.views.terminal.screen import Screen
 
     if not watched():
         return Screen()
@@ -88,6 +88,6 @@ def terminal() -> "Screen":
 
 
 def print_json(record: dict[str, Any]) -> None:
-    from encina.views.records import dumps
+    from encina.views.summaries.records import dumps
 
     print(dumps(record))

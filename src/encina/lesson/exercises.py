@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from encina.lesson.picking import questions_of
 from encina.lesson.sample import Sample, Tally, Working, winners
 from encina.model.model import Model
-from encina.views.rules import rule_text
+from encina.views.summaries.rules import rule_text
 
 THRESHOLDS_TRIED = 3
 

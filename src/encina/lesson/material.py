@@ -19,7 +19,7 @@ from encina.runtime.language import _, exact, listing, whole
 from encina.runtime.notices import note
 from encina.table import Table
 from encina.table.column import Column
-from encina.views.wording import class_text, value_text
+from encina.views.summaries.wording import class_text, value_text
 
 FEWEST_ROWS = 6
 MOST_COLUMNS = 3

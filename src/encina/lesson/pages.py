@@ -12,9 +12,9 @@ from encina.lesson.sheets import Sheet
 from encina.model.schema import Feature, Target
 from encina.runtime import files
 from encina.runtime.language import _
-from encina.views.pages import render
-from encina.views.svg import tree_svg
-from encina.views.wording import question_text, share_text, target_text
+from encina.views.html.templating import render
+from encina.views.summaries.wording import question_text, share_text, target_text
+from encina.views.svg.picture import tree_svg
 
 WARM_UP = tuple(Tally("", (10 - hollow, hollow)) for hollow in (0, 1, 2, 4, 5))
 

@@ -16,8 +16,8 @@ from encina.model.statistics import ScoredSplit
 from encina.options import Options
 from encina.predict.routing import route
 from encina.table import Table, read
-from encina.views.steps import reading_order
-from encina.views.wording import branch_text, class_text
+from encina.views.summaries.steps import reading_order
+from encina.views.summaries.wording import branch_text, class_text
 
 Value = int | float | str
 # Gains this close look the same at the three decimals that a sheet prints.

@@ -8,9 +8,8 @@ from encina.lesson.pages import paths
 from encina.lesson.sample import Working, winners
 from encina.lesson.sheets import Sheet
 from encina.runtime.language import _, listing, whole
-from encina.views.screen import Screen
-from encina.views.verdict import names_text
-from encina.views.wording import question_text
+from encina.views.summaries.wording import names_text, question_text
+from encina.views.terminal.screen import Screen
 
 
 def write_summary(screen: Screen, sheets: Sequence[Sheet], folder: Path) -> None:

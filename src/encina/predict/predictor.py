@@ -17,7 +17,7 @@ from encina.predict.routing import route
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
 from encina.table import Table
-from encina.views.reasons import Reasons, reasons
+from encina.views.summaries.reasons import Reasons, reasons
 
 Added = dict[str, pl.Series]
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from encina.model.model import Model
 from encina.runtime.notices import printable
-from encina.views import palette, wording
+from encina.views.summaries import wording
+from encina.views.svg import palette
 
 _MOST_CATEGORIES = 12
 # Graphviz refuses a quoted string of more than 16 kB, but joins pieces written with "+".

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from encina.model.model import Model
-from encina.views import wording
 from encina.views.exports.chains import answer_of
+from encina.views.summaries import wording
 
 if TYPE_CHECKING:
     import polars as pl

@@ -7,7 +7,7 @@ from textwrap import indent
 from encina.model.model import Model
 from encina.model.schema import DType, Feature, Label
 from encina.views.exports.chains import Chains, Check, answer_of, number_of
-from encina.views.wording import value_text
+from encina.views.summaries.wording import value_text
 
 # The exported function reads a row's values with these, and carries only the ones that it needs.
 _BLANK = """\

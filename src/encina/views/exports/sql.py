@@ -9,7 +9,7 @@ from encina.model.model import Model
 from encina.model.schema import DType, Feature, Label
 from encina.runtime.language import _
 from encina.views.exports.chains import Chains, Check, answer_of, number_of, spellings_of
-from encina.views.wording import value_text
+from encina.views.summaries.wording import value_text
 
 # SQLite's parser overflows at 16 nested CASEs, and the query around this one needs room too.
 _MOST_NESTING = 8

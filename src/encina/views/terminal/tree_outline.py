@@ -7,19 +7,19 @@ import numpy as np
 from encina.model.model import Model
 from encina.model.splits import Form, Split
 from encina.runtime.language import _, whole
-from encina.views.folding import leaves_below, unfolding
-from encina.views.rules import Rulebook, unforeseen_text
-from encina.views.screen import Piece, Screen
-from encina.views.verdict import share_percent
-from encina.views.wording import (
+from encina.views.summaries.folding import leaves_below, unfolding
+from encina.views.summaries.rules import Rulebook, unforeseen_text
+from encina.views.summaries.wording import (
     answer_text,
     branch_text,
     outcome_text,
     question_text,
     rows_text,
+    share_percent,
     subject_text,
     support_text,
 )
+from encina.views.terminal.screen import Piece, Screen
 
 # Deeper questions continue in a numbered part, or the margins would outgrow the text.
 _LEVELS_PER_PART = 12

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from encina.model.model import Model
 from encina.model.schema import Target
-from encina.views.drawing import ACCENT
+from encina.views.svg.drawing import ACCENT
 
 
 class Colour(NamedTuple):

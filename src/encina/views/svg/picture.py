@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from encina.model.model import Model
 from encina.runtime.language import _
-from encina.views import wording
-from encina.views.cards import Card, Cards
-from encina.views.drawing import INK, LINE, document, moved, tag
-from encina.views.folding import Shown, shown, unfolding
-from encina.views.layout import Layout, Slot, arrange
-from encina.views.legend import legend
+from encina.views.summaries import wording
+from encina.views.summaries.folding import Shown, shown, unfolding
+from encina.views.svg.cards import Card, Cards
+from encina.views.svg.drawing import INK, LINE, document, moved, tag
+from encina.views.svg.legend import legend
+from encina.views.svg.tidy_tree import Layout, Slot, arrange
 
 Size = tuple[float, float]
 

@@ -11,7 +11,7 @@ from encina.model.schema import DType, Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 from encina.runtime.language import speaking
-from encina.views.wording import question_text, target_text, value_text, why_text
+from encina.views.summaries.wording import question_text, target_text, value_text, why_text
 
 Record = dict[str, Any]
 

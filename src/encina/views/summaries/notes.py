@@ -6,10 +6,17 @@ from encina.model.diagnostics import SetAside, Why
 from encina.model.model import Model
 from encina.model.schema import Target
 from encina.model.statistics import Metrics
-from encina.runtime.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
-from encina.views.wording import class_text, outcome_text, question_text, rows_text, why_text
+from encina.runtime.language import _, exact, fixed, ngettext, rounded, whole
+from encina.views.summaries.wording import (
+    class_text,
+    names_text,
+    outcome_text,
+    question_text,
+    rows_text,
+    share_percent,
+    why_text,
+)
 
-_MOST_NAMES = 8
 _MOST_MISTAKES = 5
 
 
@@ -35,14 +42,6 @@ def score_lines(score: Metrics, target: Target) -> list[str]:
         baseline=share_percent(score.baseline, digits),
     )
     return [line, *_flag_lines(score, target)]
-
-
-def share_percent(share: float, digits: int = 0) -> str:
-    """A percentage with enough decimals that nearly all is not told as all, nor few as none."""
-    margin = min(share, 1 - share)
-    if 0 < margin <= 0.0005:
-        return f"<{percent(0.001, 1)}" if share < 0.5 else f">{percent(0.999, 1)}"
-    return percent(share, 1 if 0 < margin <= 0.005 else digits)
 
 
 def _error_lines(score: Metrics, where: str) -> list[str]:
@@ -143,14 +142,6 @@ def weight_lines(target: Target, weighted: bool = False) -> list[str]:
         line = _("Rows are weighted by {column}; the counts shown are plain rows.")
         return [line.format(column=target.weight)]
     return [_("Rows are weighted; the counts shown are plain rows.")] if weighted else []
-
-
-def names_text(names: Sequence[str]) -> str:
-    """Some names in a sentence, with the rest of a long list counted."""
-    if len(names) > _MOST_NAMES + 1:
-        rest = _("{count} more").format(count=whole(len(names) - _MOST_NAMES))
-        names = [*names[:_MOST_NAMES], rest]
-    return listing(names)
 
 
 def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:

@@ -5,9 +5,8 @@ from typing import Any
 
 from encina.model.schema import Label, Target
 from encina.runtime.language import _, ngettext, whole
-from encina.views.screen import Piece, Screen
-from encina.views.verdict import share_percent
-from encina.views.wording import class_text, estimate_text, subject_text
+from encina.views.summaries.wording import class_text, estimate_text, share_percent, subject_text
+from encina.views.terminal.screen import Piece, Screen
 
 
 def write_predictions(

@@ -15,9 +15,9 @@ from encina.model.model import Model
 from encina.model.splits import Form
 from encina.runtime.language import _, ngettext, rounded, whole
 from encina.table.column import Column
-from encina.views.advice import MOST_CATEGORIES
-from encina.views.rules import Limit, Rulebook, all_of, sends_new_to_smaller
-from encina.views.wording import estimate_text, outcome_text, value_text
+from encina.views.summaries.ranking_summary import MOST_CATEGORIES
+from encina.views.summaries.rules import Limit, Rulebook, all_of, sends_new_to_smaller
+from encina.views.summaries.wording import estimate_text, outcome_text, value_text
 
 
 class Reasons(NamedTuple):

@@ -10,7 +10,7 @@ from encina.model.schema import Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _, fixed, rounded, whole
-from encina.views.wording import branch_text, class_text, estimate_text, rows_text
+from encina.views.summaries.wording import branch_text, class_text, estimate_text, rows_text
 
 
 def measure_text(value: float, criterion: str) -> str:

@@ -4,11 +4,16 @@ from markupsafe import Markup
 
 from encina.model.diagnostics import RankedSplits
 from encina.model.model import Model
-from encina.views import advice, charts, explorer, findings, steps, verdict, wording
-from encina.views.comparison import compare, sweep_figures
-from encina.views.pages import render
-from encina.views.rules import unforeseen_text
-from encina.views.svg import Picture
+from encina.views.html.templating import render
+from encina.views.summaries import node_summary as explorer
+from encina.views.summaries import notes as verdict
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries import steps, wording
+from encina.views.summaries import tree_summary as findings
+from encina.views.summaries.comparison import compare, sweep_figures
+from encina.views.summaries.rules import unforeseen_text
+from encina.views.svg import charts
+from encina.views.svg.picture import Picture
 
 # Shrunk to the space left on an A4 page, a whole tree of this size has text of about 7 points.
 _WHOLE_ROOM = (1010, 860)

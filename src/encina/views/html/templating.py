@@ -9,10 +9,10 @@ from markupsafe import Markup
 from encina.runtime import language
 from encina.runtime.notices import printable
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 _LOADER = ChoiceLoader(
     [
-        FileSystemLoader(_PACKAGE / "views" / "templates"),
+        FileSystemLoader(_PACKAGE / "views" / "html" / "templates"),
         PrefixLoader({"lesson": FileSystemLoader(_PACKAGE / "lesson" / "templates")}),
     ]
 )

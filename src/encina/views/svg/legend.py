@@ -1,10 +1,11 @@
 """The key under a tree's picture: what its colours, bars and dashes mean."""
 
 from encina.runtime.language import _, rounded, whole
-from encina.views import palette, wording
-from encina.views.cards import Card, Cards
-from encina.views.drawing import SOFT, moved, paragraph, tag
-from encina.views.lettering import Style, wrap
+from encina.views.summaries import wording
+from encina.views.svg import palette
+from encina.views.svg.cards import Card, Cards
+from encina.views.svg.drawing import SOFT, moved, paragraph, tag
+from encina.views.svg.lettering import Style, wrap
 
 _STYLE = Style(13)
 _SWATCH = 12.0

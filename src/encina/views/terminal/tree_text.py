@@ -4,10 +4,11 @@ from encina.model.model import Model
 from encina.model.schema import Target
 from encina.model.statistics import Metrics
 from encina.runtime.language import _, whole
-from encina.views import advice, verdict
-from encina.views.screen import Screen
-from encina.views.tree_text import write_outline
-from encina.views.wording import answer_text, class_text, rows_text
+from encina.views.summaries import notes as verdict
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries.wording import answer_text, class_text, rows_text
+from encina.views.terminal.screen import Screen
+from encina.views.terminal.tree_outline import write_outline
 
 _MOST_IN_GRID = 6
 

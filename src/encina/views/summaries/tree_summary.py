@@ -8,9 +8,12 @@ from encina.model.model import Model
 from encina.model.schema import Target
 from encina.model.statistics import Metrics
 from encina.runtime.language import _, ngettext, rounded, whole
-from encina.views import advice, palette, verdict, wording
-from encina.views.explorer import is_warned
-from encina.views.rules import Rulebook
+from encina.views.summaries import notes as verdict
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries import wording
+from encina.views.summaries.node_summary import is_warned
+from encina.views.summaries.rules import Rulebook
+from encina.views.svg import palette
 
 _MOST_RULES = 128
 _MOST_IN_GRID = 30

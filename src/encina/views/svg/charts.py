@@ -10,9 +10,9 @@ from encina.model.model import Model
 from encina.model.schema import DType
 from encina.model.statistics import Sweep
 from encina.runtime.language import _, percent, rounded, whole
-from encina.views.drawing import ACCENT, INK, LINE, PAPER, SOFT, document, tag, text
-from encina.views.lettering import Style, width
-from encina.views.wording import value_text
+from encina.views.summaries.wording import value_text
+from encina.views.svg.drawing import ACCENT, INK, LINE, PAPER, SOFT, document, tag, text
+from encina.views.svg.lettering import Style, width
 
 _STYLE = Style(13)
 _STRONG = Style(13, bold=True)

@@ -7,13 +7,15 @@ from encina.model.schema import Target
 from encina.model.splits import YES, Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _, fixed, rounded, whole
-from encina.views.verdict import names_text, share_percent, weight_lines
-from encina.views.wording import (
+from encina.views.summaries.notes import weight_lines
+from encina.views.summaries.wording import (
     class_text,
     estimate_text,
+    names_text,
     outcome_text,
     question_text,
     rows_text,
+    share_percent,
     share_text,
     subject_text,
 )

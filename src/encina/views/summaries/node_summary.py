@@ -12,9 +12,12 @@ from encina.model.splits import Form
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _
 from encina.runtime.notices import printable
-from encina.views import advice, cards, palette, steps, verdict, wording
-from encina.views.comparison import Comparison, compare
-from encina.views.folding import Shown, leaves_below, shown, unfolding
+from encina.views.summaries import notes as verdict
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries import steps, wording
+from encina.views.summaries.comparison import Comparison, compare
+from encina.views.summaries.folding import Shown, leaves_below, shown, unfolding
+from encina.views.svg import cards, palette
 
 _MOST_LISTED = 255
 _DEEPEST_LISTED = 100

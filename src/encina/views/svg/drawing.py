@@ -3,7 +3,7 @@
 from html import escape
 
 from encina.runtime.notices import printable
-from encina.views.lettering import Paragraph, Style, width
+from encina.views.svg.lettering import Paragraph, Style, width
 
 INK = "#1f2a30"
 SOFT = "#55626a"

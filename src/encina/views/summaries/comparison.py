@@ -9,7 +9,9 @@ from encina.model.schema import Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import ScoredSplit, Sweep
 from encina.runtime.language import _, whole
-from encina.views import advice, charts, steps, wording
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries import steps, wording
+from encina.views.svg import charts
 
 _MOST_BRANCHES = 8
 _MOST_SWEEPS = 6

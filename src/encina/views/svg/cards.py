@@ -7,10 +7,11 @@ import numpy as np
 
 from encina.model.model import Model
 from encina.runtime.language import _, ngettext, whole
-from encina.views import palette, wording
-from encina.views.drawing import INK, PAPER, SOFT, moved, paragraph, tag, title
-from encina.views.folding import Shown, leaves_below
-from encina.views.lettering import Paragraph, Style, wrap
+from encina.views.summaries import wording
+from encina.views.summaries.folding import Shown, leaves_below
+from encina.views.svg import palette
+from encina.views.svg.drawing import INK, PAPER, SOFT, moved, paragraph, tag, title
+from encina.views.svg.lettering import Paragraph, Style, wrap
 
 HEADING = Style(14, bold=True)
 SMALL = Style(13)

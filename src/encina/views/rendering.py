@@ -7,7 +7,7 @@ from encina.runtime.language import _, listing
 
 if TYPE_CHECKING:
     from encina.model.model import Model
-    from encina.views.screen import Screen
+    from encina.views.terminal.screen import Screen
 
 # Each format, and the file ending that implies it. `--help` lists them, hence the late imports.
 FORMATS = {
@@ -30,19 +30,19 @@ def render(
         message = _("There is no format {name}. Use {formats}.")
         raise EncinaError(message.format(name=format, formats=listing(FORMATS, either=True)))
     if format == "svg":
-        from encina.views.svg import tree_svg
+        from encina.views.svg.picture import tree_svg
 
         return tree_svg(model, lit)
     if lit is not None:
         raise EncinaError(_("Only the svg format can light up a row's path."))
     if format == "html":
-        from encina.views.report import tree_page
+        from encina.views.html.report import tree_page
 
         return tree_page(model)
     if format in ("text", "rules"):
-        from encina.views.screen import Screen
-        from encina.views.summary_text import write_summary
-        from encina.views.tree_text import write_rules
+        from encina.views.terminal.screen import Screen
+        from encina.views.terminal.tree_outline import write_rules
+        from encina.views.terminal.tree_text import write_summary
 
         screen = screen or Screen()
         (write_summary if format == "text" else write_rules)(screen, model)

@@ -4,14 +4,16 @@ The results hold users' text as it is: each medium escapes it in its own way.
 """
 
 import math
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from encina.model.diagnostics import Why
 from encina.model.model import Model
 from encina.model.schema import DType, Label, Target
 from encina.model.splits import YES, Form, Split
-from encina.runtime.language import _, exact, listing, ngettext, rounded, whole
+from encina.runtime.language import _, exact, listing, ngettext, percent, rounded, whole
 
+_MOST_NAMES = 8
 _EPOCH = datetime(1970, 1, 1)
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
@@ -137,3 +139,19 @@ def why_text(why: Why) -> str:
         Why.CONSTANT: _("every row has the same value"),
         Why.CROWDED: _("it has too many categories"),
     }[why]
+
+
+def share_percent(share: float, digits: int = 0) -> str:
+    """A percentage with enough decimals that nearly all is not told as all, nor few as none."""
+    margin = min(share, 1 - share)
+    if 0 < margin <= 0.0005:
+        return f"<{percent(0.001, 1)}" if share < 0.5 else f">{percent(0.999, 1)}"
+    return percent(share, 1 if 0 < margin <= 0.005 else digits)
+
+
+def names_text(names: Sequence[str]) -> str:
+    """Some names in a sentence, with the rest of a long list counted."""
+    if len(names) > _MOST_NAMES + 1:
+        rest = _("{count} more").format(count=whole(len(names) - _MOST_NAMES))
+        names = [*names[:_MOST_NAMES], rest]
+    return listing(names)

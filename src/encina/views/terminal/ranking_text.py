@@ -7,9 +7,11 @@ from encina.model.schema import Target
 from encina.model.splits import NO, YES, Form
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _, ngettext, whole
-from encina.views import advice, steps, verdict
-from encina.views.screen import Piece, Screen, bar
-from encina.views.wording import branch_text, question_text
+from encina.views.summaries import notes as verdict
+from encina.views.summaries import ranking_summary as advice
+from encina.views.summaries import steps
+from encina.views.summaries.wording import branch_text, question_text
+from encina.views.terminal.screen import Piece, Screen, bar
 
 USUAL_QUESTIONS = 15
 _MOST_BRANCHES = 8

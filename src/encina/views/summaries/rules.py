@@ -8,7 +8,7 @@ from encina.model.model import Model
 from encina.model.schema import DType, Feature
 from encina.model.splits import NO, YES, Form, Split
 from encina.runtime.language import _
-from encina.views.wording import categories_text, value_text
+from encina.views.summaries.wording import categories_text, value_text
 
 
 @dataclass(frozen=True)
