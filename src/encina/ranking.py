@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 from encina.model.diagnostics import RankedSplits, SetAside
 from encina.model.statistics import ScoredSplit
+from encina.views.summaries.ranking_summary import summarise_ranking
 from encina.views.summaries.records import question_record, ranking_record
-from encina.views.terminal.ranking_text import write_ranking
 from encina.views.terminal.screen import Screen
+from encina.views.terminal.writers import write_ranking
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,7 +51,7 @@ class Ranking(Sequence[ScoredSplit]):
     def steps(self) -> str:
         """The ranking with the arithmetic of every question."""
         screen = Screen()
-        write_ranking(screen, self.ranked, everything=True, working=True)
+        write_ranking(screen, summarise_ranking(self.ranked, most=None, worked=len(self)))
         return str(screen)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,7 +75,7 @@ class Ranking(Sequence[ScoredSplit]):
 
     def __repr__(self) -> str:
         screen = Screen()
-        write_ranking(screen, self.ranked)
+        write_ranking(screen, summarise_ranking(self.ranked), "to_frame()")
         return str(screen)
 
     def _repr_html_(self) -> str:

@@ -165,7 +165,7 @@ class Tree:
         return self.export("text").rstrip("\n")
 
     def __repr__(self) -> str:
-        from encina.views.summaries.notes import size_text
+        from encina.views.summaries.tree_summary import size_text
         from encina.views.summaries.wording import target_text
 
         return f"<encina.Tree {target_text(self.model.target)!r}: {size_text(self.model)[:-1]}>"

@@ -16,9 +16,12 @@ from encina.options import Options
 from encina.runtime.language import speaking
 from encina.table import read
 from encina.views.html.report import ranking_fragment, ranking_page, tree_page
-from encina.views.summaries import node_summary as explorer
-from encina.views.summaries import tree_summary as findings
-from encina.views.svg import charts
+from encina.views.summaries.comparison import threshold_sections
+from encina.views.summaries.evidence import evidence_sections
+from encina.views.summaries.listings import rule_list
+from encina.views.summaries.node_summary import node_working
+from encina.views.summaries.wording import measure_text
+from encina.views.svg.charts import chart_svg
 
 
 def words(html, section=None):
@@ -41,7 +44,7 @@ def test_the_summary_holds_what_a_tutor_needs():
     summary = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "summary")
     assert "Which rows have final < 10?" in summary
     assert "This tree 85% Baseline 60%" in summary
-    assert "It missed 35 of 120 unseen rows with final < 10. It gave 10 false alarms." in summary
+    assert "It missed 35 of 120 such rows. It gave 10 false alarms." in summary
     assert "name (nearly every row has a different value)" in summary
     assert "groups, not causes" in summary
 
@@ -58,15 +61,15 @@ def test_no_individual_appears():
     assert "Pupil-" not in tree_page(tutors_tree()) + ranking_page(ranked)
 
 
-def test_the_confusion_table_leads_with_the_flagged_class():
+def test_the_confusion_table_is_in_the_order_of_the_classes():
     score = replace(tutors_tree().diagnostics.unseen, confusion=((170, 10), (35, 85)))
     table = words(tree_page(with_evidence(tutors_tree(), unseen=score)), "confusion")
-    assert table.endswith("final < 10 85 35 final >= 10 10 170")
+    assert table.endswith("final >= 10 170 10 final < 10 35 85")
 
 
 def test_rules_cover_every_row_from_the_riskiest_down():
-    rules = findings.rules(tutors_tree())
-    chances = [float(rule.chance.strip("<>%")) for rule in rules]
+    rules = [answer for _conditions, answer in rule_list(tutors_tree()).rules]
+    chances = [float(rule.percent.strip("<>%")) for rule in rules]
     assert chances == sorted(chances, reverse=True)
     assert sum(int(rule.support.split()[-1]) for rule in rules) == 300
 
@@ -98,8 +101,13 @@ def test_arithmetic_from_the_counts_alone_equals_the_learners(options):
     model = grown(pupils(), **{"target": "final<10", **options})
     bare = replace(model, diagnostics=Diagnostics())
     assert len(model.diagnostics.competitors) > 1
-    for node in model.diagnostics.competitors:
-        assert explorer.working(bare, node).arithmetic == explorer.working(model, node).arithmetic
+    for node, listed in model.diagnostics.competitors.items():
+        (own,) = (scored for scored in listed if scored.split == model.split(node))
+        assert (
+            node_working(bare, node)
+            .arithmetic[-1]
+            .endswith(measure_text(own.score, model.method.criterion))
+        )
 
 
 def test_weights_and_costs_are_told_and_weights_enter_the_arithmetic():
@@ -183,7 +191,8 @@ def points(line):
 def test_the_depth_chart_marks_the_chosen_depth():
     model = pictured.awkward_tree()
     curve = DepthCurve((0.5, 0.7, 0.8, 0.9, 1.0), (0.5, 0.7, 0.8, 0.7, 0.6))
-    chosen, seen, unseen = map(points, marks(charts.depth_svg(model, curve), "polyline"))
+    (chart,) = evidence_sections(with_evidence(model, depth_curve=curve))[-1].charts
+    seen, unseen, chosen = map(points, marks(chart_svg(chart), "polyline"))
     assert model.depth == 2
     assert chosen[0][0] == min(unseen, key=lambda point: point[1])[0]
     assert seen[-1][1] < unseen[-1][1]
@@ -201,7 +210,8 @@ def test_the_depth_chart_marks_the_chosen_depth():
     ],
 )
 def test_a_sweep_peaks_in_the_middle_at_any_scale(dtype, thresholds):
-    svg = charts.sweep_svg(Sweep("x", dtype, thresholds, (0.1, 0.3, 0.2)), 0.3, "Gain")
+    sweep = Sweep("x", dtype, thresholds, (0.1, 0.3, 0.2))
+    svg = chart_svg(threshold_sections([sweep], tutors_tree().target)[0].charts[0])
     (left, peak, right), chosen = map(points, marks(svg, "polyline"))
     assert 0 < left[0] < peak[0] < right[0] < 400
     assert peak[0] == chosen[0][0] == pytest.approx((left[0] + right[0]) / 2, abs=0.2)

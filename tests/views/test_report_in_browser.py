@@ -57,7 +57,7 @@ def test_a_node_shows_its_runners_up_and_arithmetic(visit, size):
     assert len(model.diagnostics.competitors[0]) > 1
     for rival in model.diagnostics.competitors[0]:
         assert question_text(rival.split) in shown
-    assert f"= {model.diagnostics.rivals[0][0].gain:.3f}" in shown
+    assert f"= {model.diagnostics.competitors[0][0].gain:.3f}" in shown
 
 
 def test_branches_fold_and_unfold(visit):

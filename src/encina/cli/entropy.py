@@ -36,7 +36,7 @@ def entropy(counts: tuple[float, ...], steps: bool, as_json: bool) -> None:
     screen.say(_("Entropy {entropy} bits.").format(entropy=fixed(bits)))
     if steps:
         from encina.views.summaries.steps import entropy_working
-        from encina.views.terminal.ranking_text import write_steps
+        from encina.views.terminal.writers import write_steps
 
         names = [_("class {number}").format(number=at + 1) for at in range(len(counts))]
         write_steps(screen, entropy_working(names, counts))

@@ -27,7 +27,8 @@ from encina.runtime.language import N_
 def evaluate(tree: Path, table: str, as_json: bool, **values: Any) -> None:
     from encina.model import saved
     from encina.views.summaries.records import score_record
-    from encina.views.terminal.tree_text import write_evaluation
+    from encina.views.summaries.score_summary import summarise_score
+    from encina.views.terminal.writers import write_score
 
     model = saved.load(tree)
     with streams.opened(table, values) as source:
@@ -37,5 +38,5 @@ def evaluate(tree: Path, table: str, as_json: bool, **values: Any) -> None:
         streams.print_json(score_record(score, model.target))
     else:
         screen = streams.terminal()
-        write_evaluation(screen, score, model.target)
+        write_score(screen, summarise_score(score, model.target))
         click.echo(screen)

@@ -54,7 +54,7 @@ def grow(
     table: str, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
     from encina.views.summaries.records import tree_record
-    from encina.views.terminal.tree_text import write_summary
+    from encina.views.terminal.writers import write_tree
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
@@ -74,5 +74,5 @@ def grow(
         streams.print_json(tree_record(model))
     else:
         screen = streams.terminal()
-        write_summary(screen, model, brief=True)
+        write_tree(screen, model, brief=True)
         click.echo(screen)

@@ -9,7 +9,7 @@ import click
 
 from encina.cli import shared, streams
 from encina.errors import EncinaError
-from encina.runtime.language import N_, _, whole
+from encina.runtime.language import N_, _
 
 if TYPE_CHECKING:
     from encina.predict.predictor import Predictor, Selection
@@ -55,7 +55,7 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
     from encina import table as tables
     from encina.runtime.notices import note
     from encina.sources import OnCluster
-    from encina.views.terminal.predictions_text import tie_text
+    from encina.views.summaries.prediction_summary import tie_text
 
     _check_choices(output, as_json, values)
     if output is not None and values["scheduler"] is None:
@@ -135,7 +135,8 @@ def _predict_parts(predictor: "Predictor", source: "OnCluster", output: Path) ->
 
 
 def _show(predictor: "Predictor", chosen: "Selection", *, everything: bool) -> None:
-    from encina.views.terminal.predictions_text import tie_text, write_predictions
+    from encina.views.summaries.prediction_summary import summarise_predictions
+    from encina.views.terminal.writers import write_predictions
 
     screen, table = streams.terminal(), chosen.table
     count = len(chosen) if everything else min(len(chosen), _MOST_ON_SCREEN)
@@ -145,11 +146,13 @@ def _show(predictor: "Predictor", chosen: "Selection", *, everything: bool) -> N
         cells = table.frame[name].gather(rows)
         who[name] = ["" if cell is None else str(cell) for cell in cells]
     added = {name: column[:count].to_list() for name, column in chosen.added.items()}
-    write_predictions(screen, predictor.target, who, added)
-    screen.gap()
-    if chosen.tied:
-        screen.say(tie_text(chosen.tied))
-    if count < len(chosen):
-        line = _("These are the first {shown} of {rows} rows; -o writes them all.")
-        screen.say(line.format(shown=whole(count), rows=whole(len(chosen))))
+    summary = summarise_predictions(
+        predictor.model,
+        predictor.target,
+        who,
+        added,
+        tied=chosen.tied,
+        unlisted=len(chosen) - count,
+    )
+    write_predictions(screen, summary)
     click.echo(screen)

@@ -7,6 +7,7 @@ import click
 
 from encina.cli import shared, streams
 from encina.cli.typed import options_from, split_thresholds
+from encina.errors import Option
 from encina.runtime.language import N_
 
 
@@ -45,8 +46,9 @@ from encina.runtime.language import N_
 @shared.reading_options
 @shared.running_options
 def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
+    from encina.views.summaries.ranking_summary import USUAL_QUESTIONS, summarise_ranking
     from encina.views.summaries.records import ranking_record
-    from encina.views.terminal.ranking_text import write_ranking
+    from encina.views.terminal.writers import write_ranking
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([report], inputs)
@@ -62,6 +64,7 @@ def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
         streams.print_json(ranking_record(ranked))
     else:
         screen = streams.terminal()
-        everything = bool(values["everything"] or ask or column)
-        write_ranking(screen, ranked, everything=everything, working=values["steps"])
+        most = None if values["everything"] or ask or column else USUAL_QUESTIONS
+        summary = summarise_ranking(ranked, most, len(ranked.questions) if values["steps"] else 0)
+        write_ranking(screen, summary, Option("everything"))
         click.echo(screen)

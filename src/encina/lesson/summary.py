@@ -15,7 +15,7 @@ from encina.views.terminal.screen import Screen
 def write_summary(screen: Screen, sheets: Sequence[Sheet], folder: Path) -> None:
     for sheet in sheets:
         worksheet, key = paths(sheet, folder)
-        screen.say(_("Worksheet: {path}").format(path=worksheet), style="bold")
+        screen.say(_("Worksheet: {path}").format(path=worksheet), tone="strong")
         screen.say(_("Answer key: {path}").format(path=key))
         asked = listing((question_text(w.split) for w in winners(sheet.first)), either=True)
         line = _("{rows} rows. Best first question: {question}")

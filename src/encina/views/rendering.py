@@ -42,10 +42,10 @@ def render(
     if format in ("text", "rules"):
         from encina.views.terminal.screen import Screen
         from encina.views.terminal.tree_outline import write_rules
-        from encina.views.terminal.tree_text import write_summary
+        from encina.views.terminal.writers import write_tree
 
         screen = screen or Screen()
-        (write_summary if format == "text" else write_rules)(screen, model)
+        (write_tree if format == "text" else write_rules)(screen, model)
         return f"{screen}\n"
     from encina.views.exports import export
 

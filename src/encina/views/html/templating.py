@@ -8,6 +8,8 @@ from markupsafe import Markup
 
 from encina.runtime import language
 from encina.runtime.notices import printable
+from encina.views.summaries.steps import rounding_note
+from encina.views.svg.charts import chart_svg
 
 _PACKAGE = Path(__file__).parents[2]
 _LOADER = ChoiceLoader(
@@ -41,7 +43,9 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update({name: getattr(language, name) for name in _WORDS})
-    environment.globals.update(inline=_inline, language=language.current)
+    environment.globals.update(
+        inline=_inline, language=language.current, chart_svg=chart_svg, rounding_note=rounding_note
+    )
     return environment
 
 

@@ -1,97 +1,173 @@
-"""Questions side by side, made ready for a page: their groups, bars, sweeps and arithmetic."""
+"""Questions side by side: their groups and scores, and the score at each threshold."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from markupsafe import Markup
-
 from encina.model.schema import Target
-from encina.model.splits import Form, Split
-from encina.model.statistics import ScoredSplit, Sweep
-from encina.runtime.language import _, whole
-from encina.views.summaries import ranking_summary as advice
-from encina.views.summaries import steps, wording
-from encina.views.svg import charts
+from encina.model.splits import YES, Form, Split
+from encina.model.statistics import NodeStats, ScoredSplit, Sweep
+from encina.runtime.language import _, fixed, whole
+from encina.views.summaries.parts import Chart, Section, Series
+from encina.views.summaries.steps import reading_order
+from encina.views.summaries.wording import (
+    MOST_CATEGORIES,
+    branch_text,
+    class_text,
+    estimate_text,
+    measure_name,
+    measure_text,
+    question_text,
+    share_text,
+    statement,
+    subject_text,
+    watched_class,
+)
 
-_MOST_BRANCHES = 8
+MOST_BRANCHES = 8
 _MOST_SWEEPS = 6
 
 
-class Row(NamedTuple):
+class ComparedQuestion(NamedTuple):
     question: str
-    groups: list[str]  # if yes and if no or, with `each`, one for each branch
-    each: bool
-    score: str
+    groups: list[str]  # if yes and if no; both empty with `branches`
+    branches: list[tuple[str, str]]  # of a multiway question: each answer and its group
+    scores: list[str]
     share: float  # of the best score
-    marks: list[str]
+    marks: str
     chosen: bool
 
 
 class Comparison(NamedTuple):
-    subject: str  # what the groups' cells count
-    measure: str
-    rows: list[Row]
-
-
-class Figure(NamedTuple):
-    caption: str
-    svg: Markup
-
-
-def measure_name(criterion: str) -> str:
-    names = {
-        "entropy": _("Gain (bits)"),
-        "gain_ratio": _("Gain ratio"),
-        "gini": _("Fall in Gini"),
-        "variance": _("Fall in variance"),
-    }
-    return names[criterion]
-
-
-def _groups(scored: ScoredSplit, target: Target) -> list[str]:
-    question = scored.split
-    branches = steps.reading_order(question)
-    texts = [advice.group_text(scored.groups[at], target) for at in branches[:_MOST_BRANCHES]]
-    if question.form is Form.EACH:
-        texts = [f"{wording.branch_text(question, at)} → {text}" for at, text in enumerate(texts)]
-    if hidden := len(branches) - len(texts):
-        texts.append(_("{count} more").format(count=whole(hidden)))
-    return texts
+    headings: list[str]  # the question, two groups, then each score
+    rows: list[ComparedQuestion]
+    notes: list[str]  # what the marks mean
 
 
 def compare(
-    questions: Sequence[ScoredSplit], chosen: Split | None, target: Target, criterion: str
+    questions: Sequence[ScoredSplit],
+    chosen: Split | None,
+    target: Target,
+    criterion: str,
+    most_branches: int | None = MOST_BRANCHES,
 ) -> Comparison:
     best = max((scored.score for scored in questions), default=0.0)
-    rows = [
-        Row(
-            question=advice.question_line(scored.split),
-            groups=_groups(scored, target),
-            each=scored.split.form is Form.EACH,
-            score=steps.measure_text(scored.score, criterion),
-            share=scored.score / best if best > 0 else 0.0,
-            marks=[_("tie")] * scored.tied + [_("chance")] * scored.by_chance,
-            chosen=scored.split == chosen,
+    rows = []
+    for scored in questions:
+        split, multiway = scored.split, scored.split.form is Form.EACH
+        groups = [_group_text(scored.groups[branch], target) for branch in reading_order(split)]
+        scores = [scored.gain, scored.score] if criterion == "gain_ratio" else [scored.score]
+        rows.append(
+            ComparedQuestion(
+                question=question_line(split),
+                groups=["", ""] if multiway else groups,
+                branches=_branches(split, groups, most_branches) if multiway else [],
+                scores=[measure_text(score, criterion) for score in scores],
+                share=scored.score / best if best > 0 else 0.0,
+                marks=", ".join([_("tie")] * scored.tied + [_("chance")] * scored.by_chance),
+                chosen=split == chosen,
+            )
         )
-        for scored in questions
-    ]
-    return Comparison(advice.group_subject(target), measure_name(criterion), rows)
+    sides = [_group_subject(target), ""]
+    if not all(row.branches for row in rows):
+        sides = [_("{subject} if yes").format(subject=sides[0]), _("if no")]
+    measures = {"gain_ratio": [_("Gain"), _("Ratio")], "gini": [_("Gini fall")]}
+    headings = [_("Question"), *sides, *measures.get(criterion, [_("Gain")])]
+    return Comparison(headings, rows, _mark_notes(questions))
 
 
-def sweep_figures(sweeps: Sequence[Sweep], target: Target) -> list[Figure]:
+def _branches(split: Split, groups: list[str], most: int | None) -> list[tuple[str, str]]:
+    branches = [(branch_text(split, branch), group) for branch, group in enumerate(groups)]
+    if most is not None and len(branches) > most + 1:
+        branches[most:] = [("… " + _("{count} more").format(count=whole(len(groups) - most)), "")]
+    return branches
+
+
+def _mark_notes(shown: Sequence[ScoredSplit]) -> list[str]:
+    """What the marks beside these questions mean."""
+    lines = []
+    if any(scored.tied for scored in shown):
+        lines.append(
+            _(
+                "tie: the same score as the question above. The earlier column wins, "
+                "then the lower threshold."
+            )
+        )
+    if any(scored.by_chance for scored in shown):
+        lines.append(_("chance: a column of pure noise could well score this much."))
+    return lines
+
+
+def _names_fit(target: Target) -> bool:
+    """Whether a group is best told by its commonest class, as with a few short names."""
+    return len(target.classes) <= 5 and all(len(str(label)) <= 10 for label in target.classes)
+
+
+def _group_subject(target: Target) -> str:
+    """What `_group_text` tells."""
+    if target.numeric:
+        return _("Mean (rows)")
+    if (watched := watched_class(target)) is not None:
+        return subject_text(target, watched)
+    return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
+
+
+def _group_text(group: NodeStats, target: Target) -> str:
+    if not group.rows:
+        return "–"
+    if target.numeric:
+        return f"{estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
+    if (watched := watched_class(target)) is not None:
+        return share_text(group.counts[watched], group.rows)
+    if not _names_fit(target):
+        return f"{fixed(group.entropy)} ({whole(group.rows)})"
+    commonest = group.counts.index(max(group.counts))
+    return f"{class_text(target, commonest)}: {share_text(group.counts[commonest], group.rows)}"
+
+
+def question_line(question: Split) -> str:
+    """The question, and where blanks go if there were any."""
+    text = question_text(question, MOST_CATEGORIES)
+    if not question.blanks_seen or question.form in (Form.BLANK, Form.EACH):
+        return text
+    answer = _("yes") if question.blank_branch == YES else _("no")
+    return f"{text} " + _("(blank: {answer})").format(answer=answer)
+
+
+def threshold_sections(sweeps: Sequence[Sweep], target: Target) -> list[Section]:
     """A chart for each column that has more than one threshold, all on one scale."""
-    sweeps = [sweep for sweep in sweeps if len(sweep.thresholds) > 1][:_MOST_SWEEPS]
-    highest = max((max(sweep.gains) for sweep in sweeps), default=0.0)
-    unit = "variance" if target.numeric else "entropy"
-    figures = []
-    for sweep in sweeps:
-        gain = max(sweep.gains)
-        threshold = sweep.thresholds[sweep.gains.index(gain)]
-        best = Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold)
-        caption = _("{statement} gains most: {gain}").format(
-            statement=wording.statement(best), gain=steps.measure_text(gain, unit)
+    curves = [
+        (sweep, points)
+        for sweep in sweeps
+        if len(
+            points := [
+                p for p in zip(sweep.thresholds, sweep.gains, strict=True) if math.isfinite(p[0])
+            ]
         )
-        figures.append(
-            Figure(caption, Markup(charts.sweep_svg(sweep, highest, measure_name(unit))))
+        > 1
+    ][:_MOST_SWEEPS]
+    highest = max((max(sweep.gains) for sweep, _points in curves), default=0.0)
+    charts = []
+    for sweep, points in curves:
+        criterion = "variance" if target.numeric else "entropy"
+        threshold, gain = max(points, key=lambda point: point[1])
+        best = statement(Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold))
+        caption = _("{statement} gains most: {gain}")
+        charts.append(
+            Chart(
+                name=_("Gain at each threshold of {column}").format(column=sweep.column),
+                caption=caption.format(statement=best, gain=measure_text(gain, criterion)),
+                x_name=_("Threshold"),
+                y_name=measure_name(criterion),
+                series=[Series([x for x, _y in points], [y for _x, y in points])],
+                mark=(threshold, gain),
+                x_dtype=sweep.dtype,
+                y_reach=(0, highest),
+            )
         )
-    return figures
+    about = _(
+        "A column of numbers can be cut anywhere. These are the gains of each cut; "
+        "a broad peak means that the exact threshold matters little."
+    )
+    title = _("Where to put the threshold")
+    return [Section("thresholds", title, about, charts=charts)] if charts else []

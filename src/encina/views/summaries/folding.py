@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from encina.model.model import Model
+from encina.runtime.language import _, ngettext, whole
 
 
 class Shown(NamedTuple):
@@ -59,3 +60,11 @@ def shown(model: Model, wanted: Iterable[int]) -> list[Shown]:
             if children[branch] in visible or len(others) == 1
         )
     return listed
+
+
+def folded_text(leaves: int) -> str:
+    return ngettext("+ {count} leaf", "+ {count} leaves", leaves).format(count=whole(leaves))
+
+
+def others_text(item: Shown) -> str:
+    return _("{count} more branches").format(count=whole(len(item.others)))

@@ -1,107 +1,57 @@
-"""How good a tree is and what to beware of, in sentences."""
+"""Sentences about the table and its target, which trees and rankings share."""
 
 from collections.abc import Sequence
 
+from encina.errors import Option
 from encina.model.diagnostics import SetAside, Why
-from encina.model.model import Model
 from encina.model.schema import Target
-from encina.model.statistics import Metrics
-from encina.runtime.language import _, exact, fixed, ngettext, rounded, whole
+from encina.runtime.language import _, ngettext, whole
 from encina.views.summaries.wording import (
     class_text,
     names_text,
     outcome_text,
-    question_text,
     rows_text,
     share_percent,
     why_text,
 )
 
-_MOST_MISTAKES = 5
 
-
-def score_lines(score: Metrics, target: Target) -> list[str]:
-    """The score beside the baseline, then how the flagged class fared."""
-    where = (
-        ngettext("On this {rows} row", "On these {rows} rows", score.rows)
-        if score.method == "given"
-        else _("On rows it did not see")
-    ).format(rows=whole(score.rows))
-    if score.accuracy is None:
-        return _error_lines(score, where)
-    digits = 1 if score.high - score.low < 0.03 else 0
-    line = _(
-        "{where} it is right {accuracy} of the time ({low}–{high}); "
-        'always answering "{answer}" is right {baseline}.'
-    ).format(
-        where=where,
-        accuracy=share_percent(score.accuracy, digits),
-        low=share_percent(score.low, digits).rstrip("%\N{NO-BREAK SPACE}"),
-        high=share_percent(score.high, digits),
-        answer=class_text(target, score.baseline_class or 0),
-        baseline=share_percent(score.baseline, digits),
-    )
-    return [line, *_flag_lines(score, target)]
-
-
-def _error_lines(score: Metrics, where: str) -> list[str]:
-    lines = [
-        _(
-            "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
-            "always answering the mean gives {baseline}."
-        ).format(
-            where=where,
-            rmse=rounded(score.rmse or 0.0, 3),
-            low=rounded(score.low, 3),
-            high=rounded(score.high, 3),
-            baseline=rounded(score.baseline, 3),
+def makeup_text(counts: Sequence[int], target: Target) -> str:
+    """ "395 rows; G3 < 10 in 130 (33%)", or the count of each class when none is flagged."""
+    rows = sum(counts)
+    if target.flag is not None:
+        return _("{rows}; {outcome} in {count} ({share}).").format(
+            rows=rows_text(rows),
+            outcome=outcome_text(target, target.flag),
+            count=whole(counts[target.flag]),
+            share=share_percent(counts[target.flag] / rows),
         )
-    ]
-    if score.r2 is not None:
-        lines.append(
-            _("R² is {r2}, where 1 is perfect and 0 is no better than the mean.").format(
-                r2=fixed(score.r2, 2)
-            )
-        )
-    return lines
+    order = sorted(range(len(counts)), key=lambda position: -counts[position])
+    classes = [f"{class_text(target, at)} ({whole(counts[at])})" for at in order]
+    return f"{rows_text(rows)}; {target.feature.name}: {names_text(classes)}."
 
 
-def _flag_lines(score: Metrics, target: Target) -> list[str]:
-    if target.flag is None or score.recall is None:
-        return []
-    outcome = outcome_text(target, target.flag)
-    if score.precision is None:
-        return [_("It never answers {outcome}.").format(outcome=outcome)]
-    line = _("It finds {recall} of the rows with {outcome}; {precision} of its warnings are right.")
-    return [
-        line.format(
-            recall=share_percent(score.recall),
-            outcome=outcome,
-            precision=share_percent(score.precision),
-        )
-    ]
+def mean_text(rows: int, mean: str, target: Target) -> str:
+    line = _("{rows}; {column} averages {mean}.")
+    return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
 
 
-def score_cautions(score: Metrics) -> list[str]:
-    if score.too_small:
-        line = _("With only {rows}, the table is too small to judge the tree.")
-        return [line.format(rows=rows_text(score.rows))]
-    if not score.beats_baseline:
-        return [_("The tree does not clearly beat the baseline of always giving the same answer.")]
-    return []
-
-
-def cautions(model: Model) -> list[str]:
-    """Reasons to trust the tree less than its score suggests."""
-    diagnostics = model.diagnostics
-    lines = score_cautions(diagnostics.unseen) if diagnostics.unseen else []
-    if diagnostics.leakage is not None:
+def target_lines(target: Target) -> list[str]:
+    """How the target was taken, where there was a choice."""
+    column = target.feature.name
+    if target.numeric:
         line = _(
-            "{column} alone gives the answer away. If it is only known afterwards, "
-            "leave it out with --ignore."
+            "{column} is taken as a number to estimate (regression); "
+            "{fix} takes its values as classes."
         )
-        lines.append(line.format(column=diagnostics.leakage))
-    return lines + data_cautions(diagnostics.binned, diagnostics.simulated)
+        return [line.format(column=column, fix=Option("task", "classification"))]
+    if target.condition is None and all(type(name) in (int, float) for name in target.classes):
+        line = _(
+            "The values of {column} are taken as classes (classification); "
+            "{fix} estimates it as a number."
+        )
+        return [line.format(column=column, fix=Option("task", "regression"))]
+    return []
 
 
 def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
@@ -111,29 +61,6 @@ def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
         lines.append(line.format(columns=names_text(binned)))
     if simulated:
         lines.append(_("This table is simulated: it describes nothing real."))
-    return lines
-
-
-def method_lines(model: Model) -> list[str]:
-    """Where the tree departs from asking the best question and giving the likeliest answer."""
-    target, lines = model.target, []
-    if model.method.forced_first:
-        lines.append(_("The first question was given, not chosen."))
-    questions = [model.split(node) for node in model.diagnostics.looked_ahead]
-    if passed := [f'"{question_text(question, 3)}"' for question in questions if question]:
-        line = ngettext(
-            "Looking ahead chose {questions} over a question with more gain, "
-            "because it leads to a better tree.",
-            "Looking ahead chose {questions} over questions with more gain, "
-            "because they lead to a better tree.",
-            len(passed),
-        )
-        lines.append(line.format(questions=names_text(passed)))
-    lines += weight_lines(target, model.method.weighted)
-    if target.flag is not None and target.miss_cost != 1:
-        line = _("Missing a row with {outcome} counts as {cost} false alarms.")
-        outcome = outcome_text(target, target.flag)
-        lines.append(line.format(outcome=outcome, cost=exact(target.miss_cost)))
     return lines
 
 
@@ -161,39 +88,3 @@ def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
         )
         lines.append(line.format(rows=whole(blank_targets)))
     return lines
-
-
-def size_text(model: Model) -> str:
-    line = ngettext(
-        "{leaves} leaf, depth {depth}.", "{leaves} leaves, depth {depth}.", model.n_leaves
-    )
-    return line.format(leaves=whole(model.n_leaves), depth=whole(model.depth))
-
-
-def sizing_text(model: Model) -> str:
-    if model.method.sizing == "none":
-        return _("Not pruned.")
-    if model.n_leaves == 1:
-        return _("No question helps enough to be worth asking.")
-    return {
-        "folds": _("Size chosen by cross-validation."),
-        "holdout": _("Size chosen on held-out rows."),
-        "chance": _("With so few rows, it keeps only gains beyond chance."),
-    }[model.method.sizing]
-
-
-def mistake_lines(score: Metrics, names: list[str]) -> list[str]:
-    mistakes = sorted(
-        (-count, actual, answered)
-        for actual, row in enumerate(score.confusion)
-        for answered, count in enumerate(row)
-        if count and actual != answered
-    )
-    texts = [
-        _("{actual} taken for {answered} ({count})").format(
-            actual=names[actual], answered=names[answered], count=whole(-count)
-        )
-        for count, actual, answered in mistakes[:_MOST_MISTAKES]
-    ]
-    line = _("Commonest mistakes: {mistakes}.")
-    return [line.format(mistakes=names_text(texts))] if texts else []

@@ -1,88 +1,106 @@
-"""What a ranking means, in sentences."""
+"""Everything that is said of a ranking."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from encina.model.diagnostics import RankedSplits
-from encina.model.schema import Target
-from encina.model.splits import YES, Form, Split
-from encina.model.statistics import NodeStats, ScoredSplit
-from encina.runtime.language import _, fixed, rounded, whole
-from encina.views.summaries.notes import weight_lines
+from encina.runtime.language import _, fixed, rounded
+from encina.views.summaries import notes, steps
+from encina.views.summaries.comparison import MOST_BRANCHES, Comparison, compare, threshold_sections
+from encina.views.summaries.parts import Section
 from encina.views.summaries.wording import (
-    class_text,
+    MOST_CATEGORIES,
     estimate_text,
-    names_text,
-    outcome_text,
     question_text,
-    rows_text,
-    share_percent,
-    share_text,
-    subject_text,
+    target_text,
 )
 
-MOST_CATEGORIES = 5
+USUAL_QUESTIONS = 15
 
 
-def task_line(target: Target) -> str | None:
-    """Which task a numeric column was taken for. Other targets leave no choice."""
-    if target.numeric:
-        line = _(
-            "{column} is taken as a number to estimate (regression); "
-            "--task classification takes its values as classes."
+class WorkedQuestion(NamedTuple):
+    question: str
+    steps: list[str]
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class RankingSummary:
+    headline: str
+    opening: list[str]
+    recommendation: str
+    doubts: list[str]  # about the recommendation
+    comparison: Comparison
+    unlisted: int  # questions left out of the comparison
+    notes: list[str]
+    sections: list[Section]
+    before: list[str]  # the arithmetic before any question; empty unless some are `worked`
+    worked: list[WorkedQuestion]
+
+
+def summarise_ranking(
+    ranked: RankedSplits, most: int | None = USUAL_QUESTIONS, worked: int = 0
+) -> RankingSummary:
+    """Lists `most` questions, or all, and works out `worked`. Both add the recommended one."""
+    target, criterion, everyone = ranked.target, ranked.criterion, ranked.everyone
+    best = ranked.recommended
+    listed = {
+        at: scored
+        for at, scored in enumerate(ranked.questions)
+        if most is None or at < most or at == best
+    }
+    chosen = None if best is None else listed[best].split
+    comparison = compare([*listed.values()], chosen, target, criterion, most and MOST_BRANCHES)
+    workings = [
+        WorkedQuestion(
+            question_text(scored.split),
+            steps.question_working(everyone, scored, target, criterion),
+            at == best,
         )
-    elif target.condition is None and all(type(name) in (int, float) for name in target.classes):
-        line = _(
-            "The values of {column} are taken as classes (classification); "
-            "--task regression estimates it as a number."
-        )
-    else:
-        return None
-    return line.format(column=target.feature.name)
+        for at, scored in listed.items()
+        if worked and (at < worked or at == best)
+    ]
+    return RankingSummary(
+        headline=_("Which question tells most about {target}?").format(target=target_text(target)),
+        opening=[_opening(ranked), *notes.target_lines(target)],
+        recommendation=_recommendation(ranked),
+        doubts=_doubts(ranked),
+        comparison=comparison,
+        unlisted=len(ranked.questions) - len(listed),
+        notes=[
+            *comparison.notes,
+            *notes.weight_lines(target, everyone.inflation > 1),
+            *notes.left_out(ranked.set_aside, ranked.blank_targets),
+            *notes.data_cautions(ranked.binned, ranked.simulated),
+        ],
+        sections=threshold_sections(ranked.sweeps, target),
+        before=steps.group_working(_("Before asking"), everyone, target, criterion)
+        if worked
+        else [],
+        worked=workings,
+    )
 
 
-def makeup_text(counts: Sequence[int], target: Target) -> str:
-    """ "395 rows; G3 < 10 in 130 (33%)", or the count of each class when none is flagged."""
-    rows = sum(counts)
-    if target.flag is not None:
-        return _("{rows}; {outcome} in {count} ({share}).").format(
-            rows=rows_text(rows),
-            outcome=outcome_text(target, target.flag),
-            count=whole(counts[target.flag]),
-            share=share_percent(counts[target.flag] / rows),
-        )
-    order = sorted(range(len(counts)), key=lambda position: -counts[position])
-    classes = [f"{class_text(target, at)} ({whole(counts[at])})" for at in order]
-    return f"{rows_text(rows)}; {target.feature.name}: {names_text(classes)}."
-
-
-def mean_text(rows: int, mean: str, target: Target) -> str:
-    line = _("{rows}; {column} averages {mean}.")
-    return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
-
-
-def opening(everyone: NodeStats, target: Target, criterion: str) -> str:
+def _opening(ranked: RankedSplits) -> str:
     """The rows before any question, and how mixed they are."""
+    everyone, target = ranked.everyone, ranked.target
     if target.numeric:
         variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
         mean = estimate_text(everyone.mean, everyone.entropy**0.5)
-        return f"{mean_text(everyone.rows, mean, target)} {variance}"
-    parts = [
-        makeup_text(everyone.counts, target),
-        _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy)),
-    ]
-    if criterion == "gini":
-        parts.append(f"Gini {fixed(everyone.gini)}.")
-    return " ".join(parts)
+        return f"{notes.mean_text(everyone.rows, mean, target)} {variance}"
+    entropy = _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy))
+    gini = f" Gini {fixed(everyone.gini)}." if ranked.criterion == "gini" else ""
+    return f"{notes.makeup_text(everyone.counts, target)} {entropy}{gini}"
 
 
-def recommendation(ranked: RankedSplits) -> str:
+def _recommendation(ranked: RankedSplits) -> str:
     if ranked.recommended is None:
         return _("No question separates these rows.")
     question = ranked.questions[ranked.recommended].split
     return _("Ask first: {question}").format(question=question_text(question, MOST_CATEGORIES))
 
 
-def doubts(ranked: RankedSplits) -> list[str]:
+def _doubts(ranked: RankedSplits) -> list[str]:
     """Why the recommended question is not the highest, and whether it may be luck."""
     if ranked.recommended is None:
         return []
@@ -98,65 +116,3 @@ def doubts(ranked: RankedSplits) -> list[str]:
     if chosen.by_chance:
         lines.append(_("With these rows, chance alone could produce a gain like this one."))
     return lines
-
-
-def mark_notes(shown: Sequence[ScoredSplit]) -> list[str]:
-    """What the marks beside these questions mean."""
-    lines = []
-    if any(scored.tied for scored in shown):
-        lines.append(
-            _(
-                "tie: the same score as the question above. The earlier column wins, "
-                "then the lower threshold."
-            )
-        )
-    if any(scored.by_chance for scored in shown):
-        lines.append(_("chance: a column of pure noise could well score this much."))
-    return lines
-
-
-def notes(ranked: RankedSplits, positions: Sequence[int]) -> list[str]:
-    """What to know to read the questions at these positions."""
-    shown = [ranked.questions[position] for position in positions]
-    return mark_notes(shown) + weight_lines(ranked.target, ranked.everyone.inflation > 1)
-
-
-def _watched(target: Target) -> int | None:
-    """The one class whose counts tell the story, if there is one."""
-    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
-
-
-def _names_fit(target: Target) -> bool:
-    """Whether a group is best told by its commonest class, as with a few short names."""
-    return len(target.classes) <= 5 and all(len(str(label)) <= 10 for label in target.classes)
-
-
-def group_subject(target: Target) -> str:
-    """What `group_text` tells."""
-    if target.numeric:
-        return _("Mean (rows)")
-    if (watched := _watched(target)) is not None:
-        return subject_text(target, watched)
-    return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
-
-
-def group_text(group: NodeStats, target: Target) -> str:
-    if not group.rows:
-        return "–"
-    if target.numeric:
-        return f"{estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
-    if (watched := _watched(target)) is not None:
-        return share_text(group.counts[watched], group.rows)
-    if not _names_fit(target):
-        return f"{fixed(group.entropy)} ({whole(group.rows)})"
-    commonest = group.counts.index(max(group.counts))
-    return f"{class_text(target, commonest)}: {share_text(group.counts[commonest], group.rows)}"
-
-
-def question_line(question: Split) -> str:
-    """The question, and where blanks go if there were any."""
-    text = question_text(question, MOST_CATEGORIES)
-    if not question.blanks_seen or question.form in (Form.BLANK, Form.EACH):
-        return text
-    answer = _("yes") if question.blank_branch == YES else _("no")
-    return f"{text} " + _("(blank: {answer})").format(answer=answer)

@@ -15,9 +15,8 @@ from encina.model.model import Model
 from encina.model.splits import Form
 from encina.runtime.language import _, ngettext, rounded, whole
 from encina.table.column import Column
-from encina.views.summaries.ranking_summary import MOST_CATEGORIES
 from encina.views.summaries.rules import Limit, Rulebook, all_of, sends_new_to_smaller
-from encina.views.summaries.wording import estimate_text, outcome_text, value_text
+from encina.views.summaries.wording import MOST_CATEGORIES, estimate_text, outcome_text, value_text
 
 
 class Reasons(NamedTuple):
@@ -55,9 +54,10 @@ def _renumbered(numbers: NDArray[np.integer], size: int) -> tuple[list[int], NDA
 def _surprising(model: Model, position: int, column: Column) -> NDArray[np.bool_]:
     if column.dtype.numeric:
         return column.is_blank()
-    asking = model.nodes[(model.splits["column"] == position) & (model.nodes["branches"] > 0)]
+    asking = (model.splits["column"] == position) & (model.nodes["branches"] > 0)
     # A question with one branch per category may lack a branch for one that is known elsewhere.
-    known = set() if Form.EACH in asking["form"] else set(model.features[position].categories)
+    multiway = Form.EACH in model.splits["form"][asking]
+    known = set() if multiway else set(model.features[position].categories)
     # The extra entry is where a blank's code, -1, points.
     odd = np.array([*(category not in known for category in column.categories), True])
     found: NDArray[np.bool_] = odd[column.values]
@@ -66,10 +66,9 @@ def _surprising(model: Model, position: int, column: Column) -> NDArray[np.bool_
 
 def _asked_on_the_way(model: Model, position: int) -> NDArray[np.bool_]:
     """For each node, whether a question above it is about this column."""
-    nodes = model.nodes
-    above = nodes["parent"].copy()
+    above = model.nodes["parent"].copy()
     above[0] = 0
-    asked: NDArray[np.bool_] = nodes["column"][above] == position
+    asked: NDArray[np.bool_] = model.splits["column"][above] == position
     asked[0] = False
     # Each round looks twice as far up.
     for _round in range(model.depth.bit_length()):

@@ -162,24 +162,16 @@ class Rulebook:
         for branch, child in enumerate(self._model.children(node)):
             self._limits[child] = known | {name: limit.narrowed(question, branch)}
 
-    def conditions(self, node: int) -> list[str]:
-        return [limit.text for limit in self.limits(node)]
+    def parts(self, node: int) -> list[str]:
+        """The conditions, with brackets where they need them beside an "and"."""
+        limits = self.limits(node)
+        return [
+            f"({limit.text})" if len(limits) > 1 and limit.has_choices(blanks=True) else limit.text
+            for limit in limits
+        ]
 
     def rule_text(self, node: int) -> str:
-        limits = self.limits(node)
-        return all_of(
-            [
-                f"({limit.text})"
-                if len(limits) > 1 and limit.has_choices(blanks=True)
-                else limit.text
-                for limit in limits
-            ]
-        )
-
-
-def conditions(model: Model, node: int) -> list[str]:
-    """The merged conditions that lead to one node. For many nodes, keep a `Rulebook`."""
-    return Rulebook(model).conditions(node)
+        return all_of(self.parts(node))
 
 
 def rule_text(model: Model, node: int) -> str:

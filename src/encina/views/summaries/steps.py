@@ -10,12 +10,13 @@ from encina.model.schema import Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _, fixed, rounded, whole
-from encina.views.summaries.wording import branch_text, class_text, estimate_text, rows_text
-
-
-def measure_text(value: float, criterion: str) -> str:
-    """An entropy, a Gini impurity, a variance or a fall in one of them."""
-    return rounded(value) if criterion == "variance" else fixed(value)
+from encina.views.summaries.wording import (
+    branch_text,
+    class_text,
+    estimate_text,
+    measure_text,
+    rows_text,
+)
 
 
 def reading_order(question: Split) -> range:

@@ -1,53 +1,88 @@
-"""What a report says of a tree: the opening lines, the misses, the confusion and the rules."""
+"""Everything that is said of a tree as a whole. `node_summary` has its nodes."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
+from encina.errors import Option
 from encina.model.model import Model
 from encina.model.schema import Target
-from encina.model.statistics import Metrics
-from encina.runtime.language import _, ngettext, rounded, whole
-from encina.views.summaries import notes as verdict
-from encina.views.summaries import ranking_summary as advice
-from encina.views.summaries import wording
-from encina.views.summaries.node_summary import is_warned
-from encina.views.summaries.rules import Rulebook
-from encina.views.svg import palette
+from encina.runtime.language import _, exact, ngettext, whole
+from encina.views.summaries import notes
+from encina.views.summaries.evidence import evidence_sections, importance_bars
+from encina.views.summaries.parts import Section
+from encina.views.summaries.rules import Rulebook, unforeseen_text
+from encina.views.summaries.score_summary import ScoreSummary, summarise_score
+from encina.views.summaries.wording import (
+    answer_text,
+    names_text,
+    outcome_text,
+    question_text,
+    share_text,
+    target_text,
+)
 
-_MOST_RULES = 128
-_MOST_IN_GRID = 30
-_MOST_BARS = 12
-
-
-class Bar(NamedTuple):
-    name: str
-    share: float  # of the full length
-    value: str
+_LONGEST_RULE = 120  # characters; a longer one is no summary
 
 
-class Rule(NamedTuple):
-    conditions: list[str]
-    answer: str
-    warned: bool
-    support: str
-    chance: str
+@dataclass(frozen=True)
+class TreeSummary:
+    """The fields are in reading order. Add a sentence to a list, or a figure to `sections`."""
+
+    headline: str
+    opening: list[str]  # the rows and the target
+    gist: list[str]  # the tree in words, to stand over its picture
+    leaf_key: str  # how to read a leaf
+    unforeseen: str  # where a value goes that no branch names; empty for a single leaf
+    size: str
+    importances: str  # in words, for where their section is not drawn
+    method: list[str]  # anything unusual in how it was grown
+    score: ScoreSummary
+    cautions: list[str]  # reasons to trust it less than its score suggests
+    left_out: list[str]
+    sections: list[Section]
 
 
-class Confusion(NamedTuple):
-    sides: list[str]
-    tops: list[str]
-    counts: tuple[tuple[int, ...], ...]
+def summarise_tree(model: Model) -> TreeSummary:
+    target, diagnostics = model.target, model.diagnostics
+    score = _score(model)
+    if target.numeric:
+        rows = notes.mean_text(model.rows(0), answer_text(model, 0), target)
+    else:
+        rows = notes.makeup_text(model.counts[0].tolist(), target)
+    return TreeSummary(
+        headline=_headline(target),
+        opening=[rows, *notes.target_lines(target)],
+        gist=_gist(model),
+        leaf_key=_leaf_key(model),
+        unforeseen=unforeseen_text(model) if model.depth else "",
+        size=f"{size_text(model)} {_sizing_text(model)}",
+        importances=_importances_text(model),
+        method=_method_lines(model),
+        score=score,
+        cautions=[*score.cautions, *_cautions(model)],
+        left_out=notes.left_out(diagnostics.set_aside, diagnostics.blank_targets),
+        sections=evidence_sections(model),
+    )
 
 
-def headline(target: Target) -> str:
+def _score(model: Model) -> ScoreSummary:
+    if model.diagnostics.unseen is not None:
+        return summarise_score(model.diagnostics.unseen, model.target)
+    line = _(
+        "This tree was not tested on unseen rows. Its counts come from the rows that it learnt "
+        "from, so they flatter it. To score it, evaluate it on new rows."
+    )
+    return ScoreSummary([], [line], [], [], [])
+
+
+def _headline(target: Target) -> str:
     if target.flag is not None:
-        outcome = wording.outcome_text(target, target.flag)
-        return _("Which rows have {outcome}?").format(outcome=outcome)
-    return _("What predicts {target}?").format(target=wording.target_text(target))
+        return _("Which rows have {outcome}?").format(outcome=outcome_text(target, target.flag))
+    return _("What predicts {target}?").format(target=target_text(target))
 
 
-def _leaves_by_interest(model: Model) -> list[int]:
+def leaves_by_interest(model: Model) -> list[int]:
     """The riskiest or highest first; with nothing flagged, the largest."""
     leaves, target = np.flatnonzero(model.nodes["branches"] == 0), model.target
     keys = [-model.nodes["rows"][leaves]]
@@ -57,116 +92,86 @@ def _leaves_by_interest(model: Model) -> list[int]:
     return ordered
 
 
-def opening(model: Model) -> list[str]:
-    """The rows, the first question, and the group that stands out."""
-    target, question = model.target, model.split(0)
-    if target.numeric:
-        lines = [advice.mean_text(model.rows(0), wording.answer_text(model, 0), target)]
-    else:
-        lines = [advice.makeup_text(model.counts[0].tolist(), target)]
+def _gist(model: Model) -> list[str]:
+    """The first question, and the group that stands out."""
+    flag, question = model.target.flag, model.split(0)
     if question is None:
-        return [*lines, _("The tree asks nothing: every row gets the same answer.")]
-    lines.append(_("Ask first: {question}").format(question=wording.question_text(question, 3)))
-    if target.flag is not None:
-        leaf = _leaves_by_interest(model)[0]
+        return [_("The tree asks nothing: every row gets the same answer.")]
+    lines = [_("Ask first: {question}").format(question=question_text(question, 3))]
+    if flag is not None:
+        leaf = leaves_by_interest(model)[0]
         rule = Rulebook(model, 3).rule_text(leaf)
-        share = wording.share_text(int(model.counts[leaf, target.flag]), model.rows(leaf))
-        if len(rule) <= 120:  # a longer one is no summary; it still heads the rules
-            line = _("The chance is highest where {rule} ({share}).")
-            if model.method.sizing != "none":
-                line = _("Allowing for group size, the chance is highest where {rule} ({share}).")
+        if len(rule) <= _LONGEST_RULE:
+            share = share_text(int(model.counts[leaf, flag]), model.rows(leaf))
+            line = _("The group that stands out: {rule} ({share}).")
             lines.append(line.format(rule=rule, share=share))
     return lines
 
 
-def score_bars(score: Metrics) -> list[Bar]:
-    if score.accuracy is not None:
-        return [
-            Bar(name, share, verdict.share_percent(share))
-            for name, share in ((_("This tree"), score.accuracy), (_("Baseline"), score.baseline))
-        ]
-    errors = ((_("Its error"), score.rmse or 0.0), (_("Baseline"), score.baseline))
-    worst = max(error for _name, error in errors) or 1.0
-    return [Bar(name, error / worst, rounded(error, 3)) for name, error in errors]
+def _leaf_key(model: Model) -> str:
+    if model.target.numeric:
+        line = _("Each leaf: its estimate of {column} ± the spread (standard deviation), its rows.")
+        return line.format(column=model.target.feature.name)
+    line = _("Each leaf: its answer, and in how many of its rows that was right.")
+    if model.method.sizing != "none" and model.depth:
+        line += " " + _("Few rows prove little, so a small leaf's chance is made less extreme.")
+    return line
 
 
-def misses(score: Metrics, target: Target) -> list[str]:
-    """The cases that it got wrong among the rows it did not see."""
-    if not score.confusion:
-        return []
-    table, flag = np.array(score.confusion), target.flag
+def size_text(model: Model) -> str:
+    line = ngettext(
+        "{leaves} leaf, depth {depth}.", "{leaves} leaves, depth {depth}.", model.n_leaves
+    )
+    return line.format(leaves=whole(model.n_leaves), depth=whole(model.depth))
 
-    def missed(position: int) -> str:
-        real = int(table[position].sum())
-        return _("It missed {share} unseen rows with {outcome}.").format(
-            share=wording.share_text(real - int(table[position, position]), real),
-            outcome=wording.outcome_text(target, position),
+
+def _sizing_text(model: Model) -> str:
+    if model.method.sizing == "none":
+        return _("Not pruned.")
+    if model.n_leaves == 1:
+        return _("No question helps enough to be worth asking.")
+    return {
+        "folds": _("Size chosen by cross-validation."),
+        "holdout": _("Size chosen on held-out rows."),
+        "chance": _("With so few rows, it keeps only gains beyond chance."),
+    }[model.method.sizing]
+
+
+def _importances_text(model: Model) -> str:
+    columns = [f"{bar.name} ({bar.value})" for bar in importance_bars(model)]
+    line = _("Share of the gain: {columns}.")
+    return line.format(columns=names_text(columns)) if len(columns) > 1 else ""
+
+
+def _method_lines(model: Model) -> list[str]:
+    """Where the tree departs from asking the best question and giving the likeliest answer."""
+    target, lines = model.target, []
+    if model.method.forced_first:
+        lines.append(_("The first question was given, not chosen."))
+    questions = [model.split(node) for node in model.diagnostics.looked_ahead]
+    if passed := [f'"{question_text(question, 3)}"' for question in questions if question]:
+        line = ngettext(
+            "Looking ahead chose {questions} over a question with more gain, "
+            "because it leads to a better tree.",
+            "Looking ahead chose {questions} over questions with more gain, "
+            "because they lead to a better tree.",
+            len(passed),
         )
-
-    if flag is not None:
-        alarms = int(table[:, flag].sum() - table[flag, flag])
-        line = ngettext("It gave {count} false alarm.", "It gave {count} false alarms.", alarms)
-        return [missed(flag), line.format(count=whole(alarms))]
-    if len(table) == 2:
-        return [missed(position) for position in table.sum(axis=1).argsort().tolist()]
-    line = _("It got {share} unseen rows wrong.")
-    wrong = wording.share_text(int(table.sum() - table.trace()), int(table.sum()))
-    names = [wording.class_text(target, position) for position in range(len(table))]
-    return [line.format(share=wrong), *verdict.mistake_lines(score, names)]
+        lines.append(line.format(questions=names_text(passed)))
+    lines += notes.weight_lines(target, model.method.weighted)
+    if target.flag is not None and target.miss_cost != 1:
+        line = _("Missing a row with {outcome} counts as {cost} false alarms.")
+        outcome = outcome_text(target, target.flag)
+        lines.append(line.format(outcome=outcome, cost=exact(target.miss_cost)))
+    return lines
 
 
-def confusion(score: Metrics | None, target: Target) -> Confusion | None:
-    if score is None or not 1 < len(score.confusion) <= _MOST_IN_GRID:
-        return None
-    order = palette.class_order(target)
-    counts = tuple(tuple(score.confusion[real][said] for said in order) for real in order)
-    names = [wording.class_text(target, position) for position in order]
-    if len(names) <= 6 or max(map(len, names)) <= 2:
-        return Confusion(names, names, counts)
-    numbers = [str(number) for number in range(1, len(names) + 1)]
-    return Confusion([f"{at}. {name}" for at, name in enumerate(names, 1)], numbers, counts)
-
-
-def importances(model: Model) -> list[Bar]:
-    shares = model.importances.tolist()
-    return [
-        Bar(model.features[at].name, shares[at], verdict.share_percent(shares[at]))
-        for at in sorted(model.used, key=lambda at: -shares[at])[:_MOST_BARS]
-    ]
-
-
-def first_wins(model: Model) -> list[Bar]:
-    wins = model.diagnostics.first_wins
-    folds = model.diagnostics.folds
-    return [
-        Bar(column, wins[column] / folds, wording.share_text(wins[column], folds))
-        for column in sorted(wins, key=lambda column: -wins[column])
-    ]
-
-
-def rules(model: Model) -> list[Rule]:
-    """One for each leaf or, in a large tree, for those with most rows."""
-    target, rulebook = model.target, Rulebook(model, 20)
-    leaves = _leaves_by_interest(model)
-    kept = set(sorted(leaves, key=model.rows, reverse=True)[:_MOST_RULES])
-
-    def chance(leaf: int) -> str:
-        if target.numeric:
-            return ""
-        watched = model.answers[leaf] if target.flag is None else target.flag
-        return verdict.share_percent(float(model.estimates[leaf, watched]))
-
-    return [
-        Rule(
-            [
-                f"({limit.text})" if limit.has_choices(blanks=True) else limit.text
-                for limit in rulebook.limits(leaf)
-            ],
-            wording.answer_text(model, leaf),
-            is_warned(model, leaf),
-            wording.support_text(model, leaf),
-            chance(leaf),
+def _cautions(model: Model) -> list[str]:
+    diagnostics, lines = model.diagnostics, []
+    if (column := diagnostics.leakage) is not None:
+        line = _(
+            "{column} alone gives the answer away. If it is only known afterwards, "
+            "leave it out with {fix}."
         )
-        for leaf in leaves
-        if leaf in kept
-    ]
+        lines.append(line.format(column=column, fix=Option("ignore", [column])))
+    return lines + notes.data_cautions(diagnostics.binned, diagnostics.simulated)

@@ -11,8 +11,9 @@ from encina.model.diagnostics import Why
 from encina.model.model import Model
 from encina.model.schema import DType, Label, Target
 from encina.model.splits import YES, Form, Split
-from encina.runtime.language import _, exact, listing, ngettext, percent, rounded, whole
+from encina.runtime.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
 
+MOST_CATEGORIES = 5  # named in a sentence or a table's cell
 _MOST_NAMES = 8
 _EPOCH = datetime(1970, 1, 1)
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
@@ -93,6 +94,38 @@ def subject_text(target: Target, position: int) -> str:
     name = label_text(target.classes[position])
     telling = len(name) > 3 and name[0].isalpha() and name.lower() not in ("true", "false")
     return name if telling else outcome_text(target, position)
+
+
+def watched_class(target: Target) -> int | None:
+    """The one class whose counts tell the story, if there is one."""
+    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
+
+
+def is_warned(target: Target, position: int) -> bool:
+    """Whether the user asked to look out for this class."""
+    return target.flag_chosen and position == target.flag
+
+
+def chance_heading(model: Model, target: Target) -> str:
+    """What to call the probability of `target`'s flagged class, or else of each answer."""
+    if target.flag is None:
+        return _("Chance")
+    return _("Chance of {outcome}").format(outcome=subject_text(target, target.flag))
+
+
+def measure_text(value: float, criterion: str) -> str:
+    """An entropy, a Gini impurity, a variance or a fall in one of them."""
+    return rounded(value) if criterion == "variance" else fixed(value)
+
+
+def measure_name(criterion: str) -> str:
+    """What a criterion scores a question by."""
+    return {
+        "entropy": _("Gain (bits)"),
+        "gain_ratio": _("Gain ratio"),
+        "gini": _("Fall in Gini"),
+        "variance": _("Fall in variance"),
+    }[criterion]
 
 
 def target_text(target: Target) -> str:

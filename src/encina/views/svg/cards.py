@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from encina.model.model import Model
-from encina.runtime.language import _, ngettext, whole
 from encina.views.summaries import wording
-from encina.views.summaries.folding import Shown, leaves_below
+from encina.views.summaries.folding import Shown, folded_text, leaves_below, others_text
 from encina.views.svg import palette
 from encina.views.svg.drawing import INK, PAPER, SOFT, moved, paragraph, tag, title
 from encina.views.svg.lettering import Paragraph, Style, wrap
@@ -26,14 +25,6 @@ class Card(NamedTuple):
     width: float
     height: float
     drawing: str
-
-
-def folded_text(leaves: int) -> str:
-    return ngettext("+ {count} leaf", "+ {count} leaves", leaves).format(count=whole(leaves))
-
-
-def others_text(item: Shown) -> str:
-    return _("{count} more branches").format(count=whole(len(item.others)))
 
 
 def _frame(width: float, height: float, **look: str | float | None) -> str:

@@ -1,15 +1,13 @@
-"""Small line charts: gain against threshold, and the score as a tree deepens."""
+"""Small line charts."""
 
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from encina.model.diagnostics import DepthCurve
-from encina.model.model import Model
 from encina.model.schema import DType
-from encina.model.statistics import Sweep
-from encina.runtime.language import _, percent, rounded, whole
+from encina.runtime.language import percent, rounded
+from encina.views.summaries.parts import Chart
 from encina.views.summaries.wording import value_text
 from encina.views.svg.drawing import ACCENT, INK, LINE, PAPER, SOFT, document, tag, text
 from encina.views.svg.lettering import Style, width
@@ -57,7 +55,7 @@ def _upright_axis(low: float, high: float, words: Callable[[float], str], name: 
     return Axis(ticks[0], ticks[-1], ticks, words, name)
 
 
-class _Chart:
+class _Plot:
     def __init__(self, across: Axis, up: Axis) -> None:
         self.across, self.up = across, up
         self.left = 12 + max(width(up.words(tick), _STYLE) for tick in up.ticks)
@@ -107,57 +105,33 @@ class _Chart:
         return document(_SIZE, name, *grid, *self._labels(), *names, *marks)
 
 
-def sweep_svg(sweep: Sweep, highest: float, gain_name: str) -> str:
-    """`highest` is the top of the scale, shared by the charts that stand side by side."""
-    points = [
-        point
-        for point in zip(sweep.thresholds, sweep.gains, strict=True)
-        if math.isfinite(point[0])
-    ]
-    xs, ys = [point[0] for point in points], [point[1] for point in points]
-    low, high = min(xs, default=0), max(xs, default=0)
-    ticks: Sequence[float] = sorted({low, high})
-    if sweep.dtype is DType.NUMBER:
-        ticks = _ticks(low, high, least_step=all(x == int(x) for x in xs))
-    chart = _Chart(
-        Axis(low, high, ticks, lambda tick: value_text(tick, sweep.dtype), _("Threshold")),
-        _upright_axis(0, highest, rounded, gain_name),
-    )
-    marks = [chart.line(xs, ys, stroke=ACCENT, stroke_width=2)]
-    if len(points) <= 30:
-        marks += [chart.dot(x, y, 3, ACCENT) for x, y in points]
-    if points:
-        best = max(points, key=lambda point: point[1])
-        marks += [chart.upright(best[0]), chart.dot(*best, 6, INK)]
-    return chart.draw(_("Gain at each threshold of {column}").format(column=sweep.column), *marks)
-
-
-def depth_svg(model: Model, curve: DepthCurve) -> str:
-    """Seen against unseen rows at each depth, with this tree's depth and score marked."""
-    numeric, unseen = model.target.numeric, model.diagnostics.unseen
-    own = (unseen.r2 if numeric else unseen.accuracy) if unseen else None
-    scores = (*curve.seen, *curve.unseen, *([] if own is None else [own]))
-    deepest = max(len(curve.seen) - 1, model.depth, 1)
-    low, high = min(scores), max(scores)
-    if high - low < 0.05:  # finer ticks would all read the same
+def chart_svg(chart: Chart) -> str:
+    x, y = chart.mark
+    xs = [x, *(value for series in chart.series for value in series.xs)]
+    ys = [*chart.y_reach, *(value for series in chart.series for value in series.ys)]
+    ys += [] if y is None else [y]
+    ticks: Sequence[float] = sorted({min(xs), max(xs)})
+    if chart.x_dtype is DType.NUMBER:
+        ticks = _ticks(min(xs), max(xs), least_step=all(value == int(value) for value in xs))
+    low, high = min(ys), max(ys)
+    if not chart.y_reach and high - low < 0.05:  # finer ticks of a score would all read the same
         low = max(high - 0.05, min(low, 0))
         high = low + 0.05
-    chart = _Chart(
-        Axis(0, deepest, _ticks(0, deepest, 1), lambda tick: whole(int(tick)), _("Depth")),
-        _upright_axis(
-            low, high, rounded if numeric else percent, "R²" if numeric else _("Accuracy")
-        ),
+    plot = _Plot(
+        Axis(min(xs), max(xs), ticks, lambda tick: value_text(tick, chart.x_dtype), chart.x_name),
+        _upright_axis(low, high, percent if chart.percent else rounded, chart.y_name),
     )
-    depths = range(deepest + 1)
-    words = _("this tree: depth {depth}").format(depth=whole(model.depth))
-    length = width(words, _STRONG)
-    clear = width(chart.up.name, _STYLE) + 14
-    start = min(max(chart.x(model.depth) - length / 2, clear), _SIZE[0] - length - 1)
-    return chart.draw(
-        _("Score on seen and unseen rows at each depth"),
-        chart.upright(model.depth),
-        text(words, start, _TOP - 10, _STRONG, align=0),
-        chart.line(depths, curve.seen, stroke=SOFT, stroke_width=2, stroke_dasharray="6 4"),
-        chart.line(depths, curve.unseen, stroke=ACCENT, stroke_width=3),
-        "" if own is None else chart.dot(model.depth, own, 6, INK),
-    )
+    marks = []
+    for series in chart.series:
+        look = {"stroke": SOFT, "stroke_dasharray": "6 4"} if series.dashed else {"stroke": ACCENT}
+        marks.append(plot.line(series.xs, series.ys, stroke_width=2.4, **look))
+        if len(chart.series) == 1 and len(series.xs) <= 30:
+            marks += [
+                plot.dot(*point, 3, ACCENT) for point in zip(series.xs, series.ys, strict=True)
+            ]
+    marks += [plot.upright(x), "" if y is None else plot.dot(x, y, 6, INK)]
+    if chart.mark_name:
+        length, clear = width(chart.mark_name, _STRONG), width(chart.y_name, _STYLE) + 14
+        start = min(max(plot.x(x) - length / 2, clear), _SIZE[0] - length - 1)
+        marks.append(text(chart.mark_name, start, _TOP - 10, _STRONG, align=0))
+    return plot.draw(chart.name, *marks)

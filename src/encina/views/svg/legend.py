@@ -24,7 +24,7 @@ def _entries(cards: Cards) -> list[tuple[str | None, str]]:
     named = palette.class_order(target)
     entries: list[tuple[str | None, str]] = []
     if not palette.has_own_colours(target):
-        named = [position for position in named if palette.is_warned(target, position)]
+        named = [position for position in named if wording.is_warned(target, position)]
         entries += [
             (palette.MAIN.solid, _("rows of the class that the leaf answers")),
             (palette.REST, _("rows of other classes")),
@@ -33,7 +33,7 @@ def _entries(cards: Cards) -> list[tuple[str | None, str]]:
         words = wording.outcome_text(target, position)
         if target.condition and (name := wording.class_text(target, position)) != words:
             words = f"{name} ({words})"
-        if palette.is_warned(target, position):
+        if wording.is_warned(target, position):
             words = "▲ " + _("{outcome} (flagged)").format(outcome=words)
         entries.append((palette.class_colour(target, position).solid, words))
     return entries

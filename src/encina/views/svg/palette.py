@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from encina.model.model import Model
 from encina.model.schema import Target
+from encina.views.summaries.wording import is_warned, watched_class
 from encina.views.svg.drawing import ACCENT
 
 
@@ -28,30 +29,21 @@ _SEVERAL = (
 )
 
 
-def watched(target: Target) -> int:
-    """Of two classes, the one that is drawn dark and first."""
-    return 1 if target.flag is None else target.flag
-
-
 def has_own_colours(target: Target) -> bool:
     return len(target.classes) <= len(_SEVERAL)
-
-
-def is_warned(target: Target, position: int) -> bool:
-    return target.flag_chosen and position == target.flag
 
 
 def class_colour(target: Target, position: int) -> Colour:
     if is_warned(target, position):
         return WARNING
     if len(target.classes) == 2:
-        return MAIN if position == watched(target) else PALE
+        return MAIN if position == watched_class(target) else PALE
     return _SEVERAL[position] if has_own_colours(target) else MAIN
 
 
 def class_order(target: Target) -> list[int]:
     if len(target.classes) == 2:
-        return [watched(target), 1 - watched(target)]
+        return [0, 1] if watched_class(target) == 0 else [1, 0]
     return list(range(len(target.classes)))
 
 

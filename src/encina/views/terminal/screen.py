@@ -1,39 +1,47 @@
 """Lines for a terminal. Everything passes through `printable`, so users' text stays text."""
 
+import io
 import re
 import textwrap
-from collections.abc import Collection, Container, Iterable, Sequence
-from itertools import zip_longest
-
-from rich.cells import cell_len
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from encina.runtime.notices import printable
+from encina.views.summaries.parts import Grid, Span, Tone
 
-_STYLES = {"bold": "1", "dim": "2", "yellow": "33"}
-_GUTTER = "  "
-_COMPARISON = re.compile(r" ([<>!]?=|[<>±]) ")
+if TYPE_CHECKING:  # Rich is slow to import, and piped lines do not need it
+    from rich.console import Console, RenderableType
+    from rich.text import Text
 
-Piece = str | tuple[str, str | None]  # some text, perhaps with one of `_STYLES`
-_Styled = tuple[str, str | None]
+_STYLES = {"": "", "strong": "bold", "quiet": "dim", "warning": "yellow"}
+_UNLIMITED = 1_000_000
+_HEADING_WIDTH = 14
+_COMPARISON = re.compile(r"(?<!\S)\S+(?: (?:[<>!]?=|[<>±]) \S+)+")
+# Rich breaks lines at any space. These stand in for the spaces that must hold: in a comparison,
+# and inside a number. They cannot be the user's, as `printable` spells them out.
+_RESTORED = str.maketrans("\ufffe\uffff", " \N{NO-BREAK SPACE}")
 
 
-def _safe(piece: Piece) -> _Styled:
-    text, style = (piece, None) if isinstance(piece, str) else piece
-    return printable(text), style
+def _spans(pieces: tuple[str | Span, ...]) -> list[Span]:
+    return [Span(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
-def _wrapped(text: str, room: int) -> list[str]:
-    """Break at spaces, but inside a comparison only where it cannot fit a line."""
-    if cell_len(text) <= room:
-        return [text]
-    # A null cannot be the user's: `printable` has spelt those out.
-    tied = _COMPARISON.sub("\0\\1\0", text)
-    lines = textwrap.wrap(tied, room, break_long_words=False, break_on_hyphens=False)
-    return [part for line in lines for part in textwrap.wrap(line.replace("\0", " "), room)]
+def _text(*pieces: str | Span, room: int) -> "Text":
+    """A comparison stays on one line if it fits `room`."""
+    from rich.text import Text
+
+    def hold(match: re.Match[str]) -> str:
+        return match[0].replace(" ", "\ufffe") if len(match[0]) <= room else match[0]
+
+    text = Text(overflow="fold")
+    for span in _spans(pieces):
+        held = _COMPARISON.sub(hold, printable(span.text))
+        text.append(held.replace("\N{NO-BREAK SPACE}", "\uffff"), _STYLES[span.tone])
+    return text
 
 
 class Screen:
-    """Collects text. Without a `width`, nothing is wrapped."""
+    """Collects text. Without a `width`, nothing is wrapped or coloured."""
 
     def __init__(self, width: int | None = None, *, colour: bool = False) -> None:
         self._width = width
@@ -43,88 +51,59 @@ class Screen:
     def __str__(self) -> str:
         return "\n".join(self._lines).rstrip("\n")
 
-    def _styled(self, text: str, style: str | None) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and text and self._colour else text
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(
+            file=io.StringIO(),
+            width=self._width or _UNLIMITED,
+            height=_UNLIMITED,
+            color_system="standard" if self._colour else None,
+            force_jupyter=False,
+            legacy_windows=False,
+        )
+
+    def _rendered(self, content: "RenderableType", width: int | None = None) -> list[str]:
+        with self._console.capture() as capture:
+            self._console.print(content, width=width)
+        lines = capture.get().translate(_RESTORED).removesuffix("\n").split("\n")
+        return [line.rstrip(" ") for line in lines]
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
-    def say(self, *sentences: str, style: str | None = None, hang: int = 0) -> None:
+    def say(self, *sentences: str, tone: Tone = "", hang: int = 0) -> None:
         """Start a line for each sentence. Its further lines are indented by `hang`."""
-        for sentence in sentences:
-            self.line((sentence, style), hang=" " * hang)
+        for sentence in filter(None, sentences):
+            self.line(Span(sentence, tone), hang=" " * hang)
 
-    def line(self, *pieces: Piece, lead: str = "", hang: str = "") -> None:
+    def line(self, *pieces: str | Span, lead: str = "", hang: str = "") -> None:
         """One line after `lead`, wrapped after `hang` where it is too long."""
-        parts = [_safe(piece) for piece in pieces]
-        plain = "".join(text for text, _style in parts)
-        rows = [plain]
-        if self._width is not None and len(lead) + len(plain) > self._width:
-            rows = _wrapped(plain, max(self._width - max(len(lead), len(hang)), 20))
-        end = 0
-        for number, row in enumerate(rows):
-            start = plain.index(row, end)
-            end = start + len(row)
-            self._lines.append((hang if number else lead) + self._excerpt(parts, start, end))
-
-    def _excerpt(self, parts: Sequence[_Styled], start: int, end: int) -> str:
-        styled = []
-        for text, style in parts:
-            styled.append(self._styled(text[max(start, 0) : max(end, 0)], style))
-            start, end = start - len(text), end - len(text)
-        return "".join(styled)
-
-    def table(
-        self,
-        headings: Sequence[str],
-        rows: Iterable[Sequence[Piece]],
-        *,
-        right: Container[int] = (),
-        flexible: Collection[int] = (0,),
-    ) -> None:
-        """Aligned columns. When space is short, headings fold and `flexible` columns give way."""
-        titles = [_safe((heading, "bold")) for heading in headings]
-        cells = [[*map(_safe, row), *[("", None)] * (len(titles) - len(row))] for row in rows]
-        widths = self._column_widths([title for title, _style in titles], cells, flexible)
-        for number, row in enumerate([titles, *cells]):
-            stacks = [
-                _wrapped(text, width) for (text, _style), width in zip(row, widths, strict=True)
-            ]
-            if not number:
-                height = max(map(len, stacks))
-                stacks = [[""] * (height - len(stack)) + stack for stack in stacks]
-            for texts in zip_longest(*stacks, fillvalue=""):
-                aligned = []
-                for at, text in enumerate(texts):
-                    padding = " " * (widths[at] - cell_len(text))
-                    styled = self._styled(text, row[at][1])
-                    aligned.append(padding + styled if at in right else styled + padding)
-                self._lines.append(_GUTTER.join(aligned).rstrip(" "))
-
-    def _column_widths(
-        self, titles: list[str], cells: list[list[_Styled]], flexible: Collection[int]
-    ) -> list[int]:
-        widest = [
-            max((cell_len(row[at][0]) for row in cells), default=0) for at in range(len(titles))
-        ]
-        widths = [max(cell_len(title), width) for title, width in zip(titles, widest, strict=True)]
         if self._width is None:
-            return widths
-        room = self._width - len(_GUTTER) * (len(widths) - 1)
-        if sum(widths) > room:
-            for at, title in enumerate(titles):
-                folded = max(map(cell_len, _wrapped(title, 20 if widest[at] > 8 else 14)))
-                if at not in flexible:
-                    widths[at] = min(max(widest[at], folded), max(room // 4, 8))
-        # The widest column gives way, sparing the others while a flexible one has room to give.
-        for spared, floor in ((True, 24), (False, 8)):
-            giving = [at for at in range(len(widths)) if at in flexible or not spared]
-            while sum(widths) > room and widths[at := max(giving, key=widths.__getitem__)] > floor:
-                widths[at] = max(floor, min(widths[at] - 1, room))
-        return widths
+            self._lines.append(lead + "".join(printable(span.text) for span in _spans(pieces)))
+            return
+        room = max(self._width - max(len(lead), len(hang)), 20)
+        first, *rest = self._rendered(_text(*pieces, room=room), room)
+        self._lines += [lead + first, *(hang + row for row in rest)]
 
+    def table(self, grid: Grid) -> None:
+        from rich.cells import cell_len
+        from rich.table import Table
 
-def bar(share: float, width: int = 10) -> str:
-    eighths = round(8 * width * min(max(share, 0.0), 1.0))
-    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+        room = (self._width or 0) // 3
+        table = Table(box=None, pad_edge=False, header_style=None)
+        for at, heading in enumerate(grid.headings):
+            title = _text(Span(heading, "strong"), room=_HEADING_WIDTH)
+            table.add_column(
+                title, justify="right" if at in grid.numbers else "left", overflow="fold"
+            )
+        for row in grid.rows:
+            table.add_row(*(_text(cell, room=room) for cell in row))
+        unwrapped = self._console.options.update_width(_UNLIMITED)
+        if self._width and self._console.measure(table, options=unwrapped).maximum > self._width:
+            for column in table.columns:  # headings fold before cells do
+                folded = textwrap.wrap(str(column.header), _HEADING_WIDTH, break_long_words=False)
+                column.max_width = max(map(cell_len, [" ", *folded, *map(str, column.cells)]))
+        self._lines += self._rendered(table)

@@ -4,22 +4,22 @@ from itertools import islice
 
 import numpy as np
 
+from encina.errors import Option
 from encina.model.model import Model
 from encina.model.splits import Form, Split
 from encina.runtime.language import _, whole
 from encina.views.summaries.folding import leaves_below, unfolding
-from encina.views.summaries.rules import Rulebook, unforeseen_text
+from encina.views.summaries.node_summary import node_answer
+from encina.views.summaries.parts import Span
+from encina.views.summaries.rules import Rulebook
+from encina.views.summaries.tree_summary import TreeSummary, summarise_tree
 from encina.views.summaries.wording import (
-    answer_text,
     branch_text,
     outcome_text,
     question_text,
     rows_text,
-    share_percent,
-    subject_text,
-    support_text,
 )
-from encina.views.terminal.screen import Piece, Screen
+from encina.views.terminal.screen import Screen
 
 # Deeper questions continue in a numbered part, or the margins would outgrow the text.
 _LEVELS_PER_PART = 12
@@ -27,29 +27,15 @@ _LEVELS_PER_PART = 12
 _MOST_LEAVES, _MOST_CATEGORIES = 40, 12
 
 
-def _leaf_pieces(model: Model, node: int) -> list[Piece]:
-    target = model.target
-    answer, support = answer_text(model, node), support_text(model, node)
-    if target.numeric:
-        return [(answer, "bold"), f" {support}"]
-    if answer.lower() in ("yes", "no", _("yes")):
-        answer = outcome_text(target, int(model.answers[node]))  # or it would read as a branch
-    alarming = target.flag_chosen and model.answers[node] == target.flag
-    watched = int(model.answers[node]) if target.flag is None else target.flag
-    line = _("chance {share}") if target.flag is None else _("chance of {outcome}: {share}")
-    share = share_percent(float(model.estimates[node, watched]))
-    chance = line.format(outcome=subject_text(target, watched), share=share)
-    return [(answer, "yellow" if alarming else "bold"), f"  ({support})", (f"  {chance}", "dim")]
-
-
-def _leaf_key(model: Model) -> str:
+def _leaf_pieces(model: Model, node: int) -> list[str | Span]:
+    answer = node_answer(model, node)
     if model.target.numeric:
-        line = _("Each leaf: its estimate of {column} ± the spread (standard deviation), its rows.")
-        return line.format(column=model.target.feature.name)
-    line = _("Each leaf: its answer, and in how many of its rows that was right.")
-    if model.method.sizing != "none" and model.depth:
-        line += " " + _("Few rows prove little, so a small leaf's chance is made less extreme.")
-    return line
+        return [Span(answer.text, "strong"), f" {answer.support}"]
+    text = answer.text
+    if text.lower() in ("yes", "no", _("yes")):  # it would read as a branch
+        text = outcome_text(model.target, int(model.answers[node]))
+    heading = Span(text, "warning" if answer.warned else "strong")
+    return [heading, f"  ({answer.support})", Span(f"  {answer.chance}", "quiet")]
 
 
 def _opened(model: Model) -> set[int]:
@@ -79,7 +65,7 @@ class _Outline:
     ) -> list[tuple[int, str, str, str]]:
         """Write one line, and return those of the node's children."""
         model, question = self.model, self.model.split(node)
-        rows = (f"  ({rows_text(model.rows(node))})", "dim")
+        rows = Span(f"  ({rows_text(model.rows(node))})", "quiet")
         children = []
         if question is None:
             pieces = _leaf_pieces(model, node)
@@ -122,24 +108,20 @@ def _unclear_default(model: Model, node: int, question: Split) -> int | None:
     return branch if np.count_nonzero(sizes >= sizes[branch]) > 1 else None
 
 
-def write_outline(screen: Screen, model: Model, *, brief: bool = False) -> None:
-    """The tree and how to read it. `brief` shortens large trees and long lists of categories."""
+def write_outline(screen: Screen, model: Model, summary: TreeSummary, *, brief: bool) -> None:
+    """The tree and how to read it."""
     outline = _Outline(screen, model, brief=brief)
     outline.write()
     screen.gap()
-    screen.say(_leaf_key(model), style="dim")
-    if model.depth:
-        line = unforeseen_text(model)
-        if outline.starred:
-            line += " " + _("Where there is a *, it takes that one.")
-        screen.say(line, style="dim")
+    star = " " + _("Where there is a *, it takes that one.") if outline.starred else ""
+    screen.say(summary.leaf_key, summary.unforeseen + star, tone="quiet")
     if outline.shortened:
-        line = _("The tree is shortened here. Save it with -o; encina show prints it all.")
-        screen.say(line)
+        line = _("The tree is shortened here. Save it with {fix}; encina show prints it all.")
+        screen.say(line.format(fix=Option("output", _("tree.json"))))
 
 
 def write_rules(screen: Screen, model: Model) -> None:
-    rulebook = Rulebook(model)
+    summary, rulebook = summarise_tree(model), Rulebook(model)
     leaves = (node for node in model.walk() if not model.children(node))
     for number, leaf in enumerate(leaves, 1):
         pattern = _("If {conditions} → ") if leaf else _("For {conditions} → ")
@@ -147,7 +129,7 @@ def write_rules(screen: Screen, model: Model) -> None:
         rule = pattern.format(conditions=rulebook.rule_text(leaf))
         screen.line(rule, *_leaf_pieces(model, leaf), lead=lead, hang=" " * len(lead))
     screen.gap()
-    screen.say(_leaf_key(model), style="dim")
-    if model.depth:
-        line = unforeseen_text(model) + " " + _("--format text shows the branches.")
-        screen.say(line, style="dim")
+    screen.say(summary.leaf_key, tone="quiet")
+    if summary.unforeseen:
+        hint = _("{fix} shows the branches.").format(fix=Option("format", "text"))
+        screen.say(f"{summary.unforeseen} {hint}", tone="quiet")

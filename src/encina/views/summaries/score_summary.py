@@ -1,0 +1,175 @@
+"""How a tree did on some rows, beside always giving the same answer."""
+
+from dataclasses import dataclass
+
+from encina.model.schema import Target
+from encina.model.statistics import Metrics
+from encina.runtime.language import _, fixed, ngettext, rounded, whole
+from encina.views.summaries.parts import Bar, Grid, Section, Span
+from encina.views.summaries.wording import (
+    class_text,
+    names_text,
+    outcome_text,
+    rows_text,
+    share_percent,
+    share_text,
+)
+
+_MOST_MISTAKES = 5
+# Classes in a confusion table: in a terminal, and on a page.
+_FEW_CLASSES, _MOST_CLASSES = 6, 30
+
+
+@dataclass(frozen=True)
+class ScoreSummary:
+    bars: list[Bar]  # the tree and the baseline
+    lines: list[str]  # the verdict, most important first
+    misses: list[str]  # the confusion table in words, for where it is not at hand
+    cautions: list[str]
+    sections: list[Section]
+
+
+def summarise_score(score: Metrics, target: Target) -> ScoreSummary:
+    lines = _score_lines(score, target)
+    if score.method == "holdout":
+        lines.append(_("That was measured on {rows} set apart.").format(rows=rows_text(score.rows)))
+    names = [class_text(target, position) for position in range(len(score.confusion))]
+    if len(names) > _FEW_CLASSES:
+        lines += _mistake_lines(score, names)
+    sections = [_confusion(score, names)] if 1 < len(names) <= _MOST_CLASSES else []
+    return ScoreSummary(_bars(score), lines, _misses(score, target), _cautions(score), sections)
+
+
+def _score_lines(score: Metrics, target: Target) -> list[str]:
+    """The score beside the baseline, then how the flagged class fared."""
+    where = (
+        ngettext("On this {rows} row", "On these {rows} rows", score.rows)
+        if score.method == "given"
+        else _("On rows it did not see")
+    ).format(rows=whole(score.rows))
+    if score.accuracy is None:
+        return _error_lines(score, where)
+    digits = 1 if score.high - score.low < 0.03 else 0
+    line = _(
+        "{where} it is right {accuracy} of the time ({low}–{high}); "
+        'always answering "{answer}" is right {baseline}.'
+    ).format(
+        where=where,
+        accuracy=share_percent(score.accuracy, digits),
+        low=share_percent(score.low, digits).rstrip("%\N{NO-BREAK SPACE}"),
+        high=share_percent(score.high, digits),
+        answer=class_text(target, score.baseline_class or 0),
+        baseline=share_percent(score.baseline, digits),
+    )
+    return [line, *_flag_lines(score, target)]
+
+
+def _error_lines(score: Metrics, where: str) -> list[str]:
+    lines = [
+        _(
+            "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
+            "always answering the mean gives {baseline}."
+        ).format(
+            where=where,
+            rmse=rounded(score.rmse or 0.0, 3),
+            low=rounded(score.low, 3),
+            high=rounded(score.high, 3),
+            baseline=rounded(score.baseline, 3),
+        )
+    ]
+    if score.r2 is not None:
+        lines.append(
+            _("R² is {r2}, where 1 is perfect and 0 is no better than the mean.").format(
+                r2=fixed(score.r2, 2)
+            )
+        )
+    return lines
+
+
+def _flag_lines(score: Metrics, target: Target) -> list[str]:
+    if target.flag is None or score.recall is None:
+        return []
+    outcome = outcome_text(target, target.flag)
+    if score.precision is None:
+        return [_("It never answers {outcome}.").format(outcome=outcome)]
+    line = _("It finds {recall} of the rows with {outcome}; {precision} of its warnings are right.")
+    return [
+        line.format(
+            recall=share_percent(score.recall),
+            outcome=outcome,
+            precision=share_percent(score.precision),
+        )
+    ]
+
+
+def _cautions(score: Metrics) -> list[str]:
+    if score.too_small:
+        line = _("With only {rows}, the table is too small to judge the tree.")
+        return [line.format(rows=rows_text(score.rows))]
+    if not score.beats_baseline:
+        return [_("The tree does not clearly beat the baseline of always giving the same answer.")]
+    return []
+
+
+def _bars(score: Metrics) -> list[Bar]:
+    if score.accuracy is not None:
+        return [
+            Bar(name, share, share_percent(share))
+            for name, share in ((_("This tree"), score.accuracy), (_("Baseline"), score.baseline))
+        ]
+    errors = ((_("Its error"), score.rmse or 0.0), (_("Baseline"), score.baseline))
+    worst = max(error for _name, error in errors) or 1.0
+    return [Bar(name, error / worst, rounded(error, 3)) for name, error in errors]
+
+
+def _misses(score: Metrics, target: Target) -> list[str]:
+    table, flag = score.confusion, target.flag
+    if flag is None:
+        return []
+    real, found = sum(table[flag]), table[flag][flag]
+    alarms = sum(row[flag] for row in table) - found
+    missed = _("It missed {share} such rows.").format(share=share_text(real - found, real))
+    line = ngettext("It gave {count} false alarm.", "It gave {count} false alarms.", alarms)
+    return [missed, line.format(count=whole(alarms))]
+
+
+def _confusion(score: Metrics, names: list[str]) -> Section:
+    sides = tops = names
+    if len(names) > _FEW_CLASSES and max(map(len, names)) > 2:
+        tops = [str(number) for number in range(1, len(names) + 1)]
+        sides = [f"{number}. {name}" for number, name in zip(tops, names, strict=True)]
+    rows = []
+    for real, counts in enumerate(score.confusion):
+        total = sum(counts) or 1
+        cells = [
+            Span(whole(count), "strong" if said == real else "", count / total)
+            for said, count in enumerate(counts)
+        ]
+        rows.append([Span(sides[real]), *cells])
+    return Section(
+        "confusion",
+        _("Right and wrong answers"),
+        _(
+            "Unseen rows, by what they really were and what the tree answered. "
+            "The boxed counts are the right answers."
+        ),
+        grid=Grid([_("Really ↓  Answered →"), *tops], rows, range(1, len(names) + 1)),
+        pages_only=len(names) > _FEW_CLASSES,
+    )
+
+
+def _mistake_lines(score: Metrics, names: list[str]) -> list[str]:
+    mistakes = sorted(
+        (-count, actual, answered)
+        for actual, row in enumerate(score.confusion)
+        for answered, count in enumerate(row)
+        if count and actual != answered
+    )
+    texts = [
+        _("{actual} taken for {answered} ({count})").format(
+            actual=names[actual], answered=names[answered], count=whole(-count)
+        )
+        for count, actual, answered in mistakes[:_MOST_MISTAKES]
+    ]
+    line = _("Commonest mistakes: {mistakes}.")
+    return [line.format(mistakes=names_text(texts))] if texts else []
