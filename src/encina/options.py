@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Integral, Real
@@ -14,6 +15,8 @@ from encina.runtime.language import _, listing
 CRITERIA = ("entropy", "gain_ratio", "gini")
 TASKS = ("classification", "regression")
 WORD_RULES = ("yes", "no", "skip")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Reading:
     header_row: int | None = None  # counted from one
     sheet: str | None = None
     exact_text: bool = False
+
+    def __post_init__(self) -> None:
+        if named := _SEPARATOR_NAMES.get(str(self.separator).lower()):
+            object.__setattr__(self, "separator", named)
+        _settle(self)
 
 
 @dataclass(frozen=True)
@@ -65,23 +73,35 @@ class Options:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
-        for name, default in _defaults(Options).items():
-            if (value := getattr(self, name)) is default:
-                continue
-            if default == ():
-                object.__setattr__(self, name, as_tuple(value))
-            elif wanted := _unmet(name, value, default):
-                message = _("{option} must be {wanted}, not {value}.")
-                raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))
+        _settle(self)
 
 
-_CHOICES = {"criterion": CRITERIA, "task": TASKS, "words": WORD_RULES}
+def _settle(bundle: Options | Reading) -> None:
+    """Make tuples of the fields that are lists, and refuse a value that an option cannot take."""
+    for name, default in _defaults(type(bundle)).items():
+        if (value := getattr(bundle, name)) is default:
+            continue
+        if default == ():
+            object.__setattr__(bundle, name, as_tuple(value))
+        elif wanted := _unmet(name, value, default):
+            message = _("{option} must be {wanted}, not {value}.")
+            raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))
+
+
+_CHOICES = {
+    "criterion": CRITERIA,
+    "task": TASKS,
+    "words": WORD_RULES,
+    "decimal": (".", ","),
+    "date_order": DATE_ORDERS,
+}
 _SMALLEST_COUNTS = {
     "max_depth": 1,
     "max_leaf_nodes": 1,
     "min_samples_leaf": 1,
     "min_samples_split": 2,
     "seed": 0,
+    "header_row": 1,
 }
 _AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
 _TEXTS = ("first", "weight")
@@ -95,7 +115,7 @@ GROWING = (
 def _unmet(name: str, value: Any, default: object) -> str | None:
     """What an option must be, in words, if `value` is not that."""
     if name in _CHOICES and value not in _CHOICES[name]:
-        return listing(_CHOICES[name], either=True)
+        return listing((c if c[0].isalpha() else f'"{c}"' for c in _CHOICES[name]), either=True)
     if name in _SMALLEST_COUNTS:
         least = _SMALLEST_COUNTS[name]
         if not isinstance(value, int | Integral) or int(value) < least:
@@ -112,6 +132,13 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         return listing(["True", "False"], either=True)
     if name == "n_jobs" and (not isinstance(value, Integral) or not value):
         return _("a number of threads, or -1 for all")
+    if name == "separator" and (len(str(value).encode()) != 1 or str(value) in '"\r\n'):
+        return _('one plain character, such as ";", or tab')
+    if name == "encoding":
+        with suppress(LookupError, TypeError):
+            "a".encode(value)
+            return None
+        return _("the name of an encoding, such as utf-8, cp1252 or utf-16")
     return None
 
 

@@ -84,7 +84,7 @@ def test_a_spreadsheet_error_among_categories_is_blank(column_of, shown):
     ],
 )
 def test_an_ambiguous_number_stops(cells, separator, column_of):
-    with pytest.raises(EncinaError, match=r'In x, "1.234" .* --decimal'):
+    with pytest.raises(EncinaError, match=r'In x, "1.234" .* decimal'):
         column_of(*cells, separator=separator)
 
 
@@ -111,7 +111,7 @@ def test_percentages_among_fractions_stop(column_of, shown):
 
 
 def test_a_decimal_option_that_the_column_contradicts_stops(column_of):
-    with pytest.raises(EncinaError, match="does not fit --decimal"):
+    with pytest.raises(EncinaError, match="does not fit the decimal mark"):
         column_of("7.5", "8.25", decimal=",")
 
 
@@ -139,7 +139,7 @@ def test_dates(cells, expected, column_of, shown):
 
 def test_an_ambiguous_date_stops_unless_something_settles_it(column_of, load, shown):
     cells = ("03/04/2026", "05/06/2026")
-    with pytest.raises(EncinaError, match=r'In x, "03/04/2026" .* --date-order'):
+    with pytest.raises(EncinaError, match=r'In x, "03/04/2026" .* date_order'):
         column_of(*cells)
     assert shown(column_of(*cells, date_order="mdy")) == ["2026-03-04", "2026-05-06"]
     assert shown(column_of("26-03-04", date_order="ymd")) == ["2026-03-04"]

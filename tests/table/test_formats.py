@@ -12,7 +12,8 @@ from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime.language import speaking
-from encina.table import delimited, limits
+from encina.table import limits
+from encina.table.readers import delimited
 
 
 def xlsx(**sheets):
@@ -41,10 +42,10 @@ def test_options_override_detection(load):
     ("content", "reading", "cause"),
     [
         (b"a\n\xf1\n", {"encoding": "utf-8"}, "Line 2 .* is not utf-8"),
-        (b"a\n1\n", {"encoding": "klingon"}, "no encoding klingon"),
-        (b"a\n1\n", {"separator": "::"}, "--separator"),
-        (b"a\n1\n", {"decimal": ";"}, "--decimal"),
-        ("a,b\n1,2\n".encode("utf-16-le"), {}, "--encoding"),
+        (b"a\n1\n", {"encoding": "klingon"}, "encoding must be .* not 'klingon'"),
+        (b"a\n1\n", {"separator": "::"}, "separator"),
+        (b"a\n1\n", {"decimal": ";"}, "decimal"),
+        ("a,b\n1,2\n".encode("utf-16-le"), {}, "encoding"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01", {}, "not a table"),
         (b"<html><table>", {}, "web page"),
         (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "cut short"),
@@ -113,7 +114,7 @@ def test_choosing_a_sheet(load):
     first, second = [["a", "b"], [1, 2]], [["c", "d"], [3, 4]]
     assert load(xlsx(Léeme=[["Just a remark"]], Datos=second)).names == ("c", "d")
     both = xlsx(Uno=first, Dos=second)
-    with pytest.raises(EncinaError, match=r'"Uno" and "Dos". Choose one with --sheet'):
+    with pytest.raises(EncinaError, match=r'"Uno" and "Dos". Choose one, as in sheet='):
         load(both)
     assert load(both, sheet="dos").names == load(both, sheet="2").names == ("c", "d")
     with pytest.raises(EncinaError, match='no sheet "Tres"'):
@@ -149,7 +150,7 @@ def test_a_table_too_large_for_memory_is_refused(tmp_path, monkeypatch, load):
     frame.write_parquet(buffer := io.BytesIO())
     text = frame.write_csv().encode()
     for content in (buffer.getvalue(), text, gzip.compress(text)):
-        with pytest.raises(EncinaError, match="--scheduler"):
+        with pytest.raises(EncinaError, match="scheduler"):
             load(content)
 
 
@@ -168,7 +169,6 @@ def test_a_tiny_file_of_symbols_is_decoded(text, encoding, load):
 def large(monkeypatch):
     """Send files of a few lines the way of large ones."""
     monkeypatch.setattr(delimited, "LARGE", 200)
-    monkeypatch.setattr(delimited, "_HEAD_BYTES", 100)
 
 
 @pytest.mark.usefixtures("large")
@@ -203,7 +203,7 @@ def test_a_large_file_is_tidied_like_a_small_one(load, shown, tmp_path):
 
 def test_a_wrong_separator_is_named_as_the_cause(load):
     read = load("grupo;Importe, €\nA;1,5\n", separator=",")
-    with pytest.raises(EncinaError, match="--separator"):
+    with pytest.raises(EncinaError, match="separator"):
         read.column("grupo")
-    with pytest.raises(EncinaError, match="--separator"):
+    with pytest.raises(EncinaError, match="separator"):
         read.column_like(Feature("importe, €"))

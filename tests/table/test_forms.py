@@ -18,7 +18,7 @@ from odf.text import P
 
 import encina
 from encina import table
-from encina.table import delimited
+from encina.table.readers import delimited
 
 TOWNS = ["Málaga", "A Coruña", "Rioja, La", "L'Hospitalet", 'El "Puerto"', "NA", "a;b"]
 

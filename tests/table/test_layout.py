@@ -92,7 +92,7 @@ def test_a_broken_layout_is_named(text, cause, load):
 def test_header_row_overrides(load):
     read = load("a;b\n\nc;d\n1;2\n", header_row=3)
     assert (read.names, read.rows) == (("c", "d"), 1)
-    with pytest.raises(EncinaError, match=r"Row 9 .* --header-row"):
+    with pytest.raises(EncinaError, match=r"Row 9 .* header_row"):
         load("a;b\n1;2\n", header_row=9)
 
 

@@ -124,9 +124,9 @@ class TestPrediction:
         assert read.column_like(exact).categories == ("Alto ",)
 
     def test_training_does_not_settle_a_file_of_another_style(self, column_of, trained, load):
-        with pytest.raises(EncinaError, match="--decimal"):
+        with pytest.raises(EncinaError, match="decimal"):
             load("x;id\n1.234;r\n").column_like(trained(column_of("0", "12.000,5")))
-        with pytest.raises(EncinaError, match="--date-order"):
+        with pytest.raises(EncinaError, match="date_order"):
             load("x;id\n03/04/2026;r\n").column_like(trained(column_of("2026-03-25")))
 
     @pytest.mark.parametrize(

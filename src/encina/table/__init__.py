@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from encina.runtime import files
 from encina.table.building import code_text
 from encina.table.column import BLANK_CODE, Column
-from encina.table.sources import parts, read
+from encina.table.loading import parts, read
 from encina.table.table import Rows, Table
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ __all__ = [
 
 def check_destination(destination: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any long work, a place or a format that `write` would refuse."""
-    from encina.table.writing import check_format
+    from encina.table.writers.output import check_format
 
     files.check_destination(destination, inputs)
     check_format(destination)
@@ -47,7 +47,7 @@ def write(
     `inputs` are further files that must not be replaced, besides the table's own.
     `renamed` gives some of the table's columns other headings.
     """
-    from encina.table.writing import write_table
+    from encina.table.writers.output import write_table
 
     write_table(
         table if rows is None else table.take(rows), added, destination, inputs, renamed or {}

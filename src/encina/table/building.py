@@ -1,4 +1,4 @@
-"""Columns from arrays, and from one kind to another."""
+"""Columns from arrays, and from one type to another."""
 
 from collections.abc import Sequence
 from dataclasses import replace

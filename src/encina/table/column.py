@@ -17,7 +17,7 @@ MICROSECONDS_A_DAY = 86_400_000_000
 class Column:
     """A column's values, in one of three forms.
 
-    - Ordered kinds: float64, with NaN for a blank. It may be a read-only or strided view.
+    - Numeric types: float64, with NaN for a blank. It may be a read-only or strided view.
     - Numbers that are integers beyond 2**53: int64, with `blank` marking the blanks.
     - Categories: int32 positions in `categories`, with `BLANK_CODE` for a blank.
     """

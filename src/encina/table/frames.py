@@ -9,22 +9,23 @@ from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime.language import _, whole
-from encina.table import building, limits, matching, spelling
+from encina.table import building, limits, spelling
 from encina.table.column import Column
-from encina.table.values import column_of, library_of, plain
+from encina.table.inference import matching
+from encina.table.inference.values import column_of, library_of, plain
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Typed(NamedTuple):
+class Inferred(NamedTuple):
     """A column, and what the user should be told about how it was read."""
 
     column: Column
     notes: tuple[str, ...] = ()
 
 
-class Source:
+class ColumnStore:
     """Columns whose values are taken as they are: a frame, a dict or a Parquet file."""
 
     reading = Reading()
@@ -44,18 +45,18 @@ class Source:
     def decimal_mark(self) -> str | None:
         return "."
 
-    def column(self, name: str, categorical: bool) -> Typed:
+    def column(self, name: str, categorical: bool) -> Inferred:
         column = column_of(name, self.values(name))
-        return Typed(building.as_categories(column) if categorical else column)
+        return Inferred(building.as_categories(column) if categorical else column)
 
-    def column_like(self, name: str, feature: Feature) -> Typed:
+    def column_like(self, name: str, feature: Feature) -> Inferred:
         column = column_of(feature.name, self.values(name))
         if column.dtype is DType.TEXT and feature.dtype not in (DType.TEXT, DType.BOOLEAN):
             # A file's numbers and dates are text in a frame that was read from it carelessly.
-            from encina.table.cells import texts_like
+            from encina.table.inference.cells import texts_like
 
             return texts_like(column, feature, self.reading)
-        return Typed(matching.conform(column, feature, loose=feature.loose))
+        return Inferred(matching.conform(column, feature, loose=feature.loose))
 
     def frame(self) -> "pl.DataFrame":
         import polars as pl
@@ -69,7 +70,10 @@ class Source:
         return None
 
 
-def source_of(data: Any) -> Source:
+Source, Typed = ColumnStore, Inferred  # until distributed/outline.py has the new names
+
+
+def store_of(data: Any) -> ColumnStore:
     library = library_of(data)
     if isinstance(data, Mapping):
         return _of_mapping(data)
@@ -77,18 +81,18 @@ def source_of(data: Any) -> Source:
         labels = data.columns.tolist()
         names = [str(label) for label in labels]
         if data.columns.is_unique:
-            return Source(names, len(data), lambda position: data[labels[position]])
-        return Source(names, len(data), lambda position: data.iloc[:, position])
+            return ColumnStore(names, len(data), lambda position: data[labels[position]])
+        return ColumnStore(names, len(data), lambda position: data.iloc[:, position])
     if library == "polars" and hasattr(data, "collect"):
-        return source_of(data.collect())
+        return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):
-        return Source(data.columns, data.height, data.to_series)
+        return ColumnStore(data.columns, data.height, data.to_series)
     if library == "pyarrow" and hasattr(data, "column_names"):
-        return Source(data.column_names, data.num_rows, data.column)
+        return ColumnStore(data.column_names, data.num_rows, data.column)
     if library not in ("pandas", "polars") and hasattr(data, "__arrow_c_stream__"):
         import polars as pl
 
-        return source_of(pl.DataFrame(data))
+        return store_of(pl.DataFrame(data))
     raise EncinaError(
         _(
             "A table is a path, a Polars, pandas or Arrow frame, or a dict of columns, not {type}."
@@ -96,7 +100,7 @@ def source_of(data: Any) -> Source:
     )
 
 
-def _of_mapping(data: Mapping[Any, Any]) -> Source:
+def _of_mapping(data: Mapping[Any, Any]) -> ColumnStore:
     names, columns = [str(name) for name in data], list(data.values())
     for name, values in zip(names, columns, strict=True):
         if getattr(values, "ndim", 1) != 1 or not _is_sequence(values):
@@ -114,7 +118,7 @@ def _of_mapping(data: Mapping[Any, Any]) -> Source:
                     found=whole(len(values)),
                 )
             )
-    return Source(names, len(columns[0]) if columns else 0, columns.__getitem__)
+    return ColumnStore(names, len(columns[0]) if columns else 0, columns.__getitem__)
 
 
 def _is_sequence(values: object) -> bool:

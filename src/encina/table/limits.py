@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime.language import _, fixed, whole
 
 MOST_COLUMNS = 20_000
@@ -41,10 +41,10 @@ def check_memory(name: str, size: int) -> None:
         raise EncinaError(
             _(
                 "{name} needs at least {needed} GB of memory and this machine has {available} GB. "
-                "Use a sample, or grow the tree on a Dask cluster with --scheduler."
-            ).format(
-                name=name,
-                needed=fixed(size * _COPIES / 1e9, 1),
-                available=fixed(available / 1e9, 1),
-            )
+                "Use a sample, or work through it in parts with {fix}."
+            ),
+            fix=Option("scheduler", "local"),
+            name=name,
+            needed=fixed(size * _COPIES / 1e9, 1),
+            available=fixed(available / 1e9, 1),
         )

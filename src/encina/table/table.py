@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.schema import DType, Feature
 from encina.runtime.language import _
 from encina.runtime.notices import note
 from encina.runtime.threads import ThreadPool, thread_count
 from encina.table import spelling
 from encina.table.column import Column
-from encina.table.frames import Source, Typed
+from encina.table.frames import ColumnStore, Inferred
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,11 +30,11 @@ _ROWS_FOR_THREADS = 30_000
 
 class Table:
     def __init__(
-        self, source: Source, path: Path | None = None, example: "Example | None" = None
+        self, store: ColumnStore, path: Path | None = None, example: "Example | None" = None
     ) -> None:
-        self.source = source
-        self.names = source.names
-        self.rows = source.rows
+        self.store = store
+        self.names = store.names
+        self.rows = store.rows
         self.path = path
         self.example = example
         self._picked: NDArray[np.intp] | None = None
@@ -74,17 +74,17 @@ class Table:
 
     def _check_separator(self, name: str) -> None:
         """A column that is missing may be stuck to its neighbour."""
-        header = ",".join(self.source.headings)
+        header = ",".join(self.store.headings)
         between = map(spelling.folded, header.split(";") if ";" in header else ())
-        if self.source.separator == "," and spelling.folded(name) in between:
-            message = _('The column {name} is between semicolons. Add --separator ";".')
-            raise EncinaError(message.format(name=spelling.quoted(name)))
+        if self.store.separator == "," and spelling.folded(name) in between:
+            message = _("The column {name} is between semicolons. Add {fix}.")
+            raise EncinaError(message, name=spelling.quoted(name), fix=Option("separator", ";"))
 
     def column(self, name: str, categorical: bool = False) -> Column:
         """Typed from all its rows. With `categorical`, numbers are codes."""
         key = (self.require(name), categorical)
         if key not in self._typed:
-            self._typed[key] = self._announce(self.source.column(*key))
+            self._typed[key] = self._announce(self.store.column(*key))
         return self._pick(self._typed[key])
 
     def columns(
@@ -97,10 +97,10 @@ class Table:
             self._typed[key] = self._announce(typed)
         return [self._pick(self._typed[key]) for key in keys]
 
-    def _type_all(self, keys: list[tuple[str, bool]], n_jobs: int | None) -> list[Typed]:
-        large = self.source.rows >= _ROWS_FOR_THREADS
+    def _type_all(self, keys: list[tuple[str, bool]], n_jobs: int | None) -> list[Inferred]:
+        large = self.store.rows >= _ROWS_FOR_THREADS
         with ThreadPool(min(thread_count(n_jobs), len(keys)) if large else 1) as pool:
-            return pool.map(lambda key: self.source.column(*key), keys)
+            return pool.map(lambda key: self.store.column(*key), keys)
 
     def column_like(self, feature: Feature) -> Column:
         """The column of that name, read as it was in training."""
@@ -110,7 +110,7 @@ class Table:
             if name is None:
                 self._check_separator(feature.name)
                 raise self._missing(feature.name)
-            column = self._announce(self.source.column_like(name, feature))
+            column = self._announce(self.store.column_like(name, feature))
             self._alike[feature.name] = (feature, column)
         return self._pick(column)
 
@@ -128,17 +128,17 @@ class Table:
 
         A category that the column does not have comes back as it was typed.
         """
-        from encina.table.typed_in import parse
+        from encina.table.inference.literals import parse
 
         name = self.require(name)
         self.column(name, categorical)
-        return parse(self._typed[name, categorical], text, self.source)
+        return parse(self._typed[name, categorical], text, self.store)
 
     def take(self, rows: Rows) -> "Table":
         """Some rows, by position or by mask, with the types decided from the whole."""
         chosen = np.asarray(rows)
         chosen = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
-        part = Table(self.source, self.path, self.example)
+        part = Table(self.store, self.path, self.example)
         part._picked = chosen if self._picked is None else self._picked[chosen]
         part.rows = len(chosen)
         part._typed, part._alike, part._said = self._typed, self._alike, self._said
@@ -147,17 +147,17 @@ class Table:
     @cached_property
     def frame(self) -> "pl.DataFrame":
         """The user's own columns as they were."""
-        frame = self.source.frame()
+        frame = self.store.frame()
         return frame if self._picked is None else frame[self._picked]
 
     def typed_frame(self) -> "pl.DataFrame":
         """The same, with a file's numbers as numbers wherever that loses nothing."""
-        frame = self.source.typed_frame()
+        frame = self.store.typed_frame()
         return frame if self._picked is None else frame[self._picked]
 
     def numbers_in(self, name: str) -> "pl.Series | None":
         """The numbers in a file's text column, null at its words. None if any would lose by it."""
-        numbers = self.source.numbers_in(name)
+        numbers = self.store.numbers_in(name)
         return numbers if numbers is None or self._picked is None else numbers[self._picked]
 
     def all_numbers(self) -> set[str | None]:
@@ -168,7 +168,7 @@ class Table:
     def _pick(self, column: Column) -> Column:
         return column if self._picked is None else column.take(self._picked)
 
-    def _announce(self, typed: Typed) -> Column:
+    def _announce(self, typed: Inferred) -> Column:
         for text in typed.notes:
             if text not in self._said:
                 self._said.add(text)

@@ -8,24 +8,26 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from encina.errors import Option
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime.language import _, ngettext, whole
-from encina.table import building, matching, spelling, values
+from encina.table import building, spelling
 from encina.table.column import Column
-from encina.table.frames import Typed
+from encina.table.frames import Inferred
+from encina.table.inference import matching, values
 from encina.table.spelling import quoted
 
 # With this many different texts, it pays to ask Polars whether any need merging at all.
 _MANY_TEXTS = 2_000
-_EXACT = "exact"  # the notation of text read with --exact-text
+_EXACT = "exact"  # the notation of text read with `exact_text`
 
 
-def typed(name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Reading) -> Typed:
+def typed(name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Reading) -> Inferred:
     loose, notation = (False, _EXACT) if reading.exact_text else (True, "")
     if len(distinct) > _MANY_TEXTS and _nothing_to_merge(distinct):
         column = values.sorted_texts(name, codes, distinct)
-        return Typed(replace(column, loose=loose, notation=notation))
+        return Inferred(replace(column, loose=loose, notation=notation))
     raw = distinct.to_list()
     blank = _blank_texts(raw, reading)
     tally = np.bincount(codes + 1, minlength=len(raw) + 1)[1:].tolist()
@@ -44,7 +46,7 @@ def typed(name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Rea
         words={t: np.flatnonzero(codes == raw.index(t)) for t in sorted(blank) if t.strip()},
     )
     merged = () if dtype is DType.BOOLEAN or reading.exact_text else _merge_notes(name, shown)
-    return Typed(column, (*merged, *words_note(column)))
+    return Inferred(column, (*merged, *words_note(column)))
 
 
 def _nothing_to_merge(distinct: pl.Series) -> bool:
@@ -93,11 +95,14 @@ def _merged_note(name: str, shown: Mapping[str, str]) -> tuple[str, ...]:
         for text, label in sorted(shown.items())
         if text != label
     ]
-    message = _("In {column}, read {merges}. --exact-text keeps them apart.")
-    return (message.format(column=name, merges=spelling.some(merges, 4)),) if merges else ()
+    message = _("In {column}, read {merges}. {fix} keeps them apart.")
+    fix = Option("exact_text", True)
+    return (
+        (message.format(column=name, merges=spelling.some(merges, 4), fix=fix),) if merges else ()
+    )
 
 
-def like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
+def like(texts: pl.Series, feature: Feature, reading: Reading) -> Inferred:
     codes, distinct = values.factorize(texts)
     raw = distinct.to_list()
     blank = _blank_texts(raw, reading).difference(feature.categories)
@@ -114,7 +119,7 @@ def like(texts: pl.Series, feature: Feature, reading: Reading) -> Typed:
     new = set(column.categories).difference(feature.categories)
     if loose and 0 < len(new) <= _MANY_TEXTS:
         merged += _lookalike_note(feature.name, new.union(feature.categories))
-    return Typed(column, (*merged, *words_note(column)))
+    return Inferred(column, (*merged, *words_note(column)))
 
 
 def words_note(column: Column) -> tuple[str, ...]:

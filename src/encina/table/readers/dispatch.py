@@ -1,7 +1,6 @@
 """Tell a file's format from its first bytes, and read one file or several as one table."""
 
 import io
-import mmap
 import re
 import sys
 from collections.abc import Sequence
@@ -13,55 +12,43 @@ from encina.errors import EncinaError
 from encina.options import Reading
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table import delimited, limits, spelling
-from encina.table.bulk import Bytes
-from encina.table.dates import ORDERS
-from encina.table.frames import Source, source_of
-from encina.table.sheet import Grid, Sheet
+from encina.table import limits, spelling
+from encina.table.frames import ColumnStore, store_of
+from encina.table.readers.grid import Grid, GridStore
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"')
 _PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:!doctype|html|table|\?xml))")
 _BYTES_A_CELL = 8
+_KEPT_BYTES = 1 << 20
 
 Content = Grid | pl.DataFrame
 
 
-def read_standard_input(reading: Reading, echo: bool) -> Source:
-    _check(reading)
+def read_standard_input(reading: Reading, echo: bool) -> ColumnStore:
     if sys.stdin is None or sys.stdin.isatty():
         raise EncinaError(_('"-" reads a table piped to standard input. Pipe one, or name a file.'))
     name = _("standard input")
-    return _source(_parse(sys.stdin.buffer.read(), name, None, reading, echo), name, reading)
+    return _store(_parse(sys.stdin.buffer.read(), name, None, reading, echo), name, reading)
 
 
-def read_files(paths: Sequence[Path], reading: Reading, echo: bool) -> Source:
-    _check(reading)
+def read_files(paths: Sequence[Path], reading: Reading, echo: bool) -> ColumnStore:
     name = str(paths[0] if len(paths) == 1 else paths[0].parent)
     limits.check_memory(name, sum(map(_size_in_memory, paths)))
     if len(paths) == 1:
-        return _source(_read(paths[0], reading, echo), name, reading)
+        return _store(_read(paths[0], reading, echo), name, reading)
     joined = _joined(paths, [_read(path, reading, echo=True) for path in paths])
     message = ngettext("Read {count} file.", "Read {count} files as one table.", len(paths))
     note(message.format(count=whole(len(paths))))
-    return _source(joined, name, reading)
+    return _store(joined, name, reading)
 
 
-def _check(reading: Reading) -> None:
-    if reading.decimal not in (None, ".", ","):
-        raise EncinaError(_('--decimal takes "." or ",".'))
-    if reading.date_order not in (None, *ORDERS):
-        raise EncinaError(_("--date-order takes dmy, mdy or ymd."))
-    if reading.header_row is not None and reading.header_row < 1:
-        raise EncinaError(_("--header-row counts from 1."))
-
-
-def _source(content: Content, name: str, reading: Reading) -> Source:
-    source = Sheet(content, reading) if isinstance(content, Grid) else source_of(content)
-    if not source.names:
+def _store(content: Content, name: str, reading: Reading) -> ColumnStore:
+    store = GridStore(content, reading) if isinstance(content, Grid) else store_of(content)
+    if not store.names:
         raise EncinaError(_("{name} is empty.").format(name=name))
-    return source
+    return store
 
 
 def _size_in_memory(path: Path) -> int:
@@ -81,26 +68,26 @@ def _size_in_memory(path: Path) -> int:
 
 def _read(path: Path, reading: Reading, echo: bool) -> Content:
     try:
-        with path.open("rb") as file:
-            mapped = path.is_file() and path.stat().st_size > delimited.LARGE
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
+        data = path.read_bytes()
     except OSError as error:
         message = _("Cannot read {path}: {cause}.")
-        raise EncinaError(message.format(path=path, cause=error.strerror)) from error
-    return _parse(data, str(path), path.absolute() if mapped else None, reading, echo)
+        raise EncinaError(message, path=path, cause=error.strerror) from error
+    # A large file is opened again when needed, and so its bytes need not be kept.
+    again = path.absolute() if path.is_file() and len(data) > _KEPT_BYTES else None
+    return _parse(data, str(path), again, reading, echo)
 
 
-def _parse(data: Bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Content:
+def _parse(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Content:
     if data[:2] == _GZIP:
         data, path = _unzipped(data, name), None
     start = data[:256]
     if start.startswith(_WORKBOOKS):
-        from encina.table import workbook
+        from encina.table.readers import workbook
 
-        return workbook.read(data[:], name, reading)
+        return workbook.read(data, name, reading)
     if start.startswith(_PARQUET) and b"\x00" in data[-8:]:
         try:
-            return pl.read_parquet(path or data[:], glob=False)
+            return pl.read_parquet(path or data, glob=False)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise _damaged(name) from error
     if start.startswith(_PARQUET + b"\x15"):
@@ -109,9 +96,11 @@ def _parse(data: Bytes, name: str, path: Path | None, reading: Reading, echo: bo
         message = _("{name} is a web page or a document. Save its table as CSV or xlsx.")
         raise EncinaError(message.format(name=name))
     if _JSON.match(start) or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        from encina.table import json_lines
+        from encina.table.readers import json_records
 
-        return json_lines.read(data[:], name, reading)
+        return json_records.read(data, name, reading)
+    from encina.table.readers import delimited
+
     return delimited.read(data, name, path, reading, echo)
 
 
@@ -119,7 +108,7 @@ def _damaged(name: str) -> EncinaError:
     return EncinaError(_("{name} is damaged or cut short. Get a fresh copy.").format(name=name))
 
 
-def _unzipped(data: Bytes, name: str) -> bytes:
+def _unzipped(data: bytes, name: str) -> bytes:
     import gzip
     import zlib
 
@@ -141,10 +130,10 @@ def _joined(paths: Sequence[Path], contents: list[Content]) -> Content:
         _aligned(frame, names, path, paths[0]) for frame, path in zip(frames, paths, strict=True)
     ]
     for name in names:
-        kinds = {_family(frame[name]): path for frame, path in zip(aligned, paths, strict=True)}
-        kinds.pop(None, None)
-        if len(kinds) > 1:
-            first, second = list(kinds.values())[:2]
+        families = {_family(frame[name]): path for frame, path in zip(aligned, paths, strict=True)}
+        families.pop(None, None)
+        if len(families) > 1:
+            first, second = list(families.values())[:2]
             message = _("{column} holds one type of value in {first} and another in {second}.")
             raise EncinaError(message.format(column=name, first=first, second=second))
     data = pl.concat(aligned, how="vertical_relaxed")

@@ -10,10 +10,11 @@ from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime.language import _
-from encina.table import building, categories, dates, matching, numerals, spelling, values
+from encina.table import building, spelling
 from encina.table.column import Column
-from encina.table.frames import Typed
-from encina.table.notation import Ambiguous, Clues, Settler, glance
+from encina.table.frames import Inferred
+from encina.table.inference import categories, dates, matching, numerals, values
+from encina.table.inference.notation import Ambiguous, Clues, Settler, glance
 from encina.table.spelling import quoted
 
 Words = dict[str, NDArray[np.intp]]
@@ -21,10 +22,10 @@ Words = dict[str, NDArray[np.intp]]
 _FEW_WORDS, _MOST_WORDS = 10, 1_000
 
 
-def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Typed:
+def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Inferred:
     """Numbers if they are numbers, else dates if they are dates, else categories."""
     if not texts.count():
-        return Typed(
+        return Inferred(
             building.all_blank(name, DType.CODE if categorical else DType.NUMBER, len(texts))
         )
     sample, remarks = set(glance(texts)), list[str]()
@@ -37,7 +38,7 @@ def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) 
         if ordered := _ordered(name, texts, sample, clues, categorical, remarks):
             return ordered
     column, notes = categories.typed(name, codes, distinct, clues.reading)
-    return Typed(column, notes if categorical else (*remarks, *notes))
+    return Inferred(column, notes if categorical else (*remarks, *notes))
 
 
 def _ordered(
@@ -47,7 +48,7 @@ def _ordered(
     clues: Clues,
     categorical: bool,
     remarks: list[str],
-) -> Typed | None:
+) -> Inferred | None:
     """The column as numbers or dates. Only what the sample gives hope of is tried."""
     settler, column = Settler(name, clues), None
     if any(map(numerals.looks_like_number, sample)):
@@ -146,15 +147,15 @@ def _words(texts: pl.Series, unread: pl.Series) -> Words | None:
     return {word: held for word, held in found if word}
 
 
-def _finished(column: Column, settler: Settler) -> Typed:
+def _finished(column: Column, settler: Settler) -> Inferred:
     if settler.objection is not None:
         raise settler.objection
     notes = (*settler.notes, *categories.words_note(column))
-    return Typed(replace(column, notation=settler.notation), notes)
+    return Inferred(replace(column, notation=settler.notation), notes)
 
 
-def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
-    """Read the cells as the feature's kind, whatever they would be taken for on their own."""
+def like(texts: pl.Series, feature: Feature, clues: Clues) -> Inferred:
+    """Read the cells as the feature's type, whatever they would be taken for on their own."""
     settler = Settler(feature.name, clues, feature)
     if feature.dtype in (DType.TEXT, DType.BOOLEAN):
         return categories.like(texts, feature, clues.reading)
@@ -164,7 +165,7 @@ def like(texts: pl.Series, feature: Feature, clues: Clues) -> Typed:
         column, words = _date_column(texts, settler)
         column = building.in_time_unit(column, feature.dtype)
     elif (integers := numerals.parse_whole(texts)) is not None:
-        return Typed(values.column_of(feature.name, integers))
+        return Inferred(values.column_of(feature.name, integers))
     else:
         numbers = settler.numbers(texts)
         words = _words(texts, numbers.values.is_null())
@@ -183,7 +184,7 @@ def _refuse_text(texts: pl.Series, column: Column, words: Words | None, feature:
         raise matching.mismatch(feature, next(iter(unknown)))
 
 
-def _codes_like(texts: pl.Series, settler: Settler, feature: Feature) -> Typed:
+def _codes_like(texts: pl.Series, settler: Settler, feature: Feature) -> Inferred:
     """A word among codes is a new category, unless it is one of those that mean blank."""
     found = settler.numbers(texts).values
     column = building.as_categories(values.column_of(feature.name, found))
@@ -197,7 +198,7 @@ def _codes_like(texts: pl.Series, settler: Settler, feature: Feature) -> Typed:
     return _finished(column, settler)
 
 
-def texts_like(column: Column, feature: Feature, reading: Reading) -> Typed:
+def texts_like(column: Column, feature: Feature, reading: Reading) -> Inferred:
     """The same for a frame's text column."""
     texts = pl.Series([*column.categories, None], dtype=pl.String).gather(column.values)
     return like(texts, feature, Clues(reading))

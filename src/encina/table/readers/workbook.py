@@ -6,13 +6,14 @@ from collections import defaultdict
 import fastexcel
 import polars as pl
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.options import Reading
 from encina.runtime.language import _
 from encina.runtime.notices import note
-from encina.table import extras, layout, limits, spelling
-from encina.table.markup import Markup, markup_of
-from encina.table.sheet import Grid
+from encina.table import limits, spelling
+from encina.table.readers import cases, header
+from encina.table.readers.grid import Grid
+from encina.table.readers.markup import Markup, markup_of
 from encina.table.spelling import quoted
 
 _MIDNIGHT = re.escape(" 00:00:00") + "$"
@@ -63,10 +64,11 @@ def _chosen(book: fastexcel.ExcelReader, name: str, wanted: str | None) -> str:
         return names[0]
     plausible = [sheet for sheet in names if _holds_table(book, sheet)]
     if len(plausible) != 1:
-        message = _("{name} has several sheets: {sheets}. Choose one with --sheet.")
-        raise EncinaError(message.format(name=name, sheets=_list(plausible or names)))
-    message = _("Read the sheet {sheet}, the only one with a table. --sheet chooses another.")
-    note(message.format(sheet=quoted(plausible[0])))
+        message = _("{name} has several sheets: {sheets}. Choose one, as in {fix}.")
+        fix = Option("sheet", (plausible or names)[0])
+        raise EncinaError(message, name=name, sheets=_list(plausible or names), fix=fix)
+    message = _("Read the sheet {sheet}, the only one with a table. {option} chooses another.")
+    note(message.format(sheet=quoted(plausible[0]), option=Option("sheet")))
     return plausible[0]
 
 
@@ -75,7 +77,7 @@ def _list(names: list[str]) -> str:
 
 
 def _holds_table(book: fastexcel.ExcelReader, name: str) -> bool:
-    sheet = book.load_sheet(name, header_row=None, n_rows=layout.HEAD_ROWS, dtypes="string")
+    sheet = book.load_sheet(name, header_row=None, n_rows=header.HEAD_ROWS, dtypes="string")
     wide = [row for row in sheet.to_polars().rows() if sum(map(bool, row)) > 1]
     return sheet.visible == "visible" and len(wide) > 1
 
@@ -119,10 +121,10 @@ def _grid(
         for number, truth, text in zip(floats, truths, strings, strict=True)
     ]
     texts = pl.DataFrame([_texts(*cells) for cells in zip(strings, numbers, moments, strict=True)])
-    head = texts.head(max(layout.HEAD_ROWS, reading.header_row or 0)).rows()
-    at = layout.header_position(head, reading.header_row, name)
-    body, headings, kept = layout.named(texts[at + 1 :], head[at])
-    keep = extras.data_rows(body, headings)
+    head = texts.head(max(header.HEAD_ROWS, reading.header_row or 0)).rows()
+    at = header.position(head, reading.header_row, name)
+    body, headings, kept = header.named(texts[at + 1 :], head[at])
+    keep = cases.mask(body, headings)
     body = body.filter(keep)
     numbers = [numbers[i][at + 1 :].filter(keep) for i in kept]
     pairs = [

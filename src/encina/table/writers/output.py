@@ -13,7 +13,8 @@ import polars as pl
 from encina.errors import EncinaError
 from encina.runtime import files
 from encina.runtime.language import _, exact
-from encina.table import numerals, spelling
+from encina.table import spelling
+from encina.table.inference import numerals
 from encina.table.table import Table
 
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
@@ -37,7 +38,7 @@ def write_table(
     own = [renamed.get(name, name) for name in table.names]
     names = spelling.distinct_names([*own, *added])[len(table.names) :]
     new = [series.alias(name) for name, series in zip(names, added.values(), strict=True)]
-    given = zip(table.names, table.source.headings, strict=True)
+    given = zip(table.names, table.store.headings, strict=True)
     headings = [*(renamed.get(name, heading) for name, heading in given), *names]
     if destination is None:
         sys.stdout.flush()
@@ -55,7 +56,7 @@ def write_table(
             table.typed_frame().hstack(new).write_parquet(buffer := io.BytesIO())
             file.write(buffer.getbuffer())
         elif suffix == _XLSX:
-            from encina.table import xlsx
+            from encina.table.writers import xlsx
 
             file.write(xlsx.workbook(table, new, headings))
         else:
@@ -66,8 +67,8 @@ def write_table(
 def _csv(
     table: Table, new: list[pl.Series], headings: list[str], file: IO[bytes], suffix: str | None
 ) -> None:
-    separator = "\t" if suffix == ".tsv" else table.source.separator or ","
-    mark = table.source.decimal_mark() if table.source.separator else "."
+    separator = "\t" if suffix == ".tsv" else table.store.separator or ","
+    mark = table.store.decimal_mark() if table.store.separator else "."
     # With no decimals to go by, semicolons mean a spreadsheet that wants commas. But a pipe
     # more often leads to a program, so there the language decides.
     if mark is None and separator == ";":

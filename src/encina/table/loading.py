@@ -8,7 +8,7 @@ from encina.errors import EncinaError
 from encina.options import Reading
 from encina.runtime.language import _
 from encina.table import spelling
-from encina.table.frames import source_of
+from encina.table.frames import store_of
 from encina.table.table import Table
 
 _EXAMPLE = "example:"
@@ -24,18 +24,18 @@ def read(source: object, reading: Reading = _AS_WRITTEN, *, echo: bool = False) 
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | os.PathLike):
-        return Table(source_of(source))
-    from encina.table import formats
+        return Table(store_of(source))
+    from encina.table.readers import dispatch
 
     name = os.fspath(source)
     if name == "-":
-        return Table(formats.read_standard_input(reading, echo))
+        return Table(dispatch.read_standard_input(reading, echo))
     if name.startswith(_EXAMPLE):
         from encina import examples
 
         example = examples.find(name.removeprefix(_EXAMPLE))
-        return Table(formats.read_files([example.path], reading, echo), example.path, example)
-    return Table(formats.read_files(parts(name), reading, echo), Path(name).expanduser())
+        return Table(dispatch.read_files([example.path], reading, echo), example.path, example)
+    return Table(dispatch.read_files(parts(name), reading, echo), Path(name).expanduser())
 
 
 def parts(source: str | os.PathLike[str]) -> list[Path]:

@@ -7,44 +7,45 @@ import numpy as np
 from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.runtime.language import _, exact
-from encina.table import building, matching, spelling
+from encina.table import building, spelling
 from encina.table.column import MICROSECONDS_A_DAY, Column
-from encina.table.frames import Source
+from encina.table.frames import ColumnStore
+from encina.table.inference import matching
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 # Three decimals after a short whole part could be thousands instead, and take the long way.
 _DECIMAL = re.compile(r"[-+]?(?![1-9][0-9]{0,2}[.,][0-9]{3}$)[0-9]*[.,][0-9]+")
 
 
-def parse(column: Column, text: str, source: Source) -> int | float | str:
+def parse(column: Column, text: str, store: ColumnStore) -> int | float | str:
     if column.dtype is DType.NUMBER:
-        number = _number(column, text.strip(), source)
+        number = _number(column, text.strip(), store)
         if number is None:
             message = _("{column} holds numbers, and {value} is not one.")
             raise EncinaError(message.format(column=column.name, value=spelling.quoted(text)))
         return number
     if column.dtype.numeric:
-        return _moment(column, text, source)
-    if column.dtype is DType.CODE and (number := _number(column, text.strip(), source)) is not None:
+        return _moment(column, text, store)
+    if column.dtype is DType.CODE and (number := _number(column, text.strip(), store)) is not None:
         return building.code_text(number)
     feature = Feature(column.name, column.dtype, column.categories, column.spellings)
     typed = building.of_labels(column.name, np.zeros(1, np.int32), [text])
     return matching.trained_spellings(typed, feature, loose=True)[0]
 
 
-def _number(column: Column, text: str, source: Source) -> int | float | None:
+def _number(column: Column, text: str, store: ColumnStore) -> int | float | None:
     if _WHOLE.fullmatch(text):
         return int(text)
     if _DECIMAL.fullmatch(text):
         return float(text.replace(",", "."))
     import polars as pl
 
-    from encina.table import notation, numerals
+    from encina.table.inference import notation, numerals
 
     texts = pl.Series([text])
     mark = numerals.proven_mark(texts)
     if mark is None and not numerals.doubtful(texts).is_empty():
-        mark = notation.mark_within_range(texts, _range_of(column)) or _habitual_mark(text, source)
+        mark = notation.mark_within_range(texts, _range_of(column)) or _habitual_mark(text, store)
     number: int | float | None = numerals.parse(texts, mark or ".").values[0]
     return number
 
@@ -56,19 +57,19 @@ def _range_of(column: Column) -> Feature | None:
     return Feature(column.name, low=float(finite.min()), high=float(finite.max()))
 
 
-def _habitual_mark(text: str, source: Source) -> str:
+def _habitual_mark(text: str, store: ColumnStore) -> str:
     """The typed mark is the decimal one if the file writes it so, or if Encina prints it so."""
     printed = exact(0.5)[1]
-    written = source.decimal_mark() or "."
+    written = store.decimal_mark() or "."
     return written if written in text else printed
 
 
-def _moment(column: Column, text: str, source: Source) -> int | float:
+def _moment(column: Column, text: str, store: ColumnStore) -> int | float:
     import polars as pl
 
-    from encina.table import dates
+    from encina.table.inference import dates
 
-    order = source.reading.date_order or column.notation
+    order = store.reading.date_order or column.notation
     found = dates.possible(pl.Series([text]))
     moment = found.get(order, next(iter(found.values())))[0]
     if np.isnat(moment) or not (order in found or dates.agree(found)):

@@ -13,7 +13,7 @@ import xlsxwriter
 from encina.errors import EncinaError
 from encina.runtime.language import _, whole
 from encina.table.table import Table
-from encina.table.writing import as_text
+from encina.table.writers.output import as_text
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
 # Excel keeps fifteen digits, and has no dates before its calendar starts.

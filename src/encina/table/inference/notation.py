@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.schema import Feature
 from encina.options import Reading
 from encina.runtime.language import _, exact
-from encina.table import dates, numerals
-from encina.table.numerals import OTHER_MARK, USUAL_MARK, Numbers
+from encina.table.inference import dates, numerals
+from encina.table.inference.numerals import OTHER_MARK, USUAL_MARK, Numbers
 from encina.table.spelling import quoted
 
 _GLANCE = 50
@@ -113,11 +113,15 @@ class Settler:
             pass
         elif chosen and numerals.proven_mark(texts) != chosen:
             message = _(
-                "{column} holds {value}, which does not fit --decimal {mark}. "
-                "Drop that option, or leave the column out with --ignore."
+                "{column} holds {value}, which does not fit the decimal mark {given}. "
+                "Use {other}, or leave the column out with {ignore}."
             )
+            fixes = {
+                "other": Option("decimal", OTHER_MARK[chosen]),
+                "ignore": Option("ignore", [self.name]),
+            }
             self.objection = EncinaError(
-                message.format(column=self.name, value=stray, mark=quoted(chosen))
+                message, column=self.name, value=stray, given=quoted(chosen), **fixes
             )
         elif not chosen and not (doubtful := numerals.doubtful(texts)).is_empty():
             self.objection = self._ambiguous_number(doubtful[0])
@@ -141,10 +145,10 @@ class Settler:
         expected = self.clues.mark == "." and "." in example and self.clues.separator != ";"
         if not expected:
             number = numerals.parse(doubtful.head(1), mark).values[0]
-            message = _("In {column}, {value} was read as {number}. --decimal changes that.")
-            self.notes.append(
-                message.format(column=self.name, value=quoted(example), number=exact(number))
-            )
+            message = _("In {column}, {value} was read as {number}. {fix} changes that.")
+            shown = {"value": quoted(example), "number": exact(number)}
+            fix = Option("decimal", OTHER_MARK[mark])
+            self.notes.append(message.format(column=self.name, fix=fix, **shown))
         return mark
 
     def _trained_mark(self) -> str | None:
@@ -155,9 +159,10 @@ class Settler:
     def _ambiguous_number(self, example: str) -> Ambiguous:
         message = _(
             "In {column}, {value} could have decimals or be thousands. "
-            'Say which mark is the decimal one with --decimal "." or --decimal ",".'
+            "Say which mark is the decimal one with {point} or {comma}."
         )
-        return Ambiguous(message.format(column=self.name, value=quoted(example)))
+        fixes = {"point": Option("decimal", "."), "comma": Option("decimal", ",")}
+        return Ambiguous(message, column=self.name, value=quoted(example), **fixes)
 
     def moments(self, texts: pl.Series) -> dates.Moments:
         chosen = self.clues.reading.date_order
@@ -178,17 +183,20 @@ class Settler:
         if order not in found:
             message = _(
                 "In {column}, {value} could start with the day or with the month. "
-                "Say which with --date-order dmy or --date-order mdy."
+                "Say which with {dmy} or {mdy}."
             )
-            self.objection = Ambiguous(message.format(column=self.name, value=example))
+            fixes = {each: Option("date_order", each) for each in ("dmy", "mdy")}
+            self.objection = Ambiguous(message, column=self.name, value=example, **fixes)
             return "dmy"
         message = (
             _("In {column}, {value} was read as {date}, like the file's other dates.")
             if self.clues.order
-            else _("In {column}, {value} was read as {date}, as in training; see --date-order.")
+            else _("In {column}, {value} was read as {date}, as in training; see {option}.")
         )
         date = found[order][position].astype("datetime64[D]")
-        self.notes.append(message.format(column=self.name, value=example, date=date))
+        self.notes.append(
+            message.format(column=self.name, value=example, date=date, option=Option("date_order"))
+        )
         self.notation = order
         return order
 
@@ -200,11 +208,11 @@ class Settler:
             if (fits := ~np.isnat(moments)).any():
                 message = _(
                     "In {column}, {value} does not fit the date order {order}. "
-                    "Write all its dates the same way, and check any --date-order."
+                    "Write all its dates the same way, and check {option}."
                 )
                 value = quoted(rest[int(fits.argmax())])
                 self.objection = EncinaError(
-                    message.format(column=self.name, value=value, order=order)
+                    message, column=self.name, value=value, order=order, option=Option("date_order")
                 )
 
 

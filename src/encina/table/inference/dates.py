@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-ORDERS = ("dmy", "mdy", "ymd")
+from encina.options import DATE_ORDERS
 
 Moments = NDArray[np.datetime64]
 
@@ -114,9 +114,9 @@ def _clock(parts: pl.DataFrame) -> tuple[NDArray[Any], NDArray[np.bool_]]:
 
 def possible(texts: pl.Series) -> dict[str, Moments]:
     """The readings that make dates of the most texts. Year-first is the last resort."""
-    found = readings(texts, ORDERS)
+    found = readings(texts, DATE_ORDERS)
     counts = {order: int((~np.isnat(moments)).sum()) for order, moments in found.items()}
-    best = [order for order in ORDERS if counts[order] == max(counts.values())]
+    best = [order for order in DATE_ORDERS if counts[order] == max(counts.values())]
     return {order: found[order] for order in best if order != "ymd" or len(best) == 1}
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table import dates, limits, numerals, spelling
+from encina.table import limits, spelling
+from encina.table.inference import dates, numerals
 
 Row = Sequence[str | None]
 
@@ -30,15 +31,22 @@ def _filled(row: Row) -> dict[int, str]:
     return {column: cell.strip() for column, cell in enumerate(row) if cell and cell.strip()}
 
 
-def header_position(head: Sequence[Row], chosen: int | None, where: str) -> int:
+def is_one_column_of_decimals(head: Sequence[Sequence[str]]) -> bool:
+    """A lone name over rows such as 7,5 heads one column, which the comma has cut in two."""
+    first, *rows = [row for row in head if row] or [[]]
+    cut = [",".join(row) for row in rows if len(row) > 1]
+    return len(first) == 1 and bool(cut) and all(map(numerals.looks_like_number, cut))
+
+
+def position(head: Sequence[Row], chosen: int | None, where: str) -> int:
     """Which of a sheet's first rows holds the column names, counting from zero."""
     lines = [_Line(i, cells) for i, row in enumerate(head) if (cells := _filled(row))]
     if not lines:
         raise EncinaError(_("{name} is empty.").format(name=where))
     if chosen is not None:
         if not any(line.position == chosen - 1 for line in lines):
-            message = _("Row {row} of {name} is empty or does not exist. Check --header-row.")
-            raise EncinaError(message.format(row=chosen, name=where))
+            message = _("Row {row} of {name} is empty or does not exist. Check {option}.")
+            raise EncinaError(message, row=chosen, name=where, option=Option("header_row"))
         return chosen - 1
     used, numeric = _body_columns(lines)
     at = _first_heading(lines, used, numeric)
@@ -46,11 +54,13 @@ def header_position(head: Sequence[Row], chosen: int | None, where: str) -> int:
     _refuse_headless(lines[at], lines[at + 1 :], numeric, where)
     if at:
         message = ngettext(
-            "Skipped {count} line above the header, which is row {row}. See --header-row.",
-            "Skipped {count} lines above the header, which is row {row}. See --header-row.",
+            "Skipped {count} line above the header, which is row {row}. See {option}.",
+            "Skipped {count} lines above the header, which is row {row}. See {option}.",
             at,
         )
-        note(message.format(count=whole(at), row=lines[at].position + 1))
+        note(
+            message.format(count=whole(at), row=lines[at].position + 1, option=Option("header_row"))
+        )
     return lines[at].position
 
 
@@ -120,9 +130,15 @@ def _refuse_stacked(
         return
     message = _(
         "The header of {name} is stacked over rows {first} and {last}. "
-        "Put one name above each column, or choose one row with --header-row {last}."
+        "Put one name above each column, or choose one row with {fix}."
     )
-    raise EncinaError(message.format(name=where, first=first.position + 1, last=last.position + 1))
+    raise EncinaError(
+        message,
+        name=where,
+        first=first.position + 1,
+        last=last.position + 1,
+        fix=Option("header_row", last.position + 1),
+    )
 
 
 def _refuse_headless(header: _Line, body: list[_Line], numeric: set[int], where: str) -> None:
@@ -138,9 +154,14 @@ def _refuse_headless(header: _Line, body: list[_Line], numeric: set[int], where:
     if recurs or measured or not words:
         message = _(
             "Row {row} of {name} looks like data, not column names. "
-            "Add a row of names above it, or use it anyway with --header-row {row}."
+            "Add a row of names above it, or use it anyway with {fix}."
         )
-        raise EncinaError(message.format(row=header.position + 1, name=where))
+        raise EncinaError(
+            message,
+            row=header.position + 1,
+            name=where,
+            fix=Option("header_row", header.position + 1),
+        )
 
 
 def named(body: pl.DataFrame, header: Row) -> tuple[pl.DataFrame, list[str], list[int]]:

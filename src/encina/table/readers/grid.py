@@ -9,9 +9,9 @@ import polars as pl
 from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
-from encina.table import cells, matching, numerals, values
-from encina.table.frames import Source, Typed
-from encina.table.notation import Clues, Settler, glance
+from encina.table.frames import ColumnStore, Inferred
+from encina.table.inference import cells, matching, numerals, values
+from encina.table.inference.notation import Clues, Settler, glance
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Grid:
     original: Callable[[], pl.DataFrame] | None = None
 
 
-class Sheet(Source):
+class GridStore(ColumnStore):
     def __init__(self, grid: Grid, reading: Reading) -> None:
         super().__init__(grid.data.columns, grid.data.height, grid.data.to_series)
         self.headings = tuple(grid.headings)
@@ -45,23 +45,23 @@ class Sheet(Source):
     def decimal_mark(self) -> str | None:
         return self._clues.mark
 
-    def column(self, name: str, categorical: bool) -> Typed:
+    def column(self, name: str, categorical: bool) -> Inferred:
         series = self.values(name)
         if series.dtype == pl.String:
             return cells.typed(name, series, self._clues, categorical)
         column = super().column(name, categorical).column
         if self._grid.mark and series.dtype.is_float():
             column = replace(column, notation=f"{self._grid.mark}{self.separator}")
-        return Typed(column)
+        return Inferred(column)
 
-    def column_like(self, name: str, feature: Feature) -> Typed:
+    def column_like(self, name: str, feature: Feature) -> Inferred:
         series = self.values(name)
         if series.dtype != pl.String and feature.dtype is DType.TEXT:
             series = self.frame()[name]
         if series.dtype == pl.String:
             return cells.like(series, feature, self._clues)
         column = values.column_of(feature.name, series)
-        return Typed(matching.conform(column, feature, loose=feature.loose))
+        return Inferred(matching.conform(column, feature, loose=feature.loose))
 
     def frame(self) -> pl.DataFrame:
         if self._original is None:

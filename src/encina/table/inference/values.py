@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.schema import DType
 from encina.runtime.language import _
 from encina.table import building
@@ -176,7 +176,7 @@ def _of_objects(name: str, values: Sequence[Any]) -> Column:
 
 
 def _of_distinct(name: str, codes: NDArray[Any], distinct: list[Any]) -> Column:
-    """The Python types of a column's distinct values decide its kind. A mixture is text."""
+    """The Python types of a column's distinct values decide its dtype. A mixture is text."""
     if set(map(type, distinct)) == {str}:
         return building.of_labels(name, codes, distinct)
     distinct = [plain(value) for value in distinct]
@@ -233,9 +233,5 @@ def _text(value: object) -> str | None:
 
 
 def _nested(name: str) -> EncinaError:
-    return EncinaError(
-        _(
-            "The cells of {column} hold lists or records, not single values. "
-            "Leave it out with --ignore."
-        ).format(column=name)
-    )
+    message = _("The cells of {column} hold lists or records, not single values. Add {fix}.")
+    return EncinaError(message, column=name, fix=Option("ignore", [name]))

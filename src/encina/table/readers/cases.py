@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table import numerals
-from encina.table.layout import is_value
-from encina.table.notation import mostly
+from encina.table.inference import numerals
+from encina.table.inference.notation import mostly
+from encina.table.readers.header import is_value
 from encina.table.spelling import means_blank, quoted, some
 
 _LONGEST_FOOT = 20
@@ -27,7 +27,7 @@ _FOOTNOTE = re.compile(
 _LABEL_COLUMNS, _LABEL_CELLS = 20, 1_000_000
 
 
-def data_rows(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
+def mask(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
     """Which rows to keep. What is left out, or kept though it looks like a total, is said."""
     empty = _empty(body)
     keep = ~empty & ~_repeats_header(body, headings)

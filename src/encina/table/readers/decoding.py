@@ -1,0 +1,58 @@
+"""A text file's bytes as UTF-8."""
+
+import codecs
+import re
+
+from charset_normalizer import from_bytes
+
+from encina.errors import EncinaError, Option
+from encina.runtime.language import _
+
+_BINARY = re.compile(rb"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
+
+
+def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
+    """`data` itself where it needs no change."""
+    encoding = encoding or _detected(data, name)
+    if encoding != "utf_8":
+        data = _decoded(data, encoding, name).encode(errors="replace")
+    if _BINARY.search(data, 0, 1 << 16):
+        raise _not_text(name)
+    return data.removesuffix(b"\x1a")
+
+
+def _detected(data: bytes, name: str) -> str:
+    # Names and codes are not prose: judge by what decodes, and not by how messy it looks.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise _not_text(name)
+    return match.encoding
+
+
+def _decoded(data: bytes, encoding: str, name: str) -> str:
+    try:
+        return codecs.decode(data, encoding)
+    except UnicodeError as error:
+        message = _(
+            "Line {line} of {name} is not {encoding} text. "
+            "Save the file again as UTF-8, or name its encoding with {option}."
+        )
+        line = data[: getattr(error, "start", 0)].count(b"\n") + 1
+        raise EncinaError(
+            message, line=line, name=name, encoding=encoding, option=Option("encoding")
+        ) from error
+
+
+def _not_text(name: str) -> EncinaError:
+    message = _(
+        "{name} is not a table that Encina reads. "
+        "Save it as CSV, xlsx or Parquet; if it is text, name its encoding with {option}."
+    )
+    return EncinaError(message, name=name, option=Option("encoding"))

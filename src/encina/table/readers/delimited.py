@@ -1,0 +1,225 @@
+"""CSV and its relatives. Polars reads the cells, once any irregular text has been rewritten."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+from clevercsv import Detector
+
+from encina.errors import EncinaError, Option
+from encina.options import Reading
+from encina.runtime.language import _, ngettext, whole
+from encina.runtime.notices import note
+from encina.table import limits
+from encina.table.readers import cases, decoding, header
+from encina.table.readers.grid import Grid
+
+# From this many bytes it pays to have Polars parse plain numbers as it reads.
+LARGE = 1 << 20
+
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_WHOLE = re.compile(r"(-?(0|[1-9][0-9]{0,14}))?")
+_END = "\x00end"
+
+Records = Iterator[tuple[int, list[str]]]  # each with the number of its last line
+Schema = dict[int, type[pl.DataType]]
+
+csv.field_size_limit(2**31 - 1)
+
+
+def read(raw: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
+    data = decoding.as_utf8(raw, name, reading.encoding)
+    start = data[:4096].decode("utf-8-sig", "ignore")
+    declared = _SEPARATOR_LINE.match(start)
+    separator = reading.separator or (declared[1] if declared else _detected(start))
+    padded = f'{separator} "' in start
+    wanted = max(header.HEAD_ROWS, (reading.header_row or 0) + 1)
+    first = list(islice(_records(data, name, separator, padded), wanted))
+    head = [[] if declared and line == 1 else row for line, row in first]
+    if separator == "," and not reading.separator and header.is_one_column_of_decimals(head):
+        return read(raw, name, path, replace(reading, separator=";"), echo)
+    limits.check_columns(max((sum(map(bool, row)) for row in head), default=0))
+    at = header.position(head, reading.header_row, name)
+    rows = _Rows(path if path and data is raw else data, separator, first[at][0], len(head[at]))
+    body, mark = None, None
+    if not padded and not re.search("\r[^\n]", start):
+        if len(data) > LARGE and not echo:
+            body, mark = rows.with_numbers(head[at + 1 :], reading.decimal)
+        body = rows.parse() if body is None else body
+    if body is None or (short := rows.short_lines(body)) is None:
+        records = islice(_records(data, name, separator, padded), at + 1, None)
+        rows, short = rows.rewritten(records, name)
+        body, mark = rows.texts(name), None
+    _note_short(short)
+    body, headings, kept = header.named(body, head[at])
+    keep = cases.mask(body, headings)
+    names = body.columns
+
+    def original() -> pl.DataFrame:
+        cells = rows.texts(name, len(keep))[:, kept]
+        return cells.rename(dict(zip(cells.columns, names, strict=True))).filter(keep)
+
+    parsed = any(dtype != pl.String for dtype in body.dtypes)
+    body = body if keep.all() else body.filter(keep)
+    return Grid(body, headings, separator, mark, original=original if parsed else None)
+
+
+def _detected(start: str) -> str:
+    dialect = Detector().detect(start.replace("\x00", ""), delimiters=",;\t|")
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(data: bytes, name: str, separator: str, padded: bool) -> Records:
+    """Python's forgiving parser: a stray quote stays, and an open one is refused."""
+    held: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in chain(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), [_END]):
+            held.append(line)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded)
+    for row in reader:
+        if held == [_END]:
+            return
+        try:
+            if len(held) > 1:
+                list(csv.reader(held, delimiter=separator, skipinitialspace=padded, strict=True))
+        except csv.Error as error:
+            message = _(
+                'Line {line} of {name} opens a quote (") that is not closed. Remove or close it.'
+            )
+            line = whole(reader.line_num - len(held) + 1)
+            raise EncinaError(message, line=line, name=name) from error
+        held.clear()
+        yield reader.line_num, row
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The lines under the header."""
+
+    source: Path | bytes  # in UTF-8
+    separator: str
+    lines_above: int
+    width: int
+
+    def parse(self, schema: Schema | None = None, mark: str | None = None) -> pl.DataFrame | None:
+        """None if the text is too irregular for Polars, or a cell does not fit `schema`."""
+        try:
+            return pl.read_csv(
+                self.source,
+                has_header=False,
+                separator=self.separator,
+                skip_lines=self.lines_above,
+                schema={str(i): (schema or {}).get(i, pl.String) for i in range(self.width)},
+                decimal_comma=mark == ",",
+                null_values="",
+                missing_columns="insert",
+                raise_if_empty=False,
+                glob=False,
+            )
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+
+    def texts(self, name: str, height: int | None = None) -> pl.DataFrame:
+        cells = self.parse()
+        if cells is None or height not in (None, cells.height):
+            raise EncinaError(_("{name} changed while it was being read."), name=name)
+        return cells
+
+    def with_numbers(
+        self, first_rows: list[list[str]], chosen_mark: str | None
+    ) -> tuple[pl.DataFrame | None, str | None]:
+        """The rows with their plain numbers already parsed, and the decimal mark of those.
+
+        The first rows only propose the columns. If a later cell is anything but a plain number
+        this gives up, so the whole column still decides.
+        """
+        columns = list(zip(*(row for row in first_rows if len(row) == self.width), strict=True))
+        floats, mark = _decimal_columns(columns, chosen_mark)
+        schema: Schema = dict.fromkeys(floats, pl.Float64)
+        integers = [i for i, c in enumerate(columns) if any(c) and all(map(_WHOLE.fullmatch, c))]
+        # Parsing would hide a late 08001. One search of the file pays off for many columns.
+        if 2 * len(integers) > self.width and not self._has_leading_zero():
+            schema.update(dict.fromkeys(integers, pl.Int64))
+        body = self.parse(schema, mark) if schema else None
+        # A cell that says NaN is a word, to be reported like any other.
+        if body is None or (floats and any(body.select(pl.nth(floats).is_nan().any()).row(0))):
+            return None, None
+        return body, mark
+
+    def _lines(self) -> pl.LazyFrame:
+        return pl.scan_lines(self.source, name="text", glob=False).slice(self.lines_above)
+
+    def _has_leading_zero(self) -> bool:
+        edge = rf"\x{ord(self.separator):02x}"
+        code = pl.first().str.contains(rf'(?:^|{edge})[" ]?0[0-9]+(?:{edge}|[" \r]|$)')
+        return bool(self._lines().select(code.any()).collect().item())
+
+    def short_lines(self, body: pl.DataFrame) -> list[int] | None:
+        """The lines that Polars filled out with blanks. None if a cell runs over several lines."""
+        if not body[:, -1].has_nulls():
+            return []
+        lines = self._lines().collect().with_row_index("line", self.lines_above + 1)
+        if lines.height != body.height:
+            return None
+        cells = pl.col("text").str.replace_all('"[^"]*"', "x")
+        count = cells.str.count_matches(self.separator, literal=True) + 1
+        filled = cells.str.strip_chars(self.separator) != ""
+        suspects = lines.filter(body[:, -1].is_null())
+        return suspects.filter(count.is_between(2, self.width - 1) & filled)["line"].to_list()
+
+    def rewritten(self, records: Records, name: str) -> tuple["_Rows", list[int]]:
+        """The same rows, well quoted and of one width; and the lines that were short."""
+        text, short = io.StringIO(), []
+        writer = csv.writer(text, delimiter=self.separator, quoting=csv.QUOTE_ALL)
+        for line, row in records:
+            if "".join(row[self.width :]).strip():
+                raise self._too_long(line, len(row), name)
+            if 1 < len(row) < self.width and any(row):
+                short.append(line)
+            writer.writerow((row + [""] * (self.width - len(row)))[: self.width])
+        return replace(self, source=text.getvalue().encode(), lines_above=0), short
+
+    def _too_long(self, line: int, found: int, name: str) -> EncinaError:
+        message = _(
+            "Line {line} of {name} has {found} cells and the header has {expected}. "
+            "Put quotes round any cell that holds {mark}, or check {separator} and {header_row}."
+        )
+        counts = {"line": whole(line), "found": whole(found), "expected": whole(self.width)}
+        options = {option: Option(option) for option in ("separator", "header_row")}
+        return EncinaError(message, name=name, mark=repr(self.separator), **counts, **options)
+
+
+def _decimal_columns(
+    columns: list[tuple[str, ...]], chosen_mark: str | None
+) -> tuple[list[int], str | None]:
+    """The columns of plain decimals in which some value, unlike 1.234, proves the mark."""
+    for mark in chosen_mark or ".,":
+        point = re.escape(mark)
+        plain = re.compile(rf"(-?[0-9]{{1,15}}({point}[0-9]+)?([eE][-+]?[0-9]+)?)?")
+        telling = re.compile(rf"-?(?![1-9][0-9]{{0,2}}{point}[0-9]{{3}}$)[0-9]+{point}")
+        if found := [
+            i
+            for i, cells in enumerate(columns)
+            if any(map(telling.match, cells)) and all(map(plain.fullmatch, cells))
+        ]:
+            return found, mark
+    return [], None
+
+
+def _note_short(lines: list[int]) -> None:
+    if lines:
+        message = ngettext(
+            "Line {line} has fewer cells than the header; the missing ones are blank.",
+            "{count} lines have fewer cells than the header, from line {line}; "
+            "the missing ones are blank.",
+            len(lines),
+        )
+        note(message.format(count=whole(len(lines)), line=whole(lines[0])))

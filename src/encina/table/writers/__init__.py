@@ -1,0 +1,1 @@
+"""Results beside the user's own columns, as CSV, xlsx or Parquet."""
