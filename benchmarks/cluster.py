@@ -52,10 +52,11 @@ def parquet_folder(rows):
 
 
 def grow(source, **options):
-    from encina import Tree, distributed
+    from encina import Tree
     from encina.options import Options, Reading
+    from encina.sources import OnCluster
 
-    return Tree(distributed.fit(source, Reading(), Options(target="y", **options)))
+    return Tree(OnCluster(source, Reading()).fit(Options(target="y", **options)))
 
 
 @contextmanager

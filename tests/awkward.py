@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from encina import table
-from encina.learn.fit import fit
 from encina.options import Options
 from encina.predict.routing import route
+from encina.sources import InMemory
 
 NUMBER = 'R&D <5% "net"'
 TEXT = "it's\\\na name; --"
@@ -59,7 +59,7 @@ def grown(seed, rows=120, **options):
 
 def grow(source, **options):
     options = {"target": "y", "prune": False, "assess": False, **options}
-    return fit(table.read(source), Options(**options))
+    return InMemory(table.read(source)).fit(Options(**options))
 
 
 def trials(model, training, seed):

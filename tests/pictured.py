@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from encina.learn.fit import fit
 from encina.options import Options
+from encina.sources import InMemory
 from encina.table import read
 
 AWKWARD_COLUMN = 'R&D <5% "net"'
@@ -14,7 +14,7 @@ HOSTILE = ("</script><script>alert(1)</script>", '<img src=x onerror="alert(2)">
 
 
 def grown(columns, target="y", **options):
-    return fit(read(columns), Options(target=target, **options))
+    return InMemory(read(columns)).fit(Options(target=target, **options))
 
 
 def textbook(columns, **options):

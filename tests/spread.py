@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from encina import distributed, table
-from encina.learn.fit import fit
+from encina import table
 from encina.options import Options, Reading
+from encina.sources import InMemory, OnCluster
 
 
 def few_values(rows=3000, seed=0):
@@ -53,11 +53,11 @@ def written(frame, folder, files=3, suffix="parquet"):
 
 
 def on_cluster(source, **options):
-    return distributed.fit(source, Reading(), Options(**options))
+    return OnCluster(source, Reading()).fit(Options(**options))
 
 
 def in_memory(source, **options):
-    return fit(table.read(source), Options(**options))
+    return InMemory(table.read(source)).fit(Options(**options))
 
 
 def assert_same_tree(model, expected):
@@ -68,5 +68,6 @@ def assert_same_tree(model, expected):
     assert np.array_equal(model.counts, expected.counts)
     assert np.array_equal(model.nodes["rows"], expected.nodes["rows"])
     assert model.estimates == pytest.approx(expected.estimates, rel=1e-12)
-    for field in ("weight", "cost", "gain"):
+    for field in ("weight", "cost"):
         assert model.nodes[field] == pytest.approx(expected.nodes[field], rel=1e-5, abs=1e-5)
+    assert model.splits["gain"] == pytest.approx(expected.splits["gain"], rel=1e-5, abs=1e-5)

@@ -1,29 +1,15 @@
 import csv
-import math
-from collections import Counter, defaultdict
 
 import pytest
 import simulate_examples
 
-from encina import examples, grow
+from encina import examples, grow, rank
 from encina.errors import EncinaError
 
 
 def rows_of(name):
     with examples.find(name).path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def entropy(labels):
-    shares = [count / len(labels) for count in Counter(labels).values()]
-    return -sum(share * math.log2(share) for share in shares)
-
-
-def gain(labels, answers):
-    groups = defaultdict(list)
-    for label, answer in zip(labels, answers, strict=True):
-        groups[answer].append(label)
-    return entropy(labels) - sum(len(g) * entropy(g) for g in groups.values()) / len(labels)
 
 
 def test_the_simulated_files_are_what_the_script_writes():
@@ -36,29 +22,29 @@ def test_the_simulated_files_are_what_the_script_writes():
 
 
 def test_the_ten_rows_give_the_textbook_gains():
-    rows = rows_of("lesson")
-    labels = [row["resultado"] for row in rows]
-    assert Counter(labels) == {"aprueba": 6, "suspende": 4}
-    assert round(gain(labels, [row["prácticas"] for row in rows]), 3) == 0.610
-    assert round(gain(labels, [row["asistencia"] for row in rows]), 3) == 0.125
+    ranking = rank("example:lesson")
+    assert round(ranking.entropy, 3) == 0.971
+    gains = {question.column: round(question.gain, 3) for question in ranking}
+    assert gains == {"prácticas": 0.610, "asistencia": 0.125}
 
 
 def test_bikes_has_131_busy_days_and_temperature_beats_weather():
-    rows = rows_of("bikes")
-    busy = [int(row["hires"]) >= 300 for row in rows]
-    weather = [row["weather"] for row in rows]
-    assert (len(rows), sum(busy)) == (365, 131)
-    assert list(rows[0]) == ["hires", "weather", "temp_c"]
-    assert set(weather) == {"sunny", "cloudy", "rainy"}
-    assert gain(busy, [float(row["temp_c"]) >= 12 for row in rows]) > gain(busy, weather) > 0.05
+    ranking = rank("example:bikes", ask=["weather", "temp_c>=12"])
+    assert [ranking.to_dict()[key] for key in ("classes", "counts")] == [
+        ["quiet", "busy"],
+        [234, 131],
+    ]
+    temperature, weather = ranking
+    assert (temperature.column, len(weather.groups)) == ("temp_c", 3)
+    assert temperature.gain > weather.gain > 0.05
 
 
 def test_students_has_codes_blanks_and_an_imperfect_signal():
-    rows = rows_of("students")
-    labels = [row["resultado"] for row in rows]
-    assert len({row["código"] for row in rows}) == len(rows) == 360
-    assert 0 < sum("" in row.values() for row in rows) < 36
-    assert 0.1 < gain(labels, [float(row["nota_parcial"]) >= 5 for row in rows]) < 0.5
+    ranking = rank("example:students")
+    assert (ranking.rows, [entry.column for entry in ranking.set_aside]) == (360, ["código"])
+    assert 0 < sum("" in row.values() for row in rows_of("students")) < 36
+    assert ranking[0].column == "nota_parcial"
+    assert 0.1 < ranking[0].gain < 0.5
 
 
 def test_students_grows_a_small_tree_that_beats_the_baseline():

@@ -122,8 +122,8 @@ def test_mistakes_are_refused_by_name(client, tmp_path):
     folder = written(continuous(60), tmp_path / "table")
     for source, options, message in [
         (tmp_path / "missing", {}, "There is no file"),
-        ("-", {}, "--scheduler needs files"),
-        (folder, {"search": True}, "--search"),
+        ("-", {}, "scheduler needs files"),
+        (folder, {"search": True}, "search needs all the rows"),
         (folder, {"target": "yy"}, 'Did you mean "y"'),
         (folder, {"weight": "a"}, "not negative"),
     ]:

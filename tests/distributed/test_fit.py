@@ -5,10 +5,11 @@ import pytest
 from spread import assert_same_tree, continuous, few_values, in_memory, on_cluster, written
 
 from encina import table
-from encina.distributed import levels, pieces
+from encina.distributed import cluster_backend, pieces
 from encina.model import saved
 from encina.model.diagnostics import SetAside, Why
-from encina.predict.routing import evaluate, route
+from encina.predict.routing import route
+from encina.predict.scoring import evaluate
 from encina.views.html.report import tree_page
 
 pytestmark = pytest.mark.usefixtures("client")
@@ -56,8 +57,8 @@ def test_few_values_give_the_tree_grown_in_memory(folder, options):
 
 @pytest.mark.parametrize("options", [GRADE, AMOUNT | {"weight": "weight", "min_samples_leaf": 5}])
 def test_small_branches_finished_on_one_worker_are_the_same(folder, options, monkeypatch):
-    monkeypatch.setattr(levels, "MOST_SUMS", 5000)
-    monkeypatch.setattr(levels.subtrees, "BUNDLE_CELLS", 3000)
+    monkeypatch.setattr(cluster_backend, "MOST_SUMS", 5000)
+    monkeypatch.setattr(cluster_backend.subtrees, "BUNDLE_CELLS", 3000)
     assert_same_tree(on_cluster(folder, **options), in_memory(folder, **options))
 
 

@@ -1,7 +1,7 @@
 import json
-from dataclasses import asdict
 
 import dask.dataframe as dd
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
@@ -9,10 +9,10 @@ from spread import assert_same_tree, continuous, few_values, in_memory, written
 
 import encina
 from encina import distributed, table
-from encina.learn.ranker import rank
 from encina.options import Options, Reading
 from encina.predict.predictor import Predictor
-from encina.predict.routing import evaluate
+from encina.predict.scoring import evaluate
+from encina.sources import InMemory, OnCluster
 
 pytestmark = pytest.mark.usefixtures("client")
 
@@ -28,7 +28,7 @@ def model(folder):
 
 
 def rounded(record):
-    return json.loads(json.dumps(asdict(record)), parse_float=lambda text: f"{float(text):.7g}")
+    return json.loads(msgspec.json.encode(record), parse_float=lambda text: f"{float(text):.7g}")
 
 
 @pytest.mark.parametrize(
@@ -42,18 +42,20 @@ def rounded(record):
     ],
 )
 def test_few_values_rank_as_in_memory(folder, options, asked):
-    ranked = distributed.rank(folder, Reading(), Options(**options), **asked)
-    assert rounded(ranked) == rounded(rank(table.read(folder), Options(**options), **asked))
+    ranked = OnCluster(folder, Reading()).rank(Options(**options), **asked)
+    assert rounded(ranked) == rounded(
+        InMemory(table.read(folder)).rank(Options(**options), **asked)
+    )
 
 
 def test_a_threshold_that_the_user_gives_is_exact_on_a_binned_column(tmp_path):
     frame, options, ask = continuous(9000), Options(target="y"), ["a>=0.123", "b>-0.4"]
-    ranked = distributed.rank(written(frame, tmp_path), Reading(), options, ask)
-    expected = rank(table.read(frame), options, ask)
+    ranked = OnCluster(written(frame, tmp_path), Reading()).rank(options, ask)
+    expected = InMemory(table.read(frame)).rank(options, ask)
     assert [one.groups for one in ranked.questions] == [one.groups for one in expected.questions]
     assert ranked.questions[0].threshold == 0.123
     assert ranked.binned == ()
-    assert distributed.rank(tmp_path, Reading(), options).binned == ("a", "b", "c")
+    assert OnCluster(tmp_path, Reading()).rank(options).binned == ("a", "b", "c")
 
 
 @pytest.mark.parametrize("target", ["grade", "amount"])

@@ -6,10 +6,9 @@ import pytest
 from sklearn.datasets import make_classification, make_regression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from encina.learn.fit import fit
-from encina.learn.ranker import rank
 from encina.options import Options
 from encina.predict.routing import route
+from encina.sources import InMemory
 from encina.table import read
 
 TARGETS = [
@@ -56,7 +55,7 @@ def test_every_node_asks_a_best_question(seed, classes, criterion, weighted):
     columns, answers, weights, table, options = problem(
         seed, classes, criterion, weighted, 90, min_samples_leaf=min_leaf, multiway=multiway
     )
-    model = fit(table, options)
+    model = InMemory(table).fit(options)
     at = rows_at_nodes(model, table)
     for node, rows in enumerate(at):
         assert len(rows) == model.rows(node)
@@ -77,7 +76,7 @@ def test_skipping_blocks_loses_nothing_in_any_column(seed, classes, criterion, w
     columns, answers, weights, table, options = problem(
         seed + 50, classes, criterion, weighted, 400, min_samples_leaf=min_leaf
     )
-    questions = rank(table, options).questions
+    questions = InMemory(table).rank(options).questions
     assert len(questions) == len(columns)
     for scored in questions:
         alone = {scored.column: columns[scored.column]}
@@ -91,7 +90,7 @@ def test_many_categories_are_exact_for_two_classes_and_close_for_more(seed, clas
     criterion = "entropy" if classes else "variance"
     columns, answers, weights, table, options = problem(seed, classes, criterion, False, 70, 11)
     best = oracle.best_gain({"text": columns["text"]}, range(70), answers, weights, criterion)
-    found = next(q.gain for q in rank(table, options).questions if q.column == "text")
+    found = next(q.gain for q in InMemory(table).rank(options).questions if q.column == "text")
     assert least_share * best - 1e-9 <= found <= best + 1e-9
 
 
@@ -106,8 +105,10 @@ def test_gain_ratio_divides_each_columns_best_gain_by_its_split_information(seed
         groups = max(ways, key=lambda groups: oracle.gain(groups, answers, weights, "entropy"))
         information = oracle.cost(range(len(groups)), list(map(len, groups)), "entropy") / 80
         ratios[name] = oracle.gain(groups, answers, weights, "entropy") / information
-    assert {q.column: q.score for q in rank(table, options).questions} == pytest.approx(ratios)
-    assert fit(table, options).split(0).column == max(ratios, key=ratios.get)
+    assert {q.column: q.score for q in InMemory(table).rank(options).questions} == pytest.approx(
+        ratios
+    )
+    assert InMemory(table).fit(options).split(0).column == max(ratios, key=ratios.get)
 
 
 def same_groups(ours, theirs):
@@ -131,4 +132,4 @@ def test_rows_are_divided_as_scikit_learn_divides_them(classes, criterion, weigh
     table = read({**{f"x{i}": x[:, i] for i in range(8)}, "y": y, "w": weights})
     criterion = criterion if classes else "entropy"
     options = Options("y", weight="w", criterion=criterion, prune=False, assess=False, **limits)
-    assert same_groups(route(fit(table, options), table), peer.fit(x, y, weights).apply(x))
+    assert same_groups(route(InMemory(table).fit(options), table), peer.fit(x, y, weights).apply(x))

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
+from encina.kernels.criteria import TwoClasses
 from encina.kernels.encoding import sort_by
 from encina.kernels.thresholds import threshold_between
-from encina.learn.features import numeric_info
-from encina.learn.sorted_index import counted_classes, encode
+from encina.learn.encoding import numeric_info
+from encina.learn.sorted_index import presort
 from encina.runtime.threads import ThreadPool
 
 
@@ -21,8 +22,8 @@ def test_rows_are_sorted_by_every_bit_of_their_values(layout):
             random.normal(size=rows) * 10.0 ** random.integers(-300, 300, rows),
         ]
     ).copy(layout)
-    outcome = counted_classes(random.integers(0, 2, rows, np.int32), 2, False)
-    sample = encode(matrix, numeric_info(4), outcome, ThreadPool())
+    outcome = TwoClasses(random.integers(0, 2, rows, np.int32), np.empty(0), 2, False)
+    sample = presort(matrix, numeric_info(4), outcome, ThreadPool())
     for values, column, line in zip(matrix.T, sample.columns.info, sample.order[1:], strict=True):
         assert np.array_equal(line >> 1, np.argsort(values, stable=True))
         assert np.array_equal(line & 1, outcome.labels[line >> 1])

@@ -6,8 +6,8 @@ import oracle
 import pytest
 
 import encina
-from encina.learn import growth, pruning
-from encina.learn.dataset import pose
+from encina.learn import pruning
+from encina.learn.memory import prepare
 from encina.options import Options
 from encina.runtime.threads import ThreadPool
 from encina.table import read
@@ -17,8 +17,8 @@ def small_tree(seed):
     random = np.random.default_rng(seed)
     columns = oracle.random_columns(random, 120, categories=3)
     table = read({**columns, "y": oracle.random_answers(random, columns, 3)})
-    problem = pose(table, Options("y", multiway=True, max_leaf_nodes=12), ThreadPool())
-    return growth.grow(problem.sample, problem.rules(wary=False), ThreadPool()).cut()
+    data = prepare(table, Options("y", multiway=True, max_leaf_nodes=12), ThreadPool())
+    return pruning.cut(data.grow(data.dataset.params(penalized=False), {}))
 
 
 def prunings(nodes, index=0):
@@ -41,12 +41,12 @@ def test_pruning_finds_the_best_of_all_subtrees(seed):
     prices = np.geomspace(0.3, 100, 25)
     levels = pruning.closing_levels(tree, costs, prices, keep_first=False)
     for level, price in enumerate(prices):
-        pruned = tree.cut(levels > level)
+        pruned = pruning.cut(tree, levels > level)
         least = min(cost + price * leaves for leaves, cost in ways)
-        assert cost_of(pruned) + price * pruned.leaves == pytest.approx(least)
+        assert cost_of(pruned) + price * pruned.n_leaves == pytest.approx(least)
     for most in range(1, 13):
         pruned = pruning.within(tree, costs, most)
-        assert pruned.leaves <= most
+        assert pruned.n_leaves <= most
         assert cost_of(pruned) == pytest.approx(min(c for leaves, c in ways if leaves <= most))
 
 

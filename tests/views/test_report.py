@@ -8,12 +8,12 @@ import pictured
 import pytest
 from pictured import grown, pupils, textbook, tutors_tree
 
-from encina.learn.ranker import rank
 from encina.model.diagnostics import DepthCurve, Diagnostics
 from encina.model.schema import DType
 from encina.model.statistics import Metrics, Sweep
 from encina.options import Options
 from encina.runtime.language import speaking
+from encina.sources import InMemory
 from encina.table import read
 from encina.views.html.report import ranking_fragment, ranking_page, tree_page
 from encina.views.summaries.comparison import threshold_sections
@@ -57,7 +57,7 @@ def test_the_evidence_follows_the_summary():
 
 
 def test_no_individual_appears():
-    ranked = rank(read(pupils()), Options(target="final<10"))
+    ranked = InMemory(read(pupils())).rank(Options(target="final<10"))
     assert "Pupil-" not in tree_page(tutors_tree()) + ranking_page(ranked)
 
 
@@ -163,7 +163,7 @@ def test_the_report_in_spanish():
 
 
 def test_a_ranking_shows_the_lessons_gains():
-    ranked = rank(read("example:lesson"), Options())
+    ranked = InMemory(read("example:lesson")).rank(Options())
     page = ranking_page(ranked)
     for shown in (words(page, "ranking"), words(ranking_fragment(ranked))):
         assert re.search(r"★ prácticas.* 0\.610 .*asistencia.* 0\.125", shown)
@@ -171,7 +171,7 @@ def test_a_ranking_shows_the_lessons_gains():
 
 
 def test_a_notebook_fragment_styles_only_itself():
-    fragment = ranking_fragment(rank(read("example:bikes"), Options()))
+    fragment = ranking_fragment(InMemory(read("example:bikes")).rank(Options()))
     style = re.sub(r"/\*.*?\*/", "", re.search("<style>(.*)</style>", fragment, re.DOTALL)[1])
     selectors = [part for rule in re.findall(r"([^{}]+)\{", style) for part in rule.split(",")]
     assert selectors

@@ -5,10 +5,10 @@ import pytest
 from browser import DESKTOP, PHONE, overlaps, scrolls_sideways
 from pictured import HOSTILE, grown, pupils, tutors_tree
 
-from encina.learn.ranker import rank
 from encina.options import Options
 from encina.predict.routing import route
 from encina.runtime.language import speaking
+from encina.sources import InMemory
 from encina.table import read
 from encina.views.html.report import ranking_fragment, ranking_page, tree_page
 from encina.views.summaries.wording import answer_text, question_text, support_text
@@ -129,7 +129,7 @@ def test_the_content_is_there_without_javascript(visit):
 @pytest.mark.parametrize("multiway", [False, True])
 def test_hostile_names_stay_text(visit, multiway):
     columns, target = pictured.hostile_columns(), HOSTILE[2]
-    ranked = rank(read(columns), Options(target=target, multiway=multiway))
+    ranked = InMemory(read(columns)).rank(Options(target=target, multiway=multiway))
     model = grown(columns, target, multiway=multiway, flag=HOSTILE[0])
     fragment = f'<!DOCTYPE html><meta charset="utf-8">{ranking_fragment(ranked)}'
     for html in (fragment, ranking_page(ranked), tree_page(model)):
@@ -145,7 +145,9 @@ def test_hostile_names_stay_text(visit, multiway):
 
 
 def test_a_ranking_fits_a_phone(visit):
-    page = visit(ranking_page(rank(read(pupils()), Options(target="final<10"))), size=PHONE)
+    page = visit(
+        ranking_page(InMemory(read(pupils())).rank(Options(target="final<10"))), size=PHONE
+    )
     assert page.locator("#thresholds svg").count() == 2
     assert not scrolls_sideways(page)
     assert pictured.spilt_text(page) == []

@@ -54,7 +54,7 @@ _MOST_ON_SCREEN = 500
 def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values: Any) -> None:
     from encina import table as tables
     from encina.runtime.notices import note
-    from encina.sources import OnCluster
+    from encina.sources import InMemory, OnCluster
     from encina.views.summaries.prediction_summary import tie_text
 
     _check_choices(output, as_json, values)
@@ -62,8 +62,8 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
         tables.check_destination(output, streams.inputs_of(tree, table))
     predictor = _predictor(tree, values["flag"], values["top"])
     with _loading_kernel(predictor), streams.opened(table, values, echo=True) as source:
-        if isinstance(source, OnCluster):
-            assert output is not None
+        if not isinstance(source, InMemory):
+            assert output is not None and isinstance(source, OnCluster)
             _predict_parts(predictor, source, output)
             return
         streams.heed_doubts(source, predictor.model)

@@ -5,6 +5,5 @@ Workers keep the rows and supply sums. What is learnt from the sums is left to `
 
 from encina.distributed.applying import evaluate, map_rows, predict_parts
 from encina.distributed.cluster import connect
-from encina.distributed.learning import fit, rank
 
-__all__ = ["connect", "evaluate", "fit", "map_rows", "predict_parts", "rank"]
+__all__ = ["connect", "evaluate", "map_rows", "predict_parts"]

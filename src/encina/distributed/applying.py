@@ -20,7 +20,7 @@ from encina.model.model import Model
 from encina.model.schema import Feature
 from encina.model.statistics import Metrics
 from encina.options import Reading
-from encina.predict import routing
+from encina.predict import scoring
 from encina.predict.drift import Seen, doubt_about, seen_in, warn
 from encina.runtime import files, language, notices
 from encina.runtime.language import _
@@ -75,11 +75,11 @@ def evaluate(model: Model, source: Any, reading: Reading) -> Metrics:
     folded = divided.fold(partial(_tally, model), _merge, _("Scoring the tree"))
     say(folded.notes)
     _heed_doubts(model, folded.value.seen, source)
-    return routing.score_of(model, folded.value.amounts)
+    return scoring.metrics_of(model, folded.value.amounts)
 
 
 def _tally(model: Model, part: Part) -> _Outcome:
-    return _Outcome(routing.tally_of(model, part.table), _seen_in(model, part.table))
+    return _Outcome(scoring.tally_of(model, part.table), _seen_in(model, part.table))
 
 
 def predict_parts(

@@ -10,7 +10,7 @@ from encina.distributed.summaries import Summary
 from encina.kernels.arrays import DECIMAL, WHOLE
 from encina.kernels.binned import find_bins
 from encina.kernels.thresholds import threshold_between
-from encina.learn.features import STYLES
+from encina.learn.encoding import STYLES
 from encina.model.schema import Feature
 from encina.table.column import Column
 

@@ -12,7 +12,7 @@ from functools import partial, reduce
 from importlib import metadata, util
 from typing import Any, TypeVar
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime import language, notices
 from encina.runtime.language import _
 from encina.runtime.threads import thread_count
@@ -29,11 +29,20 @@ _MOST_FETCHED, _MERGED_AT_ONCE = 16, 8
 def connect(address: str, workers: int | None = None) -> Iterator[None]:
     """Make the scheduler at `address` the current one. "local" starts one, with `workers`."""
     if util.find_spec("distributed") is None:
-        raise EncinaError(_('--scheduler needs Dask. Install it with: pip install "encina[dask]"'))
+        raise EncinaError(
+            _('{option} needs Dask. Install it with: pip install "encina[dask]"'),
+            option=Option("scheduler"),
+        )
     if address != "local" and workers is not None:
-        raise EncinaError(_("--jobs cannot size a cluster that is already running. Leave it out."))
+        raise EncinaError(
+            _("{option} cannot size a cluster that is already running. Leave it out."),
+            option=Option("n_jobs"),
+        )
     if not address.strip():
-        raise EncinaError(_("--scheduler needs an address such as tcp://HOST:8786, or local."))
+        raise EncinaError(
+            _("{option} needs an address such as tcp://HOST:8786, or local."),
+            option=Option("scheduler"),
+        )
     from distributed import Client
 
     with ExitStack() as stack:
@@ -47,9 +56,9 @@ def connect(address: str, workers: int | None = None) -> Iterator[None]:
         except (OSError, ValueError) as error:
             message = _(
                 "No Dask scheduler answers at {address}. "
-                "Check the address, or start one here with --scheduler local."
+                "Check the address, or start one here with {fix}."
             )
-            raise EncinaError(message.format(address=address)) from error
+            raise EncinaError(message, address=address, fix=Option("scheduler", "local")) from error
         yield
 
 

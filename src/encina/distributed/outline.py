@@ -15,7 +15,8 @@ from encina.distributed import summaries
 from encina.distributed.pieces import Divided, Folded, Part, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
-from encina.learn.expressions import read_typed
+from encina.learn.expressions import read_expression
+from encina.learn.target import no_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType
 from encina.options import Options, Reading
@@ -89,8 +90,12 @@ def survey(divided: Divided, options: Options, wanted: Collection[str]) -> Surve
     """Summarise the target, the weights, the `wanted` columns and any that may be asked about."""
     table = headings(divided)
     if options.target is None:
-        raise EncinaError(_("Say which column to answer with --target (target= in Python)."))
-    named = {read_typed(options.target, table).column, *wanted, *map(table.require, options.use)}
+        raise no_target()
+    named = {
+        read_expression(options.target, table).column,
+        *wanted,
+        *map(table.require, options.use),
+    }
     named.update([] if options.weight is None else [table.require(options.weight)])
     others = set() if options.use else set(table.names) - set(map(table.require, options.ignore))
     names = [name for name in table.names if name in named or name in others]

@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from encina import table
 from encina.distributed.cluster import Cluster, Notebook
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _, whole
@@ -151,7 +151,10 @@ class Divided:
             reader = Reader(reading, names=table.read(source._meta).names)
             return cls(Cluster(), source.to_delayed(), reader)
         if str(source) == "-" or str(source).startswith("example:"):
-            raise EncinaError(_("--scheduler needs files that the workers can open. Leave it out."))
+            raise EncinaError(
+                _("{option} needs files that the workers can open. Leave it out."),
+                option=Option("scheduler"),
+            )
         # Workers have working folders of their own.
         paths = [path.absolute() for path in table.parts(source)]
         pieces, names = _pieces_of(paths)

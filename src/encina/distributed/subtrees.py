@@ -4,23 +4,19 @@ Sums take the same room however few rows a node has, so far down they would outw
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import partial
 from operator import getitem
 
 import numpy as np
 
-from encina.distributed.blocks import Block, Plan, all_routed
+from encina.distributed.blocks import Block, Recoding, Spread, all_routed
 from encina.distributed.pieces import runs
-from encina.distributed.posing import Spread
-from encina.kernels.arrays import CATEGORIES, Rules
+from encina.kernels.arrays import CATEGORIES, GrowthParams
 from encina.kernels.binned import decode
 from encina.learn import growth
-from encina.learn.dataset import outcome_of
-from encina.learn.features import numeric_info
-from encina.learn.growth import Grown
-from encina.learn.sorted_index import encode
-from encina.model.arrays import Ints, Records
+from encina.learn.encoding import numeric_info
+from encina.learn.sorted_index import presort
+from encina.model.arrays import Ints, Records, TreeArrays
 from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
 
@@ -32,25 +28,29 @@ _WAVES, _FEWEST_BUNDLES_A_WAVE = 8, 16
 Parcel = tuple[Block, Ints]
 
 
-def most_rows(plan: Plan) -> int:
-    return BUNDLE_CELLS // len(plan.features)
+def most_rows(recoding: Recoding) -> int:
+    return BUNDLE_CELLS // len(recoding.features)
 
 
 def grow(
-    spread: Spread, tree: Grown, leaves: Sequence[int], hands: Collection[int], rules: Rules
-) -> list[Grown]:
+    spread: Spread,
+    tree: TreeArrays,
+    leaves: Sequence[int],
+    parts: Collection[int],
+    params: GrowthParams,
+) -> list[TreeArrays]:
     """The subtree of each of these leaves."""
-    plan, cluster = spread.plan, spread.cluster
+    recoding, cluster = spread.recoding, spread.cluster
     rows = tree.nodes["rows"][list(leaves)].tolist()
-    most = min(most_rows(plan), sum(rows) // _FEWEST_BUNDLES_A_WAVE * 2)
+    most = min(most_rows(recoding), sum(rows) // _FEWEST_BUNDLES_A_WAVE * 2)
     bundles = [leaves[run] for run in runs(rows, most)]
     at_once = max(len(bundles) // _WAVES + 1, _FEWEST_BUNDLES_A_WAVE)
-    work = partial(_grow_bundle, plan, spread.problem.options.criterion, rules, tree.nodes)
-    parts: list[Grown] = []
+    work = partial(_grow_bundle, recoding, params, tree.nodes)
+    subtrees: list[TreeArrays] = []
     for start in range(0, len(bundles), at_once):
         wave = bundles[start : start + at_once]
         packed = cluster.start(
-            partial(_pack, plan, tree, wave, hands), [[b] for b in spread.blocks]
+            partial(_pack, recoding, tree, wave, parts), [[b] for b in spread.blocks]
         )
         parcels = cluster.start(getitem, [(one, i) for i in range(len(wave)) for one in packed])
         count = len(packed)
@@ -58,18 +58,22 @@ def grow(
         growing = cluster.start(work, calls)
         del packed, parcels, calls
         for grown in cluster.results(growing, _("Growing the smallest branches")):
-            parts += grown
-    return parts
+            subtrees += grown
+    return subtrees
 
 
 def _pack(
-    plan: Plan, tree: Grown, wave: Sequence[Sequence[int]], hands: Collection[int], block: Block
+    recoding: Recoding,
+    tree: TreeArrays,
+    wave: Sequence[Sequence[int]],
+    parts: Collection[int],
+    block: Block,
 ) -> list[Parcel]:
     """For each bundle, this block's rows that reach its leaves, and which they reach."""
     bundle_of = np.full(len(tree.nodes), len(wave), np.uint16)
     for position, bundle in enumerate(wave):
         bundle_of[list(bundle)] = position
-    rows, leaves = all_routed(plan, tree, hands, block)
+    rows, leaves = all_routed(recoding, tree, parts, block)
     bundles = bundle_of[leaves]
     chosen = np.flatnonzero(bundles < len(wave))
     chosen = chosen[bundles[chosen].argsort(stable=True)]
@@ -78,30 +82,25 @@ def _pack(
 
 
 def _grow_bundle(
-    plan: Plan,
-    criterion: str,
-    rules: Rules,
+    recoding: Recoding,
+    params: GrowthParams,
     nodes: Records,
     bundle: Sequence[int],
     *parcels: Parcel,
-) -> list[Grown]:
+) -> list[TreeArrays]:
     block = Block.joining([rows for rows, _leaves in parcels])
     leaves = np.concatenate([leaves for _rows, leaves in parcels])
     return [
-        _grow_one(plan, criterion, rules, nodes[[leaf]], block.take(np.flatnonzero(leaves == leaf)))
+        _grow_one(recoding, params, nodes[[leaf]], block.take(np.flatnonzero(leaves == leaf)))
         for leaf in bundle
     ]
 
 
-def _grow_one(plan: Plan, criterion: str, rules: Rules, root: Records, block: Block) -> Grown:
-    numbers, info = np.empty(block.codes.shape), numeric_info(len(plan.features))
-    decode(block.codes, 0, np.arange(len(info)), plan.sizes, numbers)
-    listed = np.array([bins is None for bins in plan.bins])
-    info["way"][listed], info["size"][listed] = CATEGORIES, plan.sizes[listed]
-    truth = block.truth(plan)
-    if truth.classes:
-        truth = replace(truth, values=truth.values.astype(np.int32))
-    sample = encode(numbers.T, info, outcome_of(truth, criterion), ThreadPool())
-    grown = growth.grow_from(sample, root, rules, ThreadPool())
-    # Its arrays have spare room, which need not travel.
-    return Grown(grown.nodes.copy(), grown.sums.copy(), grown.members.copy())
+def _grow_one(recoding: Recoding, params: GrowthParams, root: Records, block: Block) -> TreeArrays:
+    numbers, info = np.empty(block.codes.shape), numeric_info(len(recoding.features))
+    decode(block.codes, 0, np.arange(len(info)), recoding.sizes, numbers)
+    listed = np.array([bins is None for bins in recoding.bins])
+    info["way"][listed], info["size"][listed] = CATEGORIES, recoding.sizes[listed]
+    index = presort(numbers.T, info, recoding.criterion.kernel(block.targets), ThreadPool())
+    # Its arrays have spare room, which pickling leaves behind.
+    return growth.grow_from(index, root, params, ThreadPool())

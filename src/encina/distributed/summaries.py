@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.kernels.arrays import MOST_CATEGORIES
 from encina.learn.features import FEWEST_COUNTED_ROWS, why_too_varied
 from encina.model.arrays import Floats
@@ -158,9 +158,15 @@ def _common_kind(name: str, one: Summary, other: Summary) -> DType:
     held |= dict.fromkeys((DType.DATE, DType.MOMENT), _("dates"))
     message = _(
         "{column} holds {kind} in {part} but {other_kind} in {other_part}. "
-        "Make them agree, or use --categorical or --ignore for it."
+        "Make them agree, or use {codes} or {ignore}."
     )
     where = {"part": one.part, "other_part": other.part}
     raise EncinaError(
-        message.format(column=name, dtype=held[one.dtype], other_kind=held[other.dtype], **where)
+        message,
+        column=name,
+        kind=held[one.dtype],
+        other_kind=held[other.dtype],
+        **where,
+        codes=Option("categorical", [name]),
+        ignore=Option("ignore", [name]),
     )

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from encina import table as tables
 from encina.errors import EncinaError
-from encina.learn.features import Candidates, lay_out, numeric_info, why_too_varied
+from encina.learn.encoding import Encoding, numeric_info
+from encina.learn.features import FeatureMatrix, lay_out, why_too_varied
 from encina.learn.target import MOST_CLASSES, too_many_classes
 from encina.learn.weights import checked_weights
 from encina.model.arrays import Floats
@@ -35,11 +36,11 @@ class Inputs(NamedTuple):
     def rows(self) -> int:
         return self.data.rows if isinstance(self.data, Table) else len(self.data)
 
-    def candidates(self, pool: ThreadPool) -> Candidates:
+    def features(self, pool: ThreadPool) -> FeatureMatrix:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
-            matrix = np.asarray(self.data, np.float64)
-            return Candidates(_numbered(len(self.names))[1], matrix, numeric_info(len(self.names)))
+            matrix, count = np.asarray(self.data, np.float64), len(self.names)
+            return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix)
         kept, set_aside = [], []
         for column in self.data.columns(self.names):
             why: Why | None = None

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from encina.estimators.inputs import read_classes, read_inputs
-from encina.learn import growth
-from encina.learn.dataset import assemble
+from encina.learn.memory import assemble
 from encina.model.arrays import Floats
 from encina.options import Options
 from encina.runtime.threads import ThreadPool
@@ -20,9 +19,8 @@ def information_gain(X: Any, y: Any) -> Floats:
     inputs = read_inputs(X)
     target, positions, _classes = read_classes(y, inputs.rows)
     with ThreadPool.for_work(inputs.rows * len(inputs.names), None) as pool:
-        problem = assemble(inputs.candidates(pool), target, positions, None, Options(), pool)
-        root, rules = growth.root_of(problem.sample), problem.rules(wary=False)
-        trials = growth.rate(problem.sample, root, rules, pool, every=True).trials
-    names = [feature.name for feature in problem.candidates.features]
-    gains = dict(zip(names, trials["gain"] / inputs.rows, strict=True))
+        data = assemble(inputs.features(pool), target, positions, None, Options(), pool)
+        best = data.root().best_splits(data.dataset.params(penalized=False))
+    features = data.dataset.encoding.features
+    gains = {features[one["column"]].name: one["gain"] / inputs.rows for one, _members in best}
     return np.array([gains.get(name, 0.0) for name in inputs.names])

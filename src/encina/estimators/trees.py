@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -20,10 +21,9 @@ from encina.estimators.inputs import (
     read_numbers,
     read_sample_weights,
 )
-from encina.learn.dataset import assemble
-from encina.learn.fit import learn, pool_for
+from encina.learn.fit import fit
+from encina.learn.memory import assemble, pool_for
 from encina.learn.target import with_flag
-from encina.learn.training import Trainer
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Label, Target
@@ -71,6 +71,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
+    @property
+    def _threads(self) -> int | None:
+        """Inside joblib's threads or processes, the caller has already spent the CPUs."""
+        nested = self.n_jobs is None and get_active_backend()[0].nesting_level
+        return 1 if nested else self.n_jobs
+
     def _options(self, rows: int, **particular: Any) -> Options:
         seed = self.random_state
         if seed is not None and not isinstance(seed, Integral):
@@ -87,7 +93,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             search=self.search,
             assess=False,
             seed=seed or 0,
-            n_jobs=self.n_jobs,
+            n_jobs=self._threads,
             **particular,
         )
 
@@ -96,8 +102,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         weights = read_sample_weights(weights, inputs.rows)
         with pool_for(inputs.rows * len(inputs.names), options) as pool:
-            problem = assemble(inputs.candidates(pool), target, answers, weights, options, pool)
-            self.tree_ = Tree(learn(Trainer(problem), pool))
+            data = assemble(inputs.features(pool), target, answers, weights, options, pool)
+            self.tree_ = Tree(fit(data, {}))
         self._names = inputs.names
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
@@ -124,10 +130,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                 )
             if model.takes(data):
                 drift.warn(drift.array_doubts(model, data), stacklevel=3)
-                return routing.route_array(model, data, self.n_jobs, answers)
+                return routing.route_array(model, data, self._threads, answers)
             data = by_position(X, self._names)
         drift.warn(drift.doubts(model, data), stacklevel=3)
-        return routing.route(model, data, self.n_jobs, answers)
+        return routing.route(model, data, self._threads, answers)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches."""

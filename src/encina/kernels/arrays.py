@@ -6,15 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.arrays import NODE, Floats, Ints, Records
+from encina.model.arrays import SPLIT, Floats, Ints, Records
 
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
 Entries = NDArray[np.uint32]
 Codes = NDArray[np.uint16]
-
-# A group's sums: its rows, its weight, then what its kind of target adds up.
-ROWS, WEIGHT, STATS = 0, 1, 2
 
 # How a column is searched: along its sorted rows, or by counting rows into few groups.
 SORTED, COUNTED, CATEGORIES = 0, 1, 2
@@ -54,17 +51,17 @@ class Columns(NamedTuple):
     codes: Codes
 
 
-class Rules(NamedTuple):
-    """What a question must satisfy, and how questions are compared."""
+class GrowthParams(NamedTuple):
+    """What a split must satisfy, and how splits are compared."""
 
     min_leaf: int = 1
     min_split: int = 2
     max_depth: int = 2**30
     max_leaves: int = 0  # 0 is no limit; otherwise growth is best first
     min_gain: float = 0.0
-    # How much of `impurity.chance_bits` is charged to ordered columns, and to categories.
-    threshold_charge: float = 0.0
-    grouping_charge: float = 0.0
+    # How much of `impurity.chance_bits` is deducted from ordered columns, and to categories.
+    threshold_penalty: float = 0.0
+    grouping_penalty: float = 0.0
     ratio: bool = False
     multiway: bool = False
     task: int = GROW
@@ -90,9 +87,7 @@ class Values(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working space."""
 
-    # Each column's best question at the node being rated. There, "rows" are those of the yes
-    # branch, and "cost" is that of the branches' own sizes, which the gain ratio divides by.
-    trials: Records
+    candidates: Records  # of SPLIT: each column's best at the node being rated
     members: Ints
     table: Floats  # [code, sums], all zero between uses
     present: Ints
@@ -112,7 +107,7 @@ class Scratch(NamedTuple):
         blocks = 2 * math.isqrt(rows) + 64
         groups += 1
         return cls(
-            np.zeros(columns, NODE),
+            np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
             np.zeros((groups, width)),
             np.empty(groups, np.int32),

@@ -1,4 +1,4 @@
-"""The kinds of target. Each says how rows add up and what a cut costs; growth does the rest.
+"""The compiled half of each criterion: how rows add up, and what a cut costs.
 
 A cut is scored from the sums on its left and the node's total. `centre` is the node's mean,
 which a numeric target subtracts so that large values lose no precision.
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from encina.kernels.arrays import ROWS, STATS, WEIGHT, Entries
+from encina.kernels.arrays import Entries
 from encina.kernels.compiling import compile_methods, helper, kernel
-from encina.model.arrays import Floats, Ints
+from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, mean_cost, term
 
 _BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
@@ -23,14 +23,16 @@ def fill_terms(terms: Floats, gini: bool) -> None:
 
 
 @helper
-def clear(target: "Outcome", sums: Floats) -> None:
-    for i in range(target.width()):
+def clear(criterion: "KernelCriterion", sums: Floats) -> None:
+    for i in range(criterion.width()):
         sums[i] = 0.0
 
 
 @helper
-def combine(target: "Outcome", out: Floats, first: Floats, second: Floats, sign: float) -> None:
-    for i in range(target.width()):
+def combine(
+    criterion: "KernelCriterion", out: Floats, first: Floats, second: Floats, sign: float
+) -> None:
+    for i in range(criterion.width()):
         out[i] = first[i] + sign * second[i]
 
 
@@ -41,7 +43,7 @@ class Classes(NamedTuple):
     amounts: Floats  # the term of each count; in `WeightedClasses`, each row's weight
     classes: int
     gini: bool
-    inflation: float = 1.0  # see `Truth.inflation`
+    inflation: float = 1.0  # see `Criterion.inflation`
 
     def width(self) -> int:
         """The length of its sums. Where that is a constant, loops over them compile away."""
@@ -207,7 +209,7 @@ class WeightedClasses(Classes):
         sums[WEIGHT] = weight
 
 
-class Numbers(NamedTuple):
+class SquaredError(NamedTuple):
     """A numeric target. Its sums are the deviations from the centre, and their sizes."""
 
     values: Floats
@@ -304,6 +306,6 @@ class Numbers(NamedTuple):
         return self.inflation * _BITS_TO_SQUARES * variance
 
 
-Outcome = Classes | Numbers
+KernelCriterion = Classes | SquaredError
 
-compile_methods(Classes, Numbers)
+compile_methods(Classes, SquaredError)

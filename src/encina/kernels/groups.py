@@ -1,4 +1,4 @@
-"""The best question about a column, from the sums of each of its values or categories.
+"""The best split about a column, from the sums of each of its values or categories.
 
 The sums are `scratch.table[code]` for the `count` codes in `scratch.present`, which ascend and
 end with the blanks' code if there are any. Where they were added up does not matter.
@@ -6,13 +6,13 @@ end with the blanks' code if there are any. Where they were added up does not ma
 
 import numpy as np
 
-from encina.kernels.arrays import ROWS, STATS, WEIGHT, Parent, Scratch
+from encina.kernels.arrays import Parent, Scratch
 from encina.kernels.compiling import helper
-from encina.kernels.criteria import Outcome, clear, combine
+from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import sort_by
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
-from encina.model.arrays import Floats, Ints
+from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import term
 
 # Up to this many categories, every grouping is tried when no ordering is known to be exact.
@@ -23,50 +23,50 @@ _MOST_PASSES = 4
 
 
 @helper
-def _step_of(target: Outcome, left: Floats, parent: Parent) -> float:
+def _step_of(criterion: KernelCriterion, left: Floats, parent: Parent) -> float:
     """A cut's cost in steps; infinite if it leaves too few rows on a side."""
     if left[ROWS] < parent.min_leaf or parent.total[ROWS] - left[ROWS] < parent.min_leaf:
         return np.inf
-    return float(np.rint(target.cut_cost(left, parent.total) / parent.step))
+    return float(np.rint(criterion.cut_cost(left, parent.total) / parent.step))
 
 
 @helper
 def best_threshold(
-    target: Outcome,
+    criterion: KernelCriterion,
     scratch: Scratch,
     count: int,
     blanks: bool,
     parent: Parent,
-    trial: np.void,
+    split: np.void,
 ) -> float:
-    """Returns the cost in steps. `trial` gets the codes on each side of the threshold."""
+    """Returns the cost in steps. `split` gets the codes on each side of the threshold."""
     table, present = scratch.table, scratch.present
     left, with_blanks = scratch.sums[0], scratch.sums[1]
     values, best = count - blanks, np.inf
-    clear(target, left)
+    clear(criterion, left)
     for i in range(count - 1):
-        combine(target, left, left, table[present[i]], 1.0)
+        combine(criterion, left, left, table[present[i]], 1.0)
         for blanks_left in range(1 + (blanks and i < values - 1)):
             side = left
             if blanks_left:
                 side = with_blanks
-                combine(target, side, left, table[present[values]], 1.0)
-            cost = _step_of(target, side, parent)
+                combine(criterion, side, left, table[present[values]], 1.0)
+            cost = _step_of(criterion, side, parent)
             if cost < best:
                 best = cost
-                trial["below"], trial["above"] = present[i], present[i + 1]
-                note_threshold(trial, side, parent.total, blanks, blanks_left == 1, i == values - 1)
+                split["below"], split["above"] = present[i], present[i + 1]
+                note_threshold(split, side, parent.total, blanks, blanks_left == 1, i == values - 1)
     return best
 
 
 @helper
 def every_category(
-    target: Outcome,
+    criterion: KernelCriterion,
     scratch: Scratch,
     count: int,
     blanks: bool,
     parent: Parent,
-    trial: np.void,
+    split: np.void,
 ) -> float:
     """One branch per category. Returns the cost in steps."""
     cost = weight = terms = most = 0.0
@@ -75,40 +75,40 @@ def every_category(
         if sums[ROWS] < parent.min_leaf:
             return np.inf
         if sums[ROWS] > most:
-            most, trial["other_branch"] = sums[ROWS], i
+            most, split["other_branch"] = sums[ROWS], i
         if i < count - blanks:
-            scratch.members[trial["first_member"] + i] = scratch.present[i]
-        cost += target.cost(sums)
+            scratch.members[split["first_member"] + i] = scratch.present[i]
+        cost += criterion.cost(sums)
         weight += sums[WEIGHT]
         terms += term(sums[WEIGHT], False)
-    trial["form"], trial["branches"], trial["member_count"] = EACH, count, count - blanks
-    trial["blanks_seen"] = blanks
-    trial["blank_branch"] = count - 1 if blanks else trial["other_branch"]
-    trial["cost"] = term(weight, False) - terms
+    split["form"], split["branches"], split["member_count"] = EACH, count, count - blanks
+    split["blanks_seen"] = blanks
+    split["blank_branch"] = count - 1 if blanks else split["other_branch"]
+    split["balance"] = term(weight, False) - terms
     return float(np.rint(cost / parent.step))
 
 
 @helper
 def best_grouping(
-    target: Outcome,
+    criterion: KernelCriterion,
     scratch: Scratch,
     count: int,
     blanks: bool,
     parent: Parent,
-    trial: np.void,
+    split: np.void,
 ) -> float:
     """Divide the categories in two, with blanks as one more of them. Returns the cost in steps."""
-    exact_order = target.orderings() == 1 and parent.min_leaf == 1
+    exact_order = criterion.orderings() == 1 and parent.min_leaf == 1
     if count <= 3 or (count <= FEW_CATEGORIES and not exact_order):
-        best = _try_all(target, scratch, count, parent)
+        best = _try_all(criterion, scratch, count, parent)
     else:
-        best = _try_orderings(target, scratch, count, parent)
+        best = _try_orderings(criterion, scratch, count, parent)
     if best == np.inf:
         return best
     table, present, sides, chosen = scratch.table, scratch.present, scratch.sides, scratch.sums[0]
-    clear(target, chosen)
+    clear(criterion, chosen)
     for i in range(count):
-        combine(target, chosen, chosen, table[present[i]], float(sides[i]))
+        combine(criterion, chosen, chosen, table[present[i]], float(sides[i]))
 
     # The smaller side is the one listed, so that a new category takes the larger.
     excess = 2 * chosen[ROWS] - parent.total[ROWS]
@@ -116,29 +116,29 @@ def best_grouping(
     listed = 0
     for i in range(count - blanks):
         if sides[i] == yes:
-            scratch.members[trial["first_member"] + listed] = present[i]
+            scratch.members[split["first_member"] + listed] = present[i]
             listed += 1
-    note_sides(trial, chosen)
+    note_sides(split, chosen)
     only_blanks = blanks and (listed == 0 or listed == count - 1)
-    trial["form"] = BLANK if only_blanks else AMONG
-    trial["member_count"] = 0 if only_blanks else listed
-    trial["blanks_seen"] = blanks
-    trial["blank_branch"] = only_blanks or (blanks and sides[count - 1] == yes)
+    split["form"] = BLANK if only_blanks else AMONG
+    split["member_count"] = 0 if only_blanks else listed
+    split["blanks_seen"] = blanks
+    split["blank_branch"] = only_blanks or (blanks and sides[count - 1] == yes)
     return best
 
 
 @helper
-def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
+def _try_all(criterion: KernelCriterion, scratch: Scratch, count: int, parent: Parent) -> float:
     """Visit every grouping in Gray-code order, where each differs from the last by one move."""
     left, best, winner = scratch.sums[0], np.inf, 0
-    clear(target, left)
+    clear(criterion, left)
     for turn in range(1, 1 << (count - 1)):
         grouping, moved = turn ^ (turn >> 1), 0
         while not turn >> moved & 1:
             moved += 1
         sign = 1.0 if grouping >> moved & 1 else -1.0
-        combine(target, left, left, scratch.table[scratch.present[moved]], sign)
-        cost = _step_of(target, left, parent)
+        combine(criterion, left, left, scratch.table[scratch.present[moved]], sign)
+        cost = _step_of(criterion, left, parent)
         if cost < best:
             best, winner = cost, grouping
     for i in range(count):
@@ -147,17 +147,19 @@ def _try_all(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> f
 
 
 @helper
-def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent) -> float:
+def _try_orderings(
+    criterion: KernelCriterion, scratch: Scratch, count: int, parent: Parent
+) -> float:
     """Order the categories by their mean, or by one class's share, and take the best prefix.
 
     Where that is not exact, each ordering's grouping is then improved one category at a time.
     """
     table, present, sequence = scratch.table, scratch.present, scratch.sequence
     left, untried, best = scratch.sums[0], scratch.sums[2], np.inf
-    combine(target, untried, parent.total, parent.total, 0.0)
-    for turn in range(min(target.orderings(), _MOST_ORDERINGS)):
+    combine(criterion, untried, parent.total, parent.total, 0.0)
+    for turn in range(min(criterion.orderings(), _MOST_ORDERINGS)):
         stat = STATS
-        for other in range(STATS, STATS + target.orderings()):
+        for other in range(STATS, STATS + criterion.orderings()):
             stat = other if untried[other] > untried[stat] else stat
         if turn and untried[stat] <= 0:
             break
@@ -166,19 +168,19 @@ def _try_orderings(target: Outcome, scratch: Scratch, count: int, parent: Parent
         for i in range(count):
             shares[i] = table[present[i], stat] / table[present[i], WEIGHT]
         _line_up(shares, scratch.keys, sequence, scratch.buckets)
-        clear(target, left)
+        clear(criterion, left)
         least, length = np.inf, 0
         for i in range(count - 1):
-            combine(target, left, left, table[present[sequence[i]]], 1.0)
-            cost = _step_of(target, left, parent)
+            combine(criterion, left, left, table[present[sequence[i]]], 1.0)
+            cost = _step_of(criterion, left, parent)
             if cost < least:
                 least, length = cost, i + 1
         # The keys have served, and now hold each category's side.
         sides = scratch.keys[:count]
         for i in range(count):
             sides[sequence[i]] = i < length
-        if target.orderings() > 1 or parent.min_leaf > 1:
-            least = _move_singly(target, table, present, sides, scratch.sums, parent, least)
+        if criterion.orderings() > 1 or parent.min_leaf > 1:
+            least = _move_singly(criterion, table, present, sides, scratch.sums, parent, least)
         if least < best:
             best = least
             for i in range(count):
@@ -209,7 +211,7 @@ def _line_up(shares: Floats, keys: Floats, sequence: Ints, buckets: Ints) -> Non
 
 @helper
 def _move_singly(
-    target: Outcome,
+    criterion: KernelCriterion,
     table: Floats,
     present: Ints,
     sides: Floats,
@@ -219,14 +221,14 @@ def _move_singly(
 ) -> float:
     """Move one category at a time to the other side, for as long as that lowers the cost."""
     chosen, moved = sums[0], sums[1]
-    clear(target, chosen)
+    clear(criterion, chosen)
     for i in range(len(sides)):
-        combine(target, chosen, chosen, table[present[i]], sides[i])
+        combine(criterion, chosen, chosen, table[present[i]], sides[i])
     for _pass in range(_MOST_PASSES):
         before = best
         for i in range(len(sides)):
-            combine(target, moved, chosen, table[present[i]], 1 - 2 * sides[i])
-            cost = _step_of(target, moved, parent)
+            combine(criterion, moved, chosen, table[present[i]], 1 - 2 * sides[i])
+            cost = _step_of(criterion, moved, parent)
             if cost < best:
                 best, sides[i] = cost, 1 - sides[i]
                 chosen, moved = moved, chosen

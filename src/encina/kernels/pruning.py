@@ -3,17 +3,16 @@
 import numpy as np
 
 from encina.kernels.compiling import kernel
-from encina.kernels.growth import make_leaf
-from encina.model.arrays import Floats, Ints, Records
+from encina.model.arrays import Floats, Ints, Records, TreeArrays
 
 _NEARLY = 0.9
 
 
 @kernel
 def closing_levels(
-    nodes: Records, losses: Floats, prices: Floats, levels: Ints, live: Ints, below: Floats
+    nodes: Records, losses: Floats, alphas: Floats, levels: Ints, live: Ints, below: Floats
 ) -> None:
-    """For each node, the first of the rising `prices` per leaf at which it asks nothing.
+    """For each node, the first of the rising `alphas` per leaf at which it asks nothing.
 
     That is cost-complexity pruning: a question stays while it saves more than its leaves cost.
     `below` is working space for each node's subtree: its loss, and its leaves.
@@ -21,12 +20,12 @@ def closing_levels(
     count = 0
     for index in range(len(nodes)):
         below[index, 0], below[index, 1] = losses[index], 1.0
-        levels[index] = len(prices) if nodes[index]["branches"] else 0
+        levels[index] = len(alphas) if nodes[index]["branches"] else 0
         live[count] = index
         count += nodes[index]["branches"] > 0
     weakest = -np.inf
-    for level in range(len(prices)):
-        if prices[level] < weakest:
+    for level in range(len(alphas)):
+        if alphas[level] < weakest:
             continue
         weakest = np.inf
         for place in range(count - 1, -1, -1):
@@ -36,7 +35,7 @@ def closing_levels(
                 loss += below[child, 0]
                 leaves += below[child, 1]
             saving = (losses[index] - loss) / (leaves - 1)
-            if saving <= prices[level]:
+            if saving <= alphas[level]:
                 levels[index], loss, leaves = level, losses[index], 1.0
             else:
                 weakest = min(weakest, saving)
@@ -86,29 +85,29 @@ def best_subtree(
 
 
 @kernel
-def arrange(
-    nodes: Records, members: Ints, asks: Ints, out: Records, out_members: Ints, sources: Ints
-) -> tuple[int, int]:
-    """Copy what `asks` leaves reachable from `sources[0]`, level by level. Returns the lengths.
+def arrange(tree: TreeArrays, asks: Ints, out: TreeArrays, sources: Ints) -> tuple[int, int]:
+    """Copy what `asks` leaves reachable from `sources[0]`, level by level, apart from the sums.
 
-    The numbering then depends on the tree alone, and not on which thread grew which part.
+    The numbering then depends on the tree alone, and not on which thread grew which part. Returns
+    how many nodes and members were written.
     """
     count, listed, index = 1, 0, 0
-    out[0] = nodes[sources[0]]
-    out[0]["parent"] = 0
+    out.nodes[0] = tree.nodes[sources[0]]
+    out.nodes[0]["parent"] = 0
     while index < count:
-        node = out[index]
+        node, split = out.nodes[index], out.splits[index]
         if not (node["branches"] and asks[sources[index]]):
-            make_leaf(node)
+            node["branches"] = node["first_child"] = 0
         else:
-            for i in range(node["member_count"]):
-                out_members[listed + i] = members[node["first_member"] + i]
+            out.splits[index] = tree.splits[sources[index]]
+            for i in range(split["member_count"]):
+                out.members[listed + i] = tree.members[split["first_member"] + i]
             for branch in range(node["branches"]):
                 sources[count + branch] = node["first_child"] + branch
-                out[count + branch] = nodes[node["first_child"] + branch]
-                out[count + branch]["parent"] = index
-            node["first_member"], node["first_child"] = listed, count
-            listed += node["member_count"]
+                out.nodes[count + branch] = tree.nodes[node["first_child"] + branch]
+                out.nodes[count + branch]["parent"] = index
+            split["first_member"], node["first_child"] = listed, count
+            listed += split["member_count"]
             count += node["branches"]
         index += 1
     return count, listed

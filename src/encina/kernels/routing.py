@@ -6,34 +6,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.compiling import helper, integer, kernel
-from encina.model.arrays import Floats, Ints, Records, steps_of
+from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
 
 
 @helper
-def branch_of(node: np.void, members: Ints, value: float) -> int:
+def branch_of(split: np.void, members: Ints, value: float) -> int:
     """The branch that a value takes."""
     if value != value:
-        return int(node["blank_branch"])
-    if node["form"] == AT_LEAST:
-        return int(value >= node["threshold"])
-    first, low, high = node["first_member"], 0, int(node["member_count"])
+        return int(split["blank_branch"])
+    if split["form"] == AT_LEAST:
+        return int(value >= split["threshold"])
+    first, low, high = split["first_member"], 0, int(split["member_count"])
     while low < high:
         middle = (low + high) >> 1
         if members[first + middle] == value:
-            return middle if node["form"] == EACH else 1
+            return middle if split["form"] == EACH else 1
         if members[first + middle] < value:
             low = middle + 1
         else:
             high = middle
-    return int(node["other_branch"])
+    return int(split["other_branch"])
 
 
 def find_leaves(
-    nodes: Records,
-    members: Ints,
+    tree: TreeArrays,
     cells: Floats,
     offsets: NDArray[np.int64],
     row_starts: NDArray[np.int64],
@@ -41,16 +40,16 @@ def find_leaves(
     steps: Records | None = None,
 ) -> None:
     """Write the leaf of each row. A row's value is `cells[row_start + offsets[column]]`."""
-    if len(nodes) == 1:
+    if len(tree.nodes) == 1:
         leaves[:] = 0
         return
-    steps = steps_of(nodes) if steps is None else steps
-    _descend(_Route(steps, nodes, members, cells, offsets), row_starts, leaves)
+    steps = tree.steps() if steps is None else steps
+    _descend(_Route(steps, tree.splits, tree.members, cells, offsets), row_starts, leaves)
 
 
 class _Route(NamedTuple):
     steps: Records
-    nodes: Records
+    splits: Records
     members: Ints
     cells: Floats
     offsets: NDArray[np.int64]
@@ -65,8 +64,7 @@ def _down(route: _Route, start: int, place: int) -> int:
         return integer(step["next"]) + integer(value >= step["threshold"])
     if step["threshold"] == -np.inf:
         return place
-    node = route.nodes[place]
-    return integer(node["first_child"] + branch_of(node, route.members, value))
+    return integer(step["next"] + branch_of(route.splits[place], route.members, value))
 
 
 @kernel

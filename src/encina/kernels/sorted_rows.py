@@ -6,21 +6,21 @@ a better cut than the best so far, so the result is exact.
 
 import numpy as np
 
-from encina.kernels.arrays import ROWS, WEIGHT, Columns, Entries, Parent, Scratch, Values
+from encina.kernels.arrays import Columns, Entries, Parent, Scratch, Values
 from encina.kernels.compiling import helper, part
-from encina.kernels.criteria import Outcome, clear, combine
+from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.routing import AT_LEAST, BLANK
-from encina.model.arrays import Floats
+from encina.model.arrays import ROWS, WEIGHT, Floats
 from encina.model.impurity import term
 
 _SMALLEST_BLOCK = 32
 
 
 @helper
-def note_sides(trial: np.void, side: Floats) -> None:
+def note_sides(split: np.void, side: Floats) -> None:
     """Record a question with two branches, one of which has the sums `side`."""
-    trial["branches"], trial["other_branch"], trial["member_count"] = 2, 0, 0
-    trial["weight"] = side[WEIGHT]
+    split["branches"], split["other_branch"], split["member_count"] = 2, 0, 0
+    split["balance"] = side[WEIGHT]
 
 
 @helper
@@ -31,13 +31,13 @@ def split_information(weight: float, total: float) -> float:
 
 @helper
 def note_threshold(
-    trial: np.void, left: Floats, total: Floats, blanks: bool, blanks_left: bool, last: bool
+    split: np.void, left: Floats, total: Floats, blanks: bool, blanks_left: bool, last: bool
 ) -> None:
     """Record a cut. If it comes after the `last` value, it asks whether the column is blank."""
-    note_sides(trial, left)
-    trial["form"] = BLANK if last else AT_LEAST
-    trial["blanks_seen"] = blanks
-    trial["blank_branch"] = not blanks_left if blanks else 2 * left[ROWS] < total[ROWS]
+    note_sides(split, left)
+    split["form"] = BLANK if last else AT_LEAST
+    split["blanks_seen"] = blanks
+    split["blank_branch"] = not blanks_left if blanks else 2 * left[ROWS] < total[ROWS]
 
 
 @helper
@@ -66,34 +66,34 @@ def count_below(entries: Entries, values: Values, limit: float) -> int:
 
 @part
 def best_cut(
-    target: Outcome,
+    criterion: KernelCriterion,
     scratch: Scratch,
     entries: Entries,
     filled: int,
     values: Values,
     parent: Parent,
     best: float,
-    trial: np.void,
+    split: np.void,
 ) -> float:
     """Returns the cost in steps, or infinity if no cut costs `best` or less.
 
-    `trial` gets the entries on each side of the threshold, whose values are slow to look up.
+    `split` gets the entries on each side of the threshold, whose values are slow to look up.
     """
     rows, prefixes, bounds, costs = len(entries), scratch.prefixes, scratch.bounds, scratch.costs
     blanks, left, after = scratch.sums[0], scratch.sums[1], scratch.sums[2]
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
     size = _SMALLEST_BLOCK
-    while size * size < filled or size < 4 * target.width():
+    while size * size < filled or size < 4 * criterion.width():
         size *= 2
     blocks = (filled + size - 1) // size if filled > size else 1
-    clear(target, prefixes[0])
+    clear(criterion, prefixes[0])
     for block in range(blocks if blocks > 1 else 0):
-        combine(target, prefixes[block + 1], prefixes[block], total, 0.0)
+        combine(criterion, prefixes[block + 1], prefixes[block], total, 0.0)
         stretch = entries[block * size : min(block * size + size, filled)]
-        target.add_rows(prefixes[block + 1], stretch, centre)
-    clear(target, blanks)
+        criterion.add_rows(prefixes[block + 1], stretch, centre)
+    clear(criterion, blanks)
     if filled < rows:
-        target.add_rows(blanks, entries[filled:], centre)
+        criterion.add_rows(blanks, entries[filled:], centre)
 
     # A cut is named by twice the values on its left, plus one if the blanks join them.
     winner = 2 * rows
@@ -102,9 +102,9 @@ def best_cut(
         fewest, most = min_leaf - joined, min(rows - joined - min_leaf, filled - blanks_left)
         bounds[0], likeliest = -np.inf, 0
         for block in range(blocks if blocks > 1 else 0):
-            combine(target, left, prefixes[block], blanks, float(blanks_left))
-            combine(target, after, prefixes[block + 1], blanks, float(blanks_left))
-            bounds[block] = target.least_cost(left, after, total)
+            combine(criterion, left, prefixes[block], blanks, float(blanks_left))
+            combine(criterion, after, prefixes[block + 1], blanks, float(blanks_left))
+            bounds[block] = criterion.least_cost(left, after, total)
             if bounds[block] < bounds[likeliest] or bounds[likeliest] == -np.inf:
                 likeliest = block
         for turn in range(blocks):
@@ -114,8 +114,8 @@ def best_cut(
             if bounds[block] > (best + 1) * step or first >= last:
                 continue
             stretch = entries[start : start + last + 1]
-            combine(target, left, prefixes[block], blanks, float(blanks_left))
-            target.walk(stretch[:last], left, total, centre, costs)
+            combine(criterion, left, prefixes[block], blanks, float(blanks_left))
+            criterion.walk(stretch[:last], left, total, centre, costs)
             cost, place = _cheapest(costs[first:last], stretch[first:], values, step, best)
             name = 2 * (start + first + place + 1) + blanks_left
             if cost < best or (cost == best and cost < np.inf and name < winner):
@@ -125,10 +125,10 @@ def best_cut(
 
     cut, blanks_left = winner >> 1, winner & 1
     block = (cut - 1) // size
-    combine(target, left, prefixes[block], blanks, float(blanks_left))
-    target.add_rows(left, entries[block * size : cut], centre)
-    note_threshold(trial, left, total, filled < rows, blanks_left == 1, cut == filled)
-    trial["below"], trial["above"] = entries[cut - 1], entries[cut]
+    combine(criterion, left, prefixes[block], blanks, float(blanks_left))
+    criterion.add_rows(left, entries[block * size : cut], centre)
+    note_threshold(split, left, total, filled < rows, blanks_left == 1, cut == filled)
+    split["below"], split["above"] = entries[cut - 1], entries[cut]
     return best
 
 

@@ -1,27 +1,26 @@
-"""Rate each column's best question at a node, so that columns can be compared."""
+"""Rate each column's best split at a node, so that columns can be compared."""
 
 import numpy as np
 
 from encina.kernels.arrays import (
     CATEGORIES,
     RATE_EVERY,
-    ROWS,
     SORTED,
     Codes,
     Columns,
     Entries,
+    GrowthParams,
     Parent,
-    Rules,
     Scratch,
 )
 from encina.kernels.compiling import helper, integer, kernel, part
-from encina.kernels.criteria import Outcome, clear
+from encina.kernels.criteria import KernelCriterion, clear
 from encina.kernels.encoding import sort_by
 from encina.kernels.groups import FEW_CATEGORIES, best_grouping, best_threshold, every_category
 from encina.kernels.routing import AT_LEAST, EACH
 from encina.kernels.sorted_rows import best_cut, count_below, split_information, value_of, values_of
 from encina.kernels.thresholds import threshold_between
-from encina.model.arrays import Floats, Records
+from encina.model.arrays import ROWS, Floats, Records
 from encina.model.impurity import chance_bits
 
 # Costs closer than this share of their size are ties: far above rounding error, and far below
@@ -31,26 +30,26 @@ _TIE = 2.0**-36
 
 @part
 def rate_columns(
-    target: Outcome,
+    criterion: KernelCriterion,
     columns: Columns,
     order: Entries,
-    rules: Rules,
+    params: GrowthParams,
     scratch: Scratch,
     node: np.void,
     total: Floats,
 ) -> int:
-    """Fill `scratch.trials` and return the winner, the earliest of equals, or -1.
+    """Fill `scratch.candidates` and return the winner, the earliest of equals, or -1.
 
     Unless every column is wanted, one that cannot win is abandoned and its merit is -inf.
     Only the winner then gets its threshold.
     """
-    winner, merit, settled, every = -1, -np.inf, False, rules.task == RATE_EVERY
+    winner, merit, settled, every = -1, -np.inf, False, params.task == RATE_EVERY
     start, end = node["start"], node["start"] + node["rows"]
-    step, base, bit = _step(target, node), target.cost(total), target.bit_value(node)
-    parent = Parent(total, node["mean"], rules.min_leaf, step)
+    step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
+    parent = Parent(total, node["mean"], params.min_leaf, step)
     for position in range(len(columns.info)):
-        column, trial = columns.info[position], scratch.trials[position]
-        trial["column"], trial["merit"] = position, -np.inf
+        column, split = columns.info[position], scratch.candidates[position]
+        split["column"], split["merit"] = position, -np.inf
         if settled:
             continue
         if column["way"] == SORTED:
@@ -58,81 +57,88 @@ def rate_columns(
             filled = len(entries)
             if column["blanks"]:
                 filled = count_below(entries, values, np.nan)
-            trial["choices"] = min(filled, column["size"]) + (filled < len(entries))
+            split["choices"] = min(filled, column["size"]) + (filled < len(entries))
             dearest = np.inf
-            if not (every or rules.ratio):
-                needed = merit + bit * _allowance(target, column, rules, trial)
+            if not (every or params.ratio):
+                needed = merit + bit * _penalty(criterion, column, params, split)
                 dearest = np.ceil((base - needed) / step - 0.01) - 1
-            cost = best_cut(target, scratch, entries, filled, values, parent, dearest, trial)
+            cost = best_cut(criterion, scratch, entries, filled, values, parent, dearest, split)
         else:
             codes = columns.codes[column["slot"]]
             count = _tally(
-                target, scratch, order[0, start:end], codes, column["size"], node["mean"]
+                criterion, scratch, order[0, start:end], codes, column["size"], node["mean"]
             )
-            cost = _best_of_groups(target, column, rules, scratch, count, parent, trial)
+            cost = _best_of_groups(criterion, column, params, scratch, count, parent, split)
         if cost < np.inf:
-            _appraise(target, column, rules, node, base - cost * step, trial)
-            if trial["merit"] > merit:
-                winner, merit = position, trial["merit"]
+            _appraise(criterion, column, params, node, base - cost * step, split)
+            if split["merit"] > merit:
+                winner, merit = position, split["merit"]
                 # No later column can do better than remove the whole cost.
-                settled = not (every or rules.ratio) and merit >= node["cost"] - step
+                settled = not (every or params.ratio) and merit >= node["cost"] - step
     for position in range(len(columns.info)):
-        column, trial = columns.info[position], scratch.trials[position]
-        if (every and trial["merit"] > -np.inf) or position == winner:
+        column, split = columns.info[position], scratch.candidates[position]
+        if (every and split["merit"] > -np.inf) or position == winner:
             if column["way"] == SORTED:
                 values = values_of(columns, column)
-                trial["below"] = value_of(values, integer(trial["below"]))
-                trial["above"] = value_of(values, integer(trial["above"]))
-            _place_threshold(column, trial)
+                split["below"] = value_of(values, integer(split["below"]))
+                split["above"] = value_of(values, integer(split["above"]))
+            _place_threshold(column, split)
     return winner
 
 
 @kernel
 def rate_sums(
-    target: Outcome,
+    criterion: KernelCriterion,
     info: Records,
-    rules: Rules,
+    params: GrowthParams,
     scratch: Scratch,
     nodes: Records,
     index: int,
     total: Floats,
     tables: Floats,
 ) -> None:
-    """Fill `scratch.trials` from sums made elsewhere: `size + 1` lines of `tables` per column."""
+    """Fill `scratch.candidates` from histograms: `size + 1` lines of `tables` per column."""
     node, line = nodes[index], 0
-    parent = Parent(total, node["mean"], rules.min_leaf, _step(target, node))
+    parent = Parent(total, node["mean"], params.min_leaf, _step(criterion, node))
     for position in range(len(info)):
-        column, trial, count = info[position], scratch.trials[position], 0
-        trial["column"], trial["merit"] = position, -np.inf
+        column, split, count = info[position], scratch.candidates[position], 0
+        split["column"], split["merit"] = position, -np.inf
         for code in range(column["size"] + 1):
             if tables[line + code, ROWS]:
-                for i in range(target.width()):
+                for i in range(criterion.width()):
                     scratch.table[code, i] = tables[line + code, i]
                 scratch.present[count] = code
                 count += 1
         line += column["size"] + 1
-        cost = _best_of_groups(target, column, rules, scratch, count, parent, trial)
+        cost = _best_of_groups(criterion, column, params, scratch, count, parent, split)
         if cost < np.inf:
-            _appraise(target, column, rules, node, target.cost(total) - cost * parent.step, trial)
-            _place_threshold(column, trial)
+            _appraise(
+                criterion, column, params, node, criterion.cost(total) - cost * parent.step, split
+            )
+            _place_threshold(column, split)
 
 
 @helper
-def _step(target: Outcome, node: np.void) -> float:
-    return max(_TIE * target.magnitude(node), 1e-300)
+def _step(criterion: KernelCriterion, node: np.void) -> float:
+    return max(_TIE * criterion.magnitude(node), 1e-300)
 
 
 @helper
 def _tally(
-    target: Outcome, scratch: Scratch, entries: Entries, codes: Codes, size: int, centre: float
+    criterion: KernelCriterion,
+    scratch: Scratch,
+    entries: Entries,
+    codes: Codes,
+    size: int,
+    centre: float,
 ) -> int:
     """Sum the rows of each code into `scratch.table`. Returns how many codes are present."""
     table, present, count = scratch.table, scratch.present, 0
     for i in range(len(entries)):
-        target.add_row(table[codes[entries[i] >> 1]], entries[i], centre)
+        criterion.add_row(table[codes[entries[i] >> 1]], entries[i], centre)
     if size <= 12 * len(entries):
         for code in range(size + 1):
-            target.complete(table[code])
+            criterion.complete(table[code])
             present[count] = code
             count += table[code, ROWS] > 0
         return count
@@ -143,7 +149,7 @@ def _tally(
         code = codes[entry >> 1]
         if not scratch.sides[code]:
             scratch.sides[code] = 1
-            target.complete(table[code])
+            criterion.complete(table[code])
             present[count] = scratch.keys[count] = code
             count += 1
     sort_by(scratch.keys, present, count)
@@ -152,59 +158,69 @@ def _tally(
 
 @part
 def _best_of_groups(
-    target: Outcome,
+    criterion: KernelCriterion,
     column: np.void,
-    rules: Rules,
+    params: GrowthParams,
     scratch: Scratch,
     count: int,
     parent: Parent,
-    trial: np.void,
+    split: np.void,
 ) -> float:
-    """Returns the best question's cost in steps, and leaves `scratch.table` clear."""
+    """Returns the best split's cost in steps, and leaves `scratch.table` clear."""
     blanks, cost = scratch.present[count - 1] == column["size"], np.inf
-    trial["choices"], trial["first_member"] = count, column["first_member"]
+    split["choices"], split["first_member"] = count, column["first_member"]
     if count < 2:
         pass
     elif column["way"] != CATEGORIES:
-        cost = best_threshold(target, scratch, count, blanks, parent, trial)
-        trial["below"] += column["low"]
-        trial["above"] += column["low"]
-    elif rules.multiway and count - blanks > 1:
-        cost = every_category(target, scratch, count, blanks, parent, trial)
+        cost = best_threshold(criterion, scratch, count, blanks, parent, split)
+        split["below"] += column["low"]
+        split["above"] += column["low"]
+    elif params.multiway and count - blanks > 1:
+        cost = every_category(criterion, scratch, count, blanks, parent, split)
     else:
-        cost = best_grouping(target, scratch, count, blanks, parent, trial)
+        cost = best_grouping(criterion, scratch, count, blanks, parent, split)
     for i in range(count):
-        clear(target, scratch.table[scratch.present[i]])
+        clear(criterion, scratch.table[scratch.present[i]])
     return cost
 
 
 @helper
-def _allowance(target: Outcome, column: np.void, rules: Rules, trial: np.void) -> float:
+def _penalty(
+    criterion: KernelCriterion, column: np.void, params: GrowthParams, split: np.void
+) -> float:
     ordered = column["way"] != CATEGORIES
-    charge = rules.threshold_charge if ordered else rules.grouping_charge
-    if charge == 0:
+    penalty = params.threshold_penalty if ordered else params.grouping_penalty
+    if penalty == 0:
         return 0.0
-    return charge * chance_bits(trial["choices"], ordered, rules.multiway, target.classes)
+    return penalty * chance_bits(split["choices"], ordered, params.multiway, criterion.classes)
 
 
 @helper
 def _appraise(
-    target: Outcome, column: np.void, rules: Rules, node: np.void, gain: float, trial: np.void
+    criterion: KernelCriterion,
+    column: np.void,
+    params: GrowthParams,
+    node: np.void,
+    gain: float,
+    split: np.void,
 ) -> None:
-    trial["gain"] = gain = gain if gain > _step(target, node) else 0.0
-    merit = gain - target.bit_value(node) * _allowance(target, column, rules, trial)
-    many = column["way"] == CATEGORIES and trial["choices"] > FEW_CATEGORIES
-    if many and rules.grouping_charge and 2 * trial["choices"] > node["rows"]:
+    split["gain"] = gain = gain if gain > _step(criterion, node) else 0.0
+    merit = gain - criterion.bit_value(node) * _penalty(criterion, column, params, split)
+    many = column["way"] == CATEGORIES and split["choices"] > FEW_CATEGORIES
+    if many and params.grouping_penalty and 2 * split["choices"] > node["rows"]:
         # At under two rows each, categories name these rows and say nothing about new ones.
-        merit = -node["cost"] - target.bit_value(node) * node["rows"]
-    if rules.ratio:
-        if trial["form"] != EACH:
-            trial["cost"] = split_information(trial["weight"], node["weight"])
-        merit = np.rint(merit / trial["cost"] * 2.0**26) / 2.0**26 if trial["cost"] > 0 else 0.0
-    trial["merit"] = merit
+        merit = -node["cost"] - criterion.bit_value(node) * node["rows"]
+    if params.ratio:
+        bits = split["balance"]
+        if split["form"] != EACH:
+            bits = split_information(bits, node["weight"])
+        merit = np.rint(merit / bits * 2.0**26) / 2.0**26 if bits > 0 else 0.0
+    split["merit"] = merit
 
 
 @helper
-def _place_threshold(column: np.void, trial: np.void) -> None:
-    if trial["form"] == AT_LEAST:
-        trial["threshold"] = threshold_between(trial["below"], trial["above"], column["style"])
+def _place_threshold(column: np.void, split: np.void) -> None:
+    if split["form"] == AT_LEAST:
+        split["threshold"] = threshold_between(split["below"], split["above"], column["style"])
+    else:
+        split["threshold"] = split["below"] = split["above"] = 0.0

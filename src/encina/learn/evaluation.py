@@ -1,127 +1,97 @@
-"""Judge the whole recipe on rows that played no part in growing or sizing its trees."""
+"""Score the whole recipe on rows that played no part in growing or sizing its trees."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from encina.kernels.arrays import STATS
-from encina.learn import growth, metrics
-from encina.learn.cross_validation import Rows, deal
-from encina.learn.growth import Grown
-from encina.learn.training import Trainer
-from encina.learn.weights import Truth
-from encina.model.arrays import Floats
+from encina.learn import pruning
+from encina.learn.backend import Backend
+from encina.learn.criteria import Criterion
+from encina.learn.pins import Pins
+from encina.learn.pruning import LossCurve
+from encina.learn.training import train
+from encina.model.arrays import Floats, TreeArrays
 from encina.model.diagnostics import DepthCurve, Diagnostics
-from encina.model.statistics import Metrics
 from encina.runtime import notices
 from encina.runtime.language import _
-from encina.runtime.threads import ThreadPool
 
-_MOST_FOR_TEN_FOLDS, _MOST_FOR_FOLDS = 2_000, 20_000
-DEEPEST_CHARTED = 30
+_DEEPEST_CHARTED = 30
 
 
-class _Trial(NamedTuple):
-    tallied: Floats
+class _FoldResult(NamedTuple):
+    tally: Floats
     first_column: int | None
     by_depth: Floats
+    curves: Sequence[LossCurve]
 
 
-@dataclass(frozen=True, eq=False)
-class _Examiner:
-    trainer: Trainer
+def cross_validate(
+    data: Backend, pins: Pins, diagnostics: Diagnostics
+) -> tuple[Diagnostics, Sequence[LossCurve]]:
+    """Add the unseen score, the depth curve, and how often each column came first.
 
-    def trial(self, held: Rows, pool: ThreadPool) -> _Trial:
-        problem = self.trainer.problem
-        truth, target = problem.truth, problem.target
-        sized = self.trainer.train(problem.sample.without(held), pool)
-        tree, answers = sized.tree, sized.answers(target)
-        predicted = answers[tree.leaves_of(problem.sample, held)]
-        weights = problem.score_weights
-        weights = None if weights is None else weights[held] / weights.max()
-        tallied = metrics.tally(target, truth.values[held], predicted, weights, truth.centre)
-        first = int(tree.nodes["column"][0]) if len(tree.nodes) > 1 else None
-
-        rules = problem.rules(wary=False)._replace(max_depth=DEEPEST_CHARTED, max_leaves=0)
-        unpruned = growth.grow(problem.sample.without(held), rules, pool).cut()
-        held_totals = self.trainer.held_totals(unpruned, held)
-        return _Trial(tallied, first, losses_by_depth(unpruned, held_totals, truth))
-
-
-def assess(trainer: Trainer, diagnostics: Diagnostics, pool: ThreadPool) -> Diagnostics:
-    """Add the unseen score, the depth curve, and how often each column came first."""
-    problem, examiner = trainer.problem, _Examiner(trainer)
-    rows = problem.sample.rows
-    if rows < 2:
-        return diagnostics
-    random = np.random.default_rng([problem.options.seed, 1])
-    wanted = 10 if rows <= _MOST_FOR_TEN_FOLDS and not problem.options.search else 5
-    folds = deal(problem.sample.row_numbers(), problem.truth, wanted, random)
-    method = "folds" if rows <= _MOST_FOR_FOLDS else "holdout"
-    folds = folds if method == "folds" else folds[:1]
+    Also returns the loss curves that the final tree should reuse, if any.
+    """
+    plan = data.validator.outer(data.rows)
+    folds = data.folds(plan)
+    if not folds:
+        return diagnostics, ()
     task, finished = _("Judging the tree on unseen rows"), count(1)
 
-    def run(held: Rows, hands: ThreadPool) -> _Trial:
-        trial = examiner.trial(held, hands)
+    def run(fold: tuple[Backend, Backend]) -> _FoldResult:
+        result = _score_fold(*fold, pins)
         notices.progress(task, next(finished), len(folds))
-        return trial
+        return result
 
     notices.progress(task, 0, len(folds))
-    if method == "holdout":
-        trials = [run(folds[0], pool)]
-    else:
-        trials = pool.map(lambda held: run(held, pool.alone()), folds)
-    tallied = np.sum([trial.tallied for trial in trials], axis=0)
-    names = [feature.name for feature in problem.candidates.features]
-    wins = Counter(names[t.first_column] for t in trials if t.first_column is not None)
-    return replace(
+    results = data.pool.map(run, folds)
+    tally, features = np.sum([one.tally for one in results], axis=0), data.dataset.encoding.features
+    wins = Counter(
+        features[one.first_column].name for one in results if one.first_column is not None
+    )
+    diagnostics = replace(
         diagnostics,
-        unseen=metrics.judge(problem.target, tallied, method, problem.truth.scale),
-        depth_curve=depth_curve([trial.by_depth for trial in trials]),
-        first_wins=dict(wins.most_common()) if method == "folds" else {},
+        unseen=data.dataset.criterion.metrics(tally, plan.method),
+        depth_curve=_depth_curve([one.by_depth for one in results]),
+        first_wins=dict(wins.most_common()) if plan.method == "folds" else {},
         folds=len(folds),
     )
+    return diagnostics, () if data.validator.refits else results[0].curves
 
 
-def losses_by_depth(tree: Grown, held: Floats, truth: Truth) -> Floats:
+def _score_fold(seen: Backend, held: Backend, pins: Pins) -> _FoldResult:
+    dataset, refit = seen.dataset, seen.validator.refits
+    criterion, training = dataset.criterion, train(seen, pins, refit=refit)
+    tree, deep = training.tree, training.grown
+    tally = held.tally(tree, criterion.answers(criterion.estimates(tree, training.size.shrinkage)))
+    if refit:
+        params = dataset.params(penalized=False)._replace(max_depth=_DEEPEST_CHARTED, max_leaves=0)
+        deep = seen.grow(params, {})
+    deep = pruning.cut(deep, deep.nodes["depth"] < _DEEPEST_CHARTED)
+    first = int(tree.splits["column"][0]) if len(tree.nodes) > 1 else None
+    by_depth = losses_by_depth(deep, held.node_sums(deep), criterion)
+    return _FoldResult(tally, first, by_depth, training.curves)
+
+
+def losses_by_depth(tree: TreeArrays, held: Floats, criterion: Criterion) -> Floats:
     """For seen and for unseen rows: the loss at worst, then with the tree cut at each depth."""
-    nodes = tree.nodes
-    if truth.classes:
-        own, weights = tree.sums[:, STATS:], held[:, truth.classes :]
-        answers = own[:, : truth.classes].argmax(axis=1)
-        seen = nodes["weight"] - own.max(axis=1)
-        unseen = weights.sum(axis=1) - weights[np.arange(len(nodes)), answers]
-        worst = [nodes["weight"][0], weights[0].sum()]
-    else:
-        seen, unseen = nodes["cost"], truth.squared_errors(held, nodes["mean"])
-        worst = [seen[0], unseen[0]]
-    depths, ended = nodes["depth"], nodes["branches"] == 0
+    worst, losses = criterion.depth_losses(tree, held)
+    depths, ended = tree.nodes["depth"], tree.is_leaf
     size = int(depths.max()) + 1
     curves = [
         np.bincount(depths, loss * ~ended, size) + np.bincount(depths, loss * ended, size).cumsum()
-        for loss in (seen, unseen)
+        for loss in losses
     ]
     return np.column_stack([worst, np.array(curves)])
 
 
-def depth_curve(by_fold: Sequence[Floats]) -> DepthCurve:
+def _depth_curve(by_fold: Sequence[Floats]) -> DepthCurve:
     longest = max(losses.shape[1] for losses in by_fold)
     padded = [np.pad(one, [(0, 0), (0, longest - one.shape[1])], "edge") for one in by_fold]
     losses = np.sum(padded, axis=0)
     seen, unseen = (1 - losses[:, 1:] / np.maximum(losses[:, :1], 1e-300)).tolist()
     return DepthCurve(tuple(seen), tuple(unseen))
-
-
-def leakage(names: Sequence[str], importances: Floats, unseen: Metrics | None) -> str | None:
-    """The column that, nearly alone, removes nearly all of the baseline's mistakes."""
-    if unseen is None or not len(importances) or importances.max() < 0.9:
-        return None
-    if unseen.accuracy is None:
-        removed = unseen.r2 or 0.0
-    else:
-        removed = (unseen.accuracy - unseen.baseline) / (1 - unseen.baseline or 1.0)
-    return names[int(importances.argmax())] if removed >= 0.95 else None

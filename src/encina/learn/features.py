@@ -1,18 +1,17 @@
 """Choose the columns that may be asked about, and lay them out as one matrix."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.kernels.arrays import CATEGORIES, CLOCK, COLUMN, MIDDLE, MOST_CATEGORIES, WHOLE
+from encina.kernels.arrays import CATEGORIES, MIDDLE, MOST_CATEGORIES
+from encina.learn.encoding import STYLES, Encoding, numeric_info
 from encina.learn.target import feature_of
-from encina.model.arrays import Floats, Records
+from encina.model.arrays import Floats
 from encina.model.diagnostics import SetAside, Why
-from encina.model.schema import DType, Feature, Target
+from encina.model.schema import DType, Target
 from encina.options import Options
 from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
@@ -23,23 +22,11 @@ from encina.table.column import Column
 IDENTIFIER_SHARE = 0.8
 FEWEST_COUNTED_ROWS = 20
 
-STYLES = {DType.DATE: MIDDLE, DType.MOMENT: CLOCK}
 
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    features: Sequence[Feature]
-    matrix: Floats  # NaN for blanks, and categories as their codes
-    info: Records
-    # Integers too wide for float64 stand in the matrix as positions in these sorted values.
-    wide: Mapping[int, NDArray[Any]] = field(default_factory=dict)
+class FeatureMatrix(NamedTuple):
+    encoding: Encoding
+    matrix: Floats  # [row, feature]: NaN for blanks, and categories as their codes
     set_aside: tuple[SetAside, ...] = ()
-
-
-def numeric_info(columns: int) -> Records:
-    info = np.zeros(columns, COLUMN)
-    info["style"] = WHOLE
-    return info
 
 
 def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str, Why]:
@@ -62,7 +49,7 @@ def own_target(target: Target) -> EncinaError:
 
 def choose(
     table: Table, target: Target, options: Options, wanted: Collection[str], pool: ThreadPool
-) -> Candidates:
+) -> FeatureMatrix:
     columns, set_aside = sift(table, target, options, wanted, why_useless)
     return lay_out(columns, table.rows, set_aside, pool)
 
@@ -125,7 +112,7 @@ def why_too_varied(dtype: DType, categories: int, filled: int) -> Why | None:
 
 def lay_out(
     columns: Sequence[Column], rows: int, set_aside: tuple[SetAside, ...], pool: ThreadPool
-) -> Candidates:
+) -> FeatureMatrix:
     matrix, info = np.empty((rows, len(columns)), order="F"), numeric_info(len(columns))
     wide = {}
     for position, column in enumerate(columns):
@@ -146,4 +133,4 @@ def lay_out(
                 line[column.is_blank()] = np.nan
 
     pool.share(fill, len(columns))
-    return Candidates([feature_of(column) for column in columns], matrix, info, wide, set_aside)
+    return FeatureMatrix(Encoding([*map(feature_of, columns)], info, wide), matrix, set_aside)

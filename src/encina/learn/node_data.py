@@ -1,4 +1,4 @@
-"""The rows at one node, as what can be summed over them. Rankings and rivals need no more."""
+"""The rows at one node, as what can be summed over them. Ranking and pinning need no more."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,96 +7,73 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import Rules, Scratch
-from encina.learn import growth
-from encina.learn.dataset import Problem
-from encina.learn.growth import Asked, Grown
-from encina.learn.significance import score
-from encina.learn.sorted_index import Sample
-from encina.model.arrays import NODE, Floats, Records
+from encina.kernels.arrays import GrowthParams, Scratch, flatten
+from encina.kernels.routing import find_leaves
+from encina.learn.criteria import Criterion
+from encina.learn.dataset import Dataset
+from encina.learn.significance import with_chance
+from encina.model.arrays import NODE, EncodedSplit, Floats, TreeArrays
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.threads import ThreadPool
 
 
 @dataclass(frozen=True, eq=False)
-class Place(ABC):
-    problem: Problem
+class NodeData(ABC):
+    """A *line* of a column is one row, or all the rows in one of its bins."""
+
+    dataset: Dataset
     pool: ThreadPool
 
     @abstractmethod
-    def rate(self, rules: Rules, only: int | None = None) -> list[Asked]:
-        """The best question of each column that can divide the rows, or of `only` one."""
+    def best_splits(self, params: GrowthParams, only: int | None = None) -> list[EncodedSplit]:
+        """The best split of each column that can divide the rows, or of `only` one."""
 
     @abstractmethod
     def total(self) -> Floats:
-        """The `Truth.totals` of all the rows."""
+        """The sums of all the rows."""
 
     @abstractmethod
-    def totals(self, asked: Asked, branches: int) -> Floats:
-        """The totals of each branch of a question."""
+    def lines(self, column: int) -> Floats:
+        """The column's value on each line, in the kernels' units."""
 
     @abstractmethod
-    def lines(self, position: int) -> Floats:
-        """A column's value on each line, where a line is a row or some equal rows."""
+    def line_sums(self, column: int, groups: NDArray[np.integer], count: int) -> Floats:
+        """The sums of `count` groups, where line `i` of the column is in `groups[i]`."""
 
-    @abstractmethod
-    def line_totals(self, position: int, groups: NDArray[np.integer], count: int) -> Floats:
-        """The totals of `count` groups, where line `i` of that column is in `groups[i]`."""
-
-    def everyone(self) -> NodeStats:
-        return self.problem.truth.group(self.total())
-
-    def score(self, asked: Asked) -> ScoredSplit:
-        problem, totals = self.problem, self.totals(asked, int(asked.trial["branches"]))
-        return score(problem.question(asked), totals, problem.truth, problem.criterion)
-
-
-def stump_of(asked: Asked, branches: int) -> Records:
-    """The nodes of a tree that asks just this."""
-    nodes = np.zeros(1 + branches, NODE)
-    nodes[0] = asked.trial
-    nodes["first_child"][0] = 1
-    return nodes
-
-
-def dividing(rated: Scratch, only: int | None = None) -> list[Asked]:
-    if only is not None:
-        rated.trials["column"] = only
-    return [Asked(trial, rated.members) for trial in rated.trials[rated.trials["merit"] > -np.inf]]
-
-
-@dataclass(frozen=True, eq=False)
-class SortedPlace(Place):
-    """Rows in memory: a whole sample, or a node of a tree whose rows are still in sorted order."""
-
-    sample: Sample
-    tree: Grown | None = None
-    index: int = 0
+    @property
+    def criterion(self) -> Criterion:
+        return self.dataset.criterion
 
     @cached_property
-    def _rows(self) -> NDArray[np.integer]:
-        if self.tree is None:
-            return self.sample.row_numbers()
-        node = self.tree.nodes[self.index]
-        return self.sample.row_numbers(int(node["start"]), int(node["rows"]))
+    def stats(self) -> NodeStats:
+        return self.criterion.stats(self.total())
 
-    def rate(self, rules: Rules, only: int | None = None) -> list[Asked]:
-        sample, pool = self.sample, self.pool
-        node = self.tree.nodes[self.index :][:1] if self.tree else growth.root_of(sample)
-        columns = sample if only is None else sample.only(only)
-        return dividing(growth.rate(columns, node, rules, pool, every=True), only)
+    def branches(self, split: EncodedSplit, count: int) -> NDArray[np.int32]:
+        """The branch, of `count`, that each line of the split's column takes."""
+        column = int(split.record["column"])
+        cells = flatten(self.lines(column)[:, None])[0]
+        stump = TreeArrays.stump(split, np.zeros(1 + count, NODE), np.empty((0, 0)))
+        leaves = np.empty(len(cells), np.int32)
+        find_leaves(stump, cells, np.zeros(column + 1, np.int64), np.arange(len(cells)), leaves)
+        return leaves - 1
 
-    def total(self) -> Floats:
-        total: Floats = self.line_totals(0, np.zeros(len(self._rows), np.int32), 1)[0]
-        return total
+    def branch_sums(self, split: EncodedSplit, count: int = 0) -> Floats:
+        count = count or int(split.record["branches"])
+        return self.line_sums(int(split.record["column"]), self.branches(split, count), count)
 
-    def totals(self, asked: Asked, branches: int) -> Floats:
-        stump = Grown(stump_of(asked, branches), np.empty((0, 0)), asked.members)
-        return self.line_totals(0, stump.leaves_of(self.sample, self._rows), 1 + branches)[1:]
+    def score(self, split: EncodedSplit, columns: int = 1) -> ScoredSplit:
+        """With whether chance could match it, when it was the best of `columns`."""
+        scored = self.criterion.score(self.dataset.encoding.decode(split), self.branch_sums(split))
+        return self.with_chance(scored, int(split.record["choices"]), columns)
 
-    def lines(self, position: int) -> Floats:
-        values: Floats = self.problem.candidates.matrix[:, position][self._rows]
-        return values
+    def with_chance(self, scored: ScoredSplit, choices: int, columns: int) -> ScoredSplit:
+        bits = self.criterion.evidence_bits(scored, self.stats)
+        return with_chance(scored, self.stats, bits, choices, columns)
 
-    def line_totals(self, position: int, groups: NDArray[np.integer], count: int) -> Floats:
-        return self.problem.truth.totals(self._rows, groups, count)
+
+def dividing(rated: Scratch, only: int | None = None) -> list[EncodedSplit]:
+    """The candidates that divide the rows. `only` is the column of a lone candidate."""
+    found = rated.candidates[rated.candidates["merit"] > -np.inf]
+    if only is not None:
+        found["column"] = only
+    return [EncodedSplit(record, rated.members) for record in found]

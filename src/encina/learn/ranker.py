@@ -1,140 +1,106 @@
-"""Which question separates the rows best?"""
+"""Which split separates the rows at a node best?"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from encina.errors import EncinaError
-from encina.learn import significance, sweeps
-from encina.learn.dataset import GROUPING_CHARGE, pose
-from encina.learn.expressions import Typed, read_typed
-from encina.learn.growth import Asked
-from encina.learn.node_data import Place, SortedPlace
-from encina.learn.pins import cannot_divide, read_request, resolve
+from encina.errors import EncinaError, Option
+from encina.learn import sweeps
+from encina.learn.dataset import GROUPING_PENALTY
+from encina.learn.expressions import Expression
+from encina.learn.node_data import NodeData
+from encina.learn.pins import Pin, cannot_divide, read_pin, resolve
+from encina.learn.significance import in_order, with_ties
 from encina.model import impurity
 from encina.model.diagnostics import RankedSplits
 from encina.model.splits import Form
-from encina.model.statistics import NodeStats, ScoredSplit
-from encina.options import Options
+from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
-from encina.runtime.threads import ThreadPool
 from encina.table import Table
 
 
 def rank(
-    table: Table,
-    options: Options,
-    ask: Sequence[str] = (),
-    column: str | None = None,
-    thresholds: Sequence[str | float] = (),
+    node: NodeData, table: Table, asked: Sequence[Expression] = (), *, along: bool = False
 ) -> RankedSplits:
-    """Each column's best question; or the questions in `ask`; or thresholds along `column`."""
-    typed = typed_questions(table, ask, column, thresholds)
-    wanted = [question.column for question in typed]
-    with ThreadPool.for_work(table.rows * len(table.names), options.n_jobs) as pool:
-        problem = pose(table, replace(options, use=tuple(wanted) or options.use), pool, wanted)
-        place = SortedPlace(problem, pool, problem.sample)
-        return rank_at(place, table, typed, along=column is not None)
+    """Each column's best split; or those `asked`, which with `along` share one ordered column.
 
-
-def typed_questions(
-    table: Table, ask: Sequence[str], column: str | None, thresholds: Sequence[str | float]
-) -> list[Typed]:
-    if ask and column is not None:
-        raise EncinaError(_("Use either --ask or --column, not both."))
-    if len(thresholds) and column is None:
-        raise EncinaError(_("--thresholds needs --column to say which column they are for."))
-    if column is None:
-        return [read_typed(text, table) for text in ask]
-    name = table.require(column)
-    return [Typed(name, ">=", str(value)) for value in thresholds] or [Typed(name)]
-
-
-def rank_at(place: Place, table: Table, typed: Sequence[Typed], *, along: bool) -> RankedSplits:
-    """`table` is only for reading the values in `typed`."""
-    problem, everyone = place.problem, place.everyone()
+    `table` is only for reading the values in `asked`.
+    """
+    dataset = node.dataset
+    # A threshold that the user gave is an edge between bins, so its gain is exact.
+    searched = {one.column for one in asked if one.operator is None or along}
     ranked = RankedSplits(
-        problem.target,
-        problem.criterion,
-        everyone,
+        dataset.criterion.target,
+        dataset.criterion.name,
+        node.stats,
         questions=(),
         recommended=None,
-        set_aside=() if typed else problem.candidates.set_aside,
-        blank_targets=problem.blank_targets,
-        simulated=table.example is not None and table.example.simulated,
+        set_aside=() if asked else dataset.set_aside,
+        blank_targets=dataset.blank_targets,
+        binned=tuple(name for name in dataset.binned if not asked or name in searched),
+        simulated=dataset.simulated,
     )
     if along:
-        return _along_column(ranked, place, table, typed)
-    if typed:
-        questions = [_score_typed(place, table, one, everyone) for one in typed]
-        return _recommending(ranked, [questions[i] for i in significance.in_order(questions)])
-    return _every_column(ranked, place)
+        return _along_column(ranked, node, table, asked)
+    if asked:
+        scored = [_score_pin(read_pin(one, table, node), node) for one in asked]
+        return _recommending(ranked, node, [scored[i] for i in in_order(scored)])
+    return _every_column(ranked, node)
 
 
-def _every_column(ranked: RankedSplits, place: Place) -> RankedSplits:
-    best = place.rate(place.problem.rules(wary=True))
-
-    def score_best(asked: Asked) -> ScoredSplit:
-        choices = int(asked.trial["choices"])
-        return significance.with_chance(place.score(asked), ranked.everyone, choices, len(best))
-
-    questions = place.pool.map(score_best, best)
-    order, merits = significance.in_order(questions), [asked.trial["merit"] for asked in best]
-    gains = any(question.gain for question in questions)
+def _every_column(ranked: RankedSplits, node: NodeData) -> RankedSplits:
+    best = node.best_splits(node.dataset.params(penalized=True))
+    scored = node.pool.map(partial(node.score, columns=len(best)), best)
+    order, merits = in_order(scored), [split.record["merit"] for split in best]
+    gains = any(one.gain for one in scored)
     return replace(
         ranked,
-        questions=significance.with_ties([questions[i] for i in order]),
+        questions=with_ties([scored[i] for i in order]),
         recommended=order.index(merits.index(max(merits))) if gains else None,
-        sweeps=sweeps.top_sweeps(place, [best[i].trial for i in order]),
+        sweeps=sweeps.top_sweeps(node, [best[i] for i in order]),
     )
 
 
-def _score_typed(place: Place, table: Table, typed: Typed, everyone: NodeStats) -> ScoredSplit:
-    request = read_request(typed, table, place.problem)
-    asked = resolve(request, place)
-    if asked is None:
-        raise cannot_divide(typed.column)
-    scored = place.score(asked)
-    if request.position in place.problem.candidates.wide and request.threshold is not None:
-        scored = replace(scored, split=replace(scored.split, threshold=request.threshold))
-    return significance.with_chance(scored, everyone, int(asked.trial["choices"]), 1)
+def _score_pin(pin: Pin, node: NodeData) -> ScoredSplit:
+    if (split := resolve(pin, node)) is None:
+        raise cannot_divide(str(pin))
+    return node.score(split)
 
 
 def _along_column(
-    ranked: RankedSplits, place: Place, table: Table, typed: Sequence[Typed]
+    ranked: RankedSplits, node: NodeData, table: Table, asked: Sequence[Expression]
 ) -> RankedSplits:
-    name = typed[0].column
-    request = read_request(Typed(name), table, place.problem)
-    if not place.problem.candidates.features[request.position].dtype.numeric:
-        message = _("{column} holds categories, so it has no thresholds. Try --ask {column}.")
-        raise EncinaError(message.format(column=name))
-    best = resolve(request, place)
-    questions = sweeps.along(place, best.trial) if best else []
-    if not best or not questions:
+    name, encoding = asked[0].column, node.dataset.encoding
+    pin = read_pin(Expression(name), table, node)
+    if not encoding.features[encoding.positions[name]].scale.ordered:
+        message = _("{column} holds categories, so it has no thresholds. Try {fix}.")
+        raise EncinaError(message, column=name, fix=Option("ask", name))
+    best = resolve(pin, node)
+    scored = sweeps.along(node, best.record) if best else []
+    if not best or not scored:
         raise cannot_divide(name)
-    ranked = replace(ranked, sweeps=(sweeps.sweep_of(questions),))
-    if typed[0].operator is None:
-        choices = int(best.trial["choices"])
-        questions = [
-            significance.with_chance(one, ranked.everyone, choices, 1) for one in questions
-        ]
+    ranked = replace(ranked, sweeps=(sweeps.sweep_of(scored),))
+    if asked[0].operator is None:
+        scored = [node.with_chance(one, int(best.record["choices"]), 1) for one in scored]
     else:
-        questions = [_score_typed(place, table, one, ranked.everyone) for one in typed]
-    return _recommending(ranked, questions)
+        scored = [_score_pin(read_pin(one, table, node), node) for one in asked]
+    return _recommending(ranked, node, scored)
 
 
-def _recommending(ranked: RankedSplits, questions: Sequence[ScoredSplit]) -> RankedSplits:
-    """Recommend among questions that were given, where only extra branches win by chance."""
-    everyone = ranked.everyone
+def _recommending(
+    ranked: RankedSplits, node: NodeData, given: Sequence[ScoredSplit]
+) -> RankedSplits:
+    """Recommend among splits that were given, where only extra branches win by chance."""
 
     def discounted(scored: ScoredSplit) -> ScoredSplit:
         if scored.split.form is not Form.EACH or not scored.gain:
             return scored
-        luck = impurity.chance_bits(len(scored.groups), False, True, len(everyone.counts))
-        real = 1 - GROUPING_CHARGE * luck / (significance.evidence_bits(scored, everyone) or 1.0)
-        return replace(scored, score=scored.score * max(real, 0.0))
+        luck = impurity.chance_bits(len(scored.groups), False, True, node.criterion.classes)
+        bits = node.criterion.evidence_bits(scored, node.stats)
+        return replace(
+            scored, score=scored.score * max(1 - GROUPING_PENALTY * luck / (bits or 1), 0)
+        )
 
-    best = significance.in_order([discounted(scored) for scored in questions])[0]
-    gains = any(question.gain for question in questions)
-    return replace(
-        ranked, questions=significance.with_ties(questions), recommended=best if gains else None
-    )
+    best = in_order([*map(discounted, given)])[0]
+    gains = any(one.gain for one in given)
+    return replace(ranked, questions=with_ties(given), recommended=best if gains else None)

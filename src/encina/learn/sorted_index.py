@@ -9,20 +9,16 @@ from encina.kernels import encoding
 from encina.kernels.arrays import (
     CATEGORIES,
     SORTED,
-    STATS,
     Columns,
     Entries,
     Scratch,
     flatten,
 )
 from encina.kernels.criteria import (
-    Classes,
-    Numbers,
-    Outcome,
-    TwoClasses,
-    fill_terms,
+    KernelCriterion,
+    SquaredError,
 )
-from encina.model.arrays import Floats, Ints, Records
+from encina.model.arrays import STATS, Floats, Ints, Records
 from encina.runtime.threads import ThreadPool
 
 # Columns are sorted a few at a time: enough to share each read of a row, and few enough to keep
@@ -31,10 +27,10 @@ _FEWEST_AT_ONCE, _KEYS_AT_ONCE = 5, 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """Some rows of a table. Growing a tree on them rearranges `order`, and so uses them up."""
+class SortedIndex:
+    """Some rows of a table. Growing a tree on them partitions `order` in place."""
 
-    outcome: Outcome
+    criterion: KernelCriterion
     columns: Columns
     order: Entries
     table_rows: int
@@ -51,12 +47,12 @@ class Sample:
 
     @property
     def width(self) -> int:
-        return STATS + self.outcome.classes
+        return STATS + self.criterion.classes
 
     def row_numbers(self, start: int = 0, rows: int | None = None) -> NDArray[np.uint32]:
         return self.order[0, start:][:rows] >> np.uint32(1)
 
-    def only(self, first: int, count: int = 1) -> "Sample":
+    def only(self, first: int, count: int = 1) -> "SortedIndex":
         """The same rows, with just these columns to rate."""
         info = self.columns.info[first : first + count]
         return replace(self, columns=self.columns._replace(info=info))
@@ -67,27 +63,20 @@ class Sample:
             self.table_rows, self.width, columns, self.most_groups, self.all_members
         )
 
-    def stretch(self, start: int = 0, rows: int | None = None) -> "Sample":
+    def stretch(self, start: int = 0, rows: int | None = None) -> "SortedIndex":
         """A copy of one node's rows; by default, of them all."""
         return replace(self, order=self.order[:, start:][:, :rows].copy())
 
-    def without(self, rows: NDArray[np.integer]) -> "Sample":
-        kept = np.ones(self.table_rows, np.bool_)
-        kept[rows] = False
-        order = np.empty((len(self.order), self.rows - len(rows)), np.uint32)
+    def subset(self, kept: NDArray[np.bool_]) -> "SortedIndex":
+        """A copy of the rows marked in `kept`, still in order."""
+        order = np.empty((len(self.order), np.count_nonzero(kept)), np.uint32)
         encoding.select(self.order, kept, order)
         return replace(self, order=order)
 
 
-def counted_classes(labels: Ints, classes: int, gini: bool) -> Classes:
-    terms = np.empty(len(labels) + 1)
-    fill_terms(terms, gini)
-    if classes <= 2:
-        return TwoClasses(labels, terms, 2, gini)
-    return Classes(labels, terms, classes, gini)
-
-
-def encode(matrix: Floats, info: Records, outcome: Outcome, pool: ThreadPool) -> Sample:
+def presort(
+    matrix: Floats, info: Records, criterion: KernelCriterion, pool: ThreadPool
+) -> SortedIndex:
     """Count or sort every column. `info` comes with each one's style, and categories' sizes."""
     rows = len(matrix)
     cells, row_step, column_step = flatten(matrix)
@@ -102,8 +91,8 @@ def encode(matrix: Floats, info: Records, outcome: Outcome, pool: ThreadPool) ->
 
     order = np.empty((1 + len(to_sort), rows), np.uint32)
     order[0] = np.arange(0, 2 * rows, 2, dtype=np.uint32)
-    if not isinstance(outcome, Numbers):
-        order[0] |= outcome.labels.view(np.uint32) & np.uint32(1)
+    if not isinstance(criterion, SquaredError):
+        order[0] |= criterion.labels.view(np.uint32) & np.uint32(1)
     columns = Columns(cells, row_step, info, np.empty((len(to_count), rows), np.uint16))
     most_groups, all_members = 2, 0
     if len(to_sort):
@@ -122,7 +111,7 @@ def encode(matrix: Floats, info: Records, outcome: Outcome, pool: ThreadPool) ->
         )
         most_groups = int(info["size"][to_count].max()) + 1
         all_members = place_members(info)
-    return Sample(outcome, columns, order, rows, most_groups, all_members)
+    return SortedIndex(criterion, columns, order, rows, most_groups, all_members)
 
 
 def place_members(info: Records) -> int:

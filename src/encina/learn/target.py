@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
-from encina.learn.expressions import read_typed
+from encina.errors import EncinaError, Option
+from encina.learn.expressions import read_expression
 from encina.model.schema import Condition, DType, Feature, Label, Target
 from encina.model.splits import NO, YES
-from encina.options import Options
+from encina.options import WORD_RULES, Options
 from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
 from encina.table import Table
@@ -49,24 +49,32 @@ def read_target(table: Table, options: Options) -> tuple[Target, NDArray[Any]]:
     """The target, and each row's class position (-1 if blank) or number (NaN if blank)."""
     options = with_example(options, table)
     if options.target is None:
-        raise EncinaError(_("Say which column to answer with --target (target= in Python)."))
-    typed = read_typed(options.target, table)
-    column = table.column(typed.column)
-    if typed.operator is None:
+        raise no_target()
+    expression = read_expression(options.target, table)
+    column = table.column(expression.column)
+    if expression.operator is None:
         target, column = _plain_target(table, column, options)
     else:
-        condition = Condition(typed.operator, table.parse(column.name, typed.value))
+        condition = Condition(expression.operator, table.parse(column.name, expression.value))
         target = _condition_target(column, condition, options)
     if options.weight is not None:
         target = replace(target, weight=table.require(options.weight))
     return with_flag(target, options), answers_of(target, column)
 
 
+def no_target() -> EncinaError:
+    return EncinaError(_("Say which column to answer with {option}."), option=Option("target"))
+
+
 def with_flag(target: Target, options: Options) -> Target:
     if options.flag is not None:
         target = replace(target, flag=class_position(target, options.flag), flag_chosen=True)
     if options.miss_cost != 1 and target.flag is None:
-        raise EncinaError(_("--miss-cost needs a flagged class. Name it with --flag."))
+        raise EncinaError(
+            _("{cost} needs a flagged class. Name it with {flag}."),
+            cost=Option("miss_cost"),
+            flag=Option("flag"),
+        )
     return target if options.miss_cost == 1 else replace(target, miss_cost=float(options.miss_cost))
 
 
@@ -104,7 +112,10 @@ def feature_of(column: Column) -> Feature:
 def _plain_target(table: Table, column: Column, options: Options) -> tuple[Target, Column]:
     name = column.name
     if options.labels:
-        raise EncinaError(_('--labels names the answers of a condition, such as "mark<5".'))
+        raise EncinaError(
+            _('{option} names the answers of a condition, such as "mark<5".'),
+            option=Option("labels"),
+        )
     if column.dtype in (DType.DATE, DType.MOMENT):
         message = _('{column} holds dates. Use a condition, such as "{column}>=2026-01-01".')
         raise EncinaError(message.format(column=name))
@@ -168,7 +179,10 @@ def _condition_target(column: Column, condition: Condition, options: Options) ->
         category_code(column.name, column.categories, str(condition.value))
     yes, no = options.labels if len(options.labels) == 2 else ("yes", "no")
     if len(options.labels) not in (0, 2) or yes == no:
-        raise EncinaError(_("--labels takes two different names: the one for yes, then for no."))
+        raise EncinaError(
+            _("{option} takes two different names: the one for yes, then for no."),
+            option=Option("labels"),
+        )
     feature = feature_of(column)
     if not column.dtype.numeric:
         # Other categories are rows' own text, and the condition has no need of them.
@@ -214,9 +228,10 @@ def _condition_answers(target: Target, condition: Condition, column: Column) -> 
         found = [f"{word} ({whole(len(rows))})" for word, rows in column.words.items()]
         message = _(
             "{column} holds words among its numbers: {words}. Say how they count in the "
-            "condition with --words yes, --words no or --words skip."
+            "condition with {yes}, {no} or {skip}."
         )
-        raise EncinaError(message.format(column=column.name, words=listing(found[:6])))
+        fixes = {rule: Option("words", rule) for rule in WORD_RULES}
+        raise EncinaError(message, column=column.name, words=listing(found[:6]), **fixes)
     if column.words and target.words in ("yes", "no"):
         message = _("For the condition on {column}, though, its words count as {answer}.")
         answer = _("yes") if target.words == "yes" else _("no")

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.learn.ranker import rank
 from encina.learn.target import read_target
 from encina.lesson.identifiers import without_identifiers
 from encina.lesson.sample import Sample, Value
@@ -17,6 +16,7 @@ from encina.model.schema import DType, Target
 from encina.options import Options
 from encina.runtime.language import _, exact, listing, whole
 from encina.runtime.notices import note
+from encina.sources import InMemory
 from encina.table import Table
 from encina.table.column import Column
 from encina.views.summaries.wording import class_text, value_text
@@ -49,7 +49,7 @@ def gather(table: Table, options: Options) -> Material:
     target, outcomes = read_target(table, options)
     if target.numeric:
         raise _needs_labels(target, outcomes)
-    ranked = rank(table, options)
+    ranked = InMemory(table).rank(options)
     columns, withheld = without_identifiers(table, options, ranked)
     kept = _commonest_labels(target, outcomes)
     usable = np.isin(outcomes, kept)

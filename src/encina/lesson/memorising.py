@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from encina.errors import EncinaError
-from encina.learn.fit import fit
 from encina.lesson.material import Material
 from encina.model.model import Model
-from encina.predict.routing import evaluate
+from encina.predict.scoring import evaluate
+from encina.sources import InMemory
 from encina.table import Table
 
 FEWEST_ROWS, MOST_ROWS = 90, 360
@@ -75,7 +75,7 @@ def memorising(material: Material, random: Random) -> Memorising | None:
 
 def _trials(material: Material, seen: Table, unseen: Table) -> list[Trial]:
     options = replace(material.options, prune=False, assess=False)
-    models = [fit(seen, replace(options, max_depth=depth)) for depth in DEPTHS]
+    models = [InMemory(seen).fit(replace(options, max_depth=depth)) for depth in DEPTHS]
     return [Trial(m.depth, m.n_leaves, _right(m, seen), _right(m, unseen)) for m in models]
 
 

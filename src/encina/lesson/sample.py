@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from encina.learn.fit import fit
-from encina.learn.ranker import rank
 from encina.model import impurity
 from encina.model.diagnostics import RankedSplits
 from encina.model.model import Model
@@ -15,6 +13,7 @@ from encina.model.splits import Split
 from encina.model.statistics import ScoredSplit
 from encina.options import Options
 from encina.predict.routing import route
+from encina.sources import InMemory
 from encina.table import Table, read
 from encina.views.summaries.steps import reading_order
 from encina.views.summaries.wording import branch_text, class_text
@@ -93,11 +92,13 @@ class Sample:
         """The best question of each column that divides the rows, best first."""
         if not self._varied or self.everyone.pure:
             return []
-        return self._workings(rank(self._table, self._options))
+        return self._workings(InMemory(self._table).rank(self._options))
 
     def at_thresholds(self, column: str, thresholds: Iterable[float] = ()) -> list[Working]:
         """A numeric column at these thresholds, or at every one in ascending order."""
-        ranked = rank(self._table, self._options, column=column, thresholds=tuple(thresholds))
+        ranked = InMemory(self._table).rank(
+            self._options, column=column, thresholds=tuple(thresholds)
+        )
         return self._workings(ranked)
 
     def asked(self, question: Split) -> Working:
@@ -105,12 +106,12 @@ class Sample:
         if question.threshold is not None:
             return self.at_thresholds(question.column, [question.threshold])[0]
         options = replace(self._options, use=(question.column,))
-        return self._workings(rank(self._table, options))[0]
+        return self._workings(InMemory(self._table).rank(options))[0]
 
     def tree(self, depth: int) -> Model:
         """The textbook tree: the highest gain at every node."""
         options = replace(self._options, max_depth=depth, prune=False, assess=False)
-        return replace(fit(self._table, options), target=self.target)
+        return replace(InMemory(self._table).fit(options), target=self.target)
 
     def rows_in(self, model: Model, leaf: int) -> list[int]:
         return [row for row, reached in enumerate(route(model, self._table)) if reached == leaf]

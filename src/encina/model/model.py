@@ -1,5 +1,6 @@
 """What was learnt, as immutable data."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,34 +9,49 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.arrays import Floats, Ints, Records, steps_of
+from encina.model.arrays import SPLIT, STATS, EncodedSplit, Floats, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
 from encina.model.schema import DType, Feature, Target
-from encina.model.splits import Form, Split
+from encina.model.splits import Form, NodePath, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 
 
-def split_of(node: np.void, members: Ints, feature: Feature) -> Split:
-    """Spell out the question that a node record asks about `feature`."""
-    form = Form(node["form"])
-    threshold: int | float | None = None
+def plain_threshold(threshold: int | float, dtype: DType) -> int | float:
+    """A whole threshold as an integer, as splits hold it."""
+    exact = abs(threshold) <= 2**53 or dtype is not DType.NUMBER
+    return int(threshold) if exact and threshold % 1 == 0 else threshold
+
+
+def split_of(encoded: EncodedSplit, feature: Feature) -> Split:
+    """Spell out a split about `feature`."""
+    record, threshold = encoded.record, None
+    form = Form(record["form"])
     if form is Form.AT_LEAST:
-        threshold = float(node["threshold"])
-        if feature.cuts:
-            threshold = feature.cuts[int(threshold) - 1]
-        elif threshold.is_integer() and (abs(threshold) <= 2**53 or feature.dtype != DType.NUMBER):
-            threshold = int(threshold)
-    codes = members[node["first_member"] :][: node["member_count"]]
+        threshold = plain_threshold(float(record["threshold"]), feature.dtype)
+        threshold = feature.cuts[int(threshold) - 1] if feature.cuts else threshold
+    codes = encoded.members[record["first_member"] :][: record["member_count"]]
     return Split(
         column=feature.name,
         dtype=feature.dtype,
         form=form,
         threshold=threshold,
         categories=tuple(feature.categories[code] for code in codes),
-        blank_branch=int(node["blank_branch"]),
-        blanks_seen=bool(node["blanks_seen"]),
-        other_branch=int(node["other_branch"]),
+        blank_branch=int(record["blank_branch"]),
+        blanks_seen=bool(record["blanks_seen"]),
+        other_branch=int(record["other_branch"]),
     )
+
+
+def encoded(split: Split, column: int, feature: Feature) -> EncodedSplit:
+    """The reverse of `split_of`. Categories that `feature` lacks are left out."""
+    record = np.zeros(1, SPLIT)[0]
+    codes = sorted(code for code in feature.codes(split.categories) if code >= 0)
+    record["column"], record["member_count"] = column, len(codes)
+    for name in ("form", "branches", "blank_branch", "blanks_seen", "other_branch"):
+        record[name] = getattr(split, name)
+    if (threshold := split.threshold) is not None:
+        record["threshold"] = bisect_right(feature.cuts, threshold) if feature.cuts else threshold
+    return EncodedSplit(record, np.array(codes, np.int32))
 
 
 def cheapest_answers(probabilities: Floats, target: Target) -> NDArray[np.intp]:
@@ -51,34 +67,35 @@ def cheapest_answers(probabilities: Floats, target: Target) -> NDArray[np.intp]:
 class Model:
     """A tree in flat arrays. Node 0 is the root, and nodes are numbered level by level."""
 
-    # The columns that could be asked about; `nodes["column"]` points into this.
+    # The columns that could be asked about; `splits["column"]` points into this.
     features: tuple[Feature, ...]
     target: Target
-    nodes: Records  # of `nodes.NODE`; costs and means are in the target's own units
-    members: Ints
+    tree: TreeArrays  # its costs and means are in the target's own units
     counts: NDArray[np.int64]  # [node, class]: training rows; no columns for a numeric target
     # [node, class]: the probabilities that it reports; [node, 1]: the number that it answers.
     estimates: Floats
-    sums: Floats
     method: Method = field(default_factory=Method)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
     def split(self, node: int) -> Split | None:
         """What `node` asks; None at a leaf."""
-        record = self.nodes[node]
-        if not record["branches"]:
+        if not self.nodes["branches"][node]:
             return None
-        return split_of(record, self.members, self.features[record["column"]])
+        return split_of(self.tree.split(node), self.features[self.splits["column"][node]])
 
     @property
     def splits(self) -> Records:
-        return self.nodes
+        return self.tree.splits
+
+    @property
+    def nodes(self) -> Records:
+        return self.tree.nodes
 
     def stats(self, node: int) -> NodeStats:
         """A node's training rows, summed, in the user's units."""
         unit = self.method.weight_scale
         if self.target.classes:
-            weights = self.sums[node, 2:][: len(self.target.classes)].tolist()
+            weights = self.tree.sums[node, STATS:][: len(self.target.classes)].tolist()
             return NodeStats.of_classes(self.counts[node].tolist(), weights, unit)
         weight, mean = float(self.nodes["weight"][node]) * unit, float(self.nodes["mean"][node])
         return NodeStats(self.rows(node), weight, entropy=self.impurity(node), mean=mean)
@@ -92,8 +109,7 @@ class Model:
 
     def children(self, node: int) -> range:
         """The node that each branch leads to."""
-        record = self.nodes[node]
-        return range(record["first_child"], record["first_child"] + record["branches"])
+        return self.tree.children(node)
 
     def rows(self, node: int) -> int:
         return int(self.nodes["rows"][node])
@@ -108,17 +124,17 @@ class Model:
 
     def path(self, node: int) -> list[tuple[int, int]]:
         """The (node, branch) steps from the root down to `node`."""
-        steps = []
-        while node:
-            parent = int(self.nodes["parent"][node])
-            steps.append((parent, node - int(self.nodes["first_child"][parent])))
-            node = parent
-        return steps[::-1]
+        return self.tree.path(node)
+
+    def node_path(self, node: int) -> NodePath:
+        """The names of the branches from the root down to `node`."""
+        splits = ((self.split(parent), branch) for parent, branch in self.path(node))
+        return tuple(split.branch_names[branch] for split, branch in splits if split)
 
     def branch_order(self, node: int) -> range:
         """A node's branches as people read them: yes before no, categories in order."""
         branches = range(self.nodes["branches"][node])
-        return branches if self.nodes["form"][node] == Form.EACH else branches[::-1]
+        return branches if self.splits["form"][node] == Form.EACH else branches[::-1]
 
     def walk(self) -> Iterator[int]:
         """Every node in reading order, each before its children."""
@@ -136,7 +152,7 @@ class Model:
 
     @cached_property
     def n_leaves(self) -> int:
-        return int(np.count_nonzero(self.nodes["branches"] == 0))
+        return self.tree.n_leaves
 
     @property
     def depth(self) -> int:
@@ -145,11 +161,11 @@ class Model:
     @cached_property
     def used(self) -> tuple[int, ...]:
         """Positions in `features` of the columns that it asks about, first question first."""
-        return tuple(dict.fromkeys(self.nodes["column"][self.nodes["branches"] > 0].tolist()))
+        return tuple(dict.fromkeys(self.splits["column"][self.nodes["branches"] > 0].tolist()))
 
     @cached_property
     def steps(self) -> Records:
-        return steps_of(self.nodes)
+        return self.tree.steps()
 
     def takes(self, array: object) -> TypeGuard[NDArray[Any]]:
         """Whether this is a matrix of its features, which its nodes compare just as they are."""
@@ -164,7 +180,7 @@ class Model:
     @cached_property
     def importances(self) -> Floats:
         """Each feature's share of all that the tree's questions gain."""
-        asked = self.nodes[self.nodes["branches"] > 0]
+        asked = self.splits[self.nodes["branches"] > 0]
         gains = np.bincount(
             asked["column"], asked["gain"] / (asked["gain"].max(initial=0) or 1), len(self.features)
         )

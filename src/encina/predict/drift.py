@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaWarning
+from encina.errors import EncinaWarning, Option
 from encina.model.model import Model
 from encina.model.schema import DType, Feature
 from encina.runtime.language import _, rounded
@@ -99,9 +99,9 @@ def doubt_about(model: Model, feature: Feature, seen: Seen) -> Drift | None:
             return None
         message = _(
             "The tree asks about {column}, which was filled in training and is blank on every "
-            "row here. Fill it in, or grow a tree with --ignore {column}."
+            "row here. Fill it in, or grow a tree with {fix}."
         )
-        return Drift(name, message.format(column=name), fatal=True)
+        return Drift(name, message.format(column=name, fix=Option("ignore", [name])), fatal=True)
     if not feature.dtype.numeric and not seen.familiar and seen.filled >= _FEWEST_BLANK:
         message = _("No value of {column} was seen in training. Is it written another way now?")
         return Drift(name, message.format(column=name), fatal=False)

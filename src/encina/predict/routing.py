@@ -1,4 +1,4 @@
-"""Use a model on other rows: send them to their leaves, and score them."""
+"""Send rows to their leaves."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,18 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
 from encina.kernels.arrays import flatten
 from encina.kernels.routing import find_leaves
-from encina.learn import metrics
-from encina.learn.target import UNKNOWN_CLASS, all_blank, answers_of
-from encina.learn.weights import read_weights, scale_of
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Feature
-from encina.model.statistics import Metrics
-from encina.runtime import notices
-from encina.runtime.language import _, ngettext, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.column import Column
@@ -83,7 +76,7 @@ def _route(
             leaves = out[part] if answers is None else space[: part.stop - start]
             cells, row_step, column_step = flatten(batches.matrix(part))
             offsets, starts = batches.places * column_step, _row_starts(row_step)
-            find_leaves(model.nodes, model.members, cells, offsets, starts, leaves, model.steps)
+            find_leaves(model.tree, cells, offsets, starts, leaves, model.steps)
             if answers is not None:
                 answers.take(leaves, axis=0, out=out[part], mode="clip")
 
@@ -121,49 +114,3 @@ def _cuts_reached(cuts: tuple[int, ...], values: NDArray[Any]) -> NDArray[np.int
     # A float reaches an integer exactly when it reaches the first float that is not below it.
     floats = [np.nextafter(float(cut), np.inf) if float(cut) < cut else float(cut) for cut in cuts]
     return np.array(floats).searchsorted(values, "right")
-
-
-def tally_of(model: Model, table: Table) -> Floats:
-    """The `judging.tally` of the rows whose answer is known."""
-    target = model.target
-    actual = answers_of(target, table.column_like(target.feature))
-    leaves = route(model, table)
-    weighed = target.weight is not None and table.find(target.weight) is not None
-    weights = read_weights(table, target) if weighed else None
-    known = ~np.isnan(actual) if target.numeric else (actual >= 0) | (actual == UNKNOWN_CLASS)
-    if blanks := len(known) - int(np.count_nonzero(known)):
-        message = ngettext(
-            "{count} row has no value in {column} and was left out.",
-            "{count} rows have no value in {column} and were left out.",
-            blanks,
-        )
-        notices.note(message.format(count=whole(blanks), column=target.feature.name))
-    answers = model.estimates[:, 0] if target.numeric else model.answers
-    if weights is not None:
-        # Only extreme weights are rescaled, so that the parts of one table agree on the unit.
-        weights = weights[known] / scale_of(weights)
-    scale = _scale(model)
-    centre = float(model.estimates[0, 0]) / scale
-    predicted = answers[leaves[known]] / scale
-    return metrics.tally(target, actual[known] / scale, predicted, weights, centre)
-
-
-def _scale(model: Model) -> float:
-    return scale_of(model.estimates) if model.target.numeric else 1.0
-
-
-def score_of(model: Model, tallied: Floats) -> Metrics:
-    name = model.target.feature.name
-    if not tallied[0].any():
-        raise all_blank(name)
-    if not model.target.numeric and (strange := int(tallied[0, -1].sum())):
-        if not tallied[0, :-1].any():
-            message = _("{column} holds none of the classes that the tree answers.")
-            raise EncinaError(message.format(column=name))
-        message = _("Rows of a class that training never saw count as wrong: {count}.")
-        notices.note(message.format(count=whole(strange)))
-    return metrics.judge(model.target, tallied, "given", _scale(model))
-
-
-def evaluate(model: Model, table: Table) -> Metrics:
-    return score_of(model, tally_of(model, table))

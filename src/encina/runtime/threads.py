@@ -64,7 +64,9 @@ class ThreadPool:
             raise CancelledError
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        if not self._pool:
+        """A lone item runs on the caller's thread, and so may use the pool itself."""
+        items = list(items)
+        if not self._pool or len(items) == 1:
             return [work(item) for item in items]
         tasks = [self._start(work, item) for item in items]
         return [task.result() for task in tasks]

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from encina.model.arrays import NODE, Ints, Records
+from encina.model.arrays import NODE, SPLIT, Ints, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
-from encina.model.model import Model
+from encina.model.model import Model, encoded
 from encina.model.schema import Feature, Target
 from encina.model.splits import Split
 
@@ -39,7 +39,8 @@ class Document:
 
 # What a node record and a saved node share as it is. `below`, `above` and `start` describe
 # particular training rows, so they are never saved.
-_SUMS = ("rows", "weight", "cost", "mean", "gain", "merit", "choices")
+_SUMS = ("rows", "weight", "cost", "mean")
+_SCORES = ("gain", "merit", "choices")
 
 
 def document_of(model: Model) -> Document:
@@ -56,9 +57,10 @@ def document_of(model: Model) -> Document:
             children=tuple(model.children(node)),
             counts=tuple(counts[node]),
             estimates=tuple(estimates[node]),
-            **dict(zip(_SUMS, sums, strict=True)),
+            **{name: model.nodes[name][node].item() for name in _SUMS},
+            **{name: model.splits[name][node].item() for name in _SCORES},
         )
-        for node, sums in enumerate(model.nodes[list(_SUMS)].tolist())
+        for node in range(len(model.nodes))
     )
     return Document(
         target=model.target,
@@ -75,14 +77,13 @@ def model_of(document: Document) -> Model:
     for name in _SUMS:
         nodes[name] = [getattr(node, name) for node in document.nodes]
     _link(nodes, document)
+    sums = np.array([(n.rows, n.weight, *n.counts) for n in document.nodes], np.float64)
     return Model(
         features=document.features,
         target=document.target,
-        nodes=nodes,
-        members=_ask(nodes, document),
+        tree=TreeArrays.of(nodes, *_splits(document), sums),
         counts=np.array([node.counts for node in document.nodes], np.int64),
         estimates=np.array([node.estimates for node in document.nodes], np.float64),
-        sums=np.array([(n.rows, n.weight, *n.counts) for n in document.nodes], np.float64),
         method=document.method,
         diagnostics=document.diagnostics,
     )
@@ -98,21 +99,16 @@ def _link(nodes: Records, document: Document) -> None:
     nodes["first_child"] = [node.children[0] if node.children else 0 for node in document.nodes]
 
 
-def _ask(nodes: Records, document: Document) -> Ints:
-    """Write each question into its node record, and return the members that they list."""
-    features = document.features
-    columns = {feature.name: position for position, feature in enumerate(features)}
-    codes = [{name: code for code, name in enumerate(each.categories)} for each in features]
-    cuts = [{cut: place for place, cut in enumerate(each.cuts, 1)} for each in features]
-    members: list[int] = []
-    for record, node in zip(nodes, document.nodes, strict=True):
-        if (question := node.question) is None:
-            continue
-        column = record["column"] = columns[question.column]
-        if (threshold := question.threshold) is not None:
-            record["threshold"] = cuts[column][int(threshold)] if cuts[column] else threshold
-        record["first_member"], record["member_count"] = len(members), len(question.categories)
-        members += (codes[column][name] for name in question.categories)
-        for name in ("form", "blank_branch", "blanks_seen", "other_branch"):
-            record[name] = getattr(question, name)
-    return np.array(members, np.int32)
+def _splits(document: Document) -> tuple[Records, Ints]:
+    """Each node's split record, and the members that they list."""
+    columns = {feature.name: position for position, feature in enumerate(document.features)}
+    splits, members = np.zeros(len(document.nodes), SPLIT), list[int]()
+    for position, node in enumerate(document.nodes):
+        if split := node.question:
+            column = columns[split.column]
+            splits[position], codes = encoded(split, column, document.features[column])
+            splits["first_member"][position] = len(members)
+            members += codes.tolist()
+    for name in _SCORES:
+        splits[name] = [getattr(node, name) for node in document.nodes]
+    return splits, np.array(members, np.int32)

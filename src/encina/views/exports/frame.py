@@ -39,7 +39,9 @@ def nodes_frame(model: Model) -> "pl.DataFrame":
         pl.Series("weight", nodes["weight"]),
         pl.Series("impurity", nodes["cost"] / nodes["weight"]),
         pl.Series(
-            "gain", np.where(inner, nodes["gain"] / nodes["weight"], np.nan), nan_to_null=True
+            "gain",
+            np.where(inner, model.splits["gain"] / nodes["weight"], np.nan),
+            nan_to_null=True,
         ),
         pl.Series("prediction", [answer_of(model, node) for node in every], strict=False),
     ]

@@ -1,0 +1,153 @@
+"""Make a table on a cluster ready to learn from: choose its columns and bins, and encode it."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from encina.distributed import blocks
+from encina.distributed.bins import Bins, bins_of
+from encina.distributed.blocks import Recoding, Spread, Weighing
+from encina.distributed.cluster_backend import ClusterBackend
+from encina.distributed.outline import Survey, survey
+from encina.distributed.pieces import Divided, Part
+from encina.distributed.summaries import Summary
+from encina.errors import EncinaError, Option
+from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED
+from encina.learn.criteria import Criterion, criterion_for
+from encina.learn.cross_validation import CrossValidator
+from encina.learn.dataset import Dataset
+from encina.learn.encoding import Encoding
+from encina.learn.expressions import Expression
+from encina.learn.features import sift
+from encina.learn.sorted_index import place_members
+from encina.learn.target import all_blank, feature_of, read_target
+from encina.learn.weights import checked_weights, class_weights, read_weights
+from encina.model.arrays import Floats
+from encina.model.schema import DType, Feature, Target
+from encina.options import Options
+from encina.runtime.language import _
+from encina.runtime.threads import ThreadPool
+from encina.table import Table
+from encina.table.column import Column
+
+
+def load(
+    divided: Divided, options: Options, asked: Sequence[Expression]
+) -> tuple[ClusterBackend, Table]:
+    """The backend, and the table's outline."""
+    if options.search:
+        message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
+        raise EncinaError(message, option=Option("search"))
+    wanted = [question.column for question in asked]
+    seen = survey(divided, options, wanted)
+    table, cluster = seen.table, divided.cluster
+    target, _answers = read_target(table, options)
+    columns, set_aside = sift(table, target, options, wanted, seen.why_useless)
+    if not columns:
+        raise EncinaError(_("No column is left to ask about besides the target."))
+    recoding = _recoding(divided, seen, target, options, columns, asked)
+
+    needed = [target.feature.name, *filter(None, [target.weight]), *(c.name for c in columns)]
+    reader = replace(divided.reader, columns=needed)
+    starts = accumulate(seen.shard_rows[:-1], initial=0)
+    calls = list(zip(divided.shards, starts, seen.shard_rows, strict=True))
+    loaded = cluster.start(partial(blocks.load, recoding, reader), calls)
+    counts = cluster.fold(
+        partial(blocks.census, recoding), loaded, operator.add, _("Binning the columns")
+    )
+    blank_targets, *rest = counts.tolist()
+    part_rows, blanks = rest[: recoding.parts], rest[recoding.parts :]
+    if not sum(part_rows):
+        raise all_blank(target.feature.name)
+
+    features = [
+        _described(feature, seen.found[feature.name], blank)
+        for feature, blank in zip(recoding.features, blanks, strict=True)
+    ]
+    encoding, spread = _encoding(features, recoding), Spread(recoding, cluster, loaded)
+    dataset = Dataset(
+        encoding, recoding.criterion, options, sum(part_rows), set_aside, blank_targets
+    )
+    parts = dict(enumerate(part_rows))
+    return ClusterBackend(dataset, recoding.validator, ThreadPool(), spread, parts), table
+
+
+def _recoding(
+    divided: Divided,
+    seen: Survey,
+    target: Target,
+    options: Options,
+    columns: Sequence[Column],
+    asked: Sequence[Expression],
+) -> Recoding:
+    def bins_for(name: str) -> Bins:
+        texts = [one.value for one in asked if one.column == name and one.operator]
+        values = [seen.table.parse(name, text) for text in texts]
+        return bins_of(seen.found[name], [value for value in values if not isinstance(value, str)])
+
+    bins = [bins_for(column.name) if column.dtype.numeric else None for column in columns]
+    criterion, validator = criterion_for(target, options.criterion), CrossValidator(options, True)
+    if target.numeric:
+        summary = seen.found[target.feature.name]
+        criterion, points = criterion.rescaled(np.append(summary.points, 0.0))
+        centre = float(points[:-1] @ summary.counts / (summary.filled or 1))
+        criterion = replace(criterion, centre=centre)
+    weighing, criterion = _weighing(divided, seen.table, options, criterion)
+    parts = validator.outer(seen.table.rows).parts
+    return Recoding([*map(feature_of, columns)], bins, criterion, weighing, validator, parts)
+
+
+def _weighing(
+    divided: Divided, outline: Table, options: Options, criterion: Criterion
+) -> tuple[Weighing | None, Criterion]:
+    """How to weigh rows, if they differ; and `criterion` in those weights' units."""
+    target = criterion.target
+    own = read_weights(outline, target)
+    heaviest = 1.0 if own is None else float(own.max())
+    if options.class_weight is None and (own is None or own.min() == heaviest):
+        return None, replace(criterion, weight_scale=heaviest)
+    needed = [target.feature.name, *filter(None, [target.weight])]
+    divided = replace(divided, reader=replace(divided.reader, columns=needed))
+    work = partial(_class_totals, criterion, heaviest)
+    rows, present, squares = divided.fold(work, operator.add, _("Reading the weights")).value
+    factors = np.ones(len(present))
+    if options.class_weight is not None:
+        factors = class_weights(options, target, rows)
+    kept = rows[factors > 0].sum()
+    mean = float(checked_weights(present * factors).sum() / kept)
+    inflation = float(squares @ np.square(factors / mean) / kept)
+    criterion = replace(criterion, weighted=True, weight_scale=heaviest * mean, inflation=inflation)
+    return Weighing(heaviest, factors / mean), criterion
+
+
+def _class_totals(criterion: Criterion, heaviest: float, part: Part) -> Floats:
+    """For each class, its rows that weigh something, their weight, and its squares."""
+    answers, known, own = blocks.read_answers(part.table, criterion)
+    labels = answers[known] if criterion.classes else np.zeros(known.sum(), np.int32)
+    relative = own[known] / heaviest
+    amounts, size = (relative > 0, relative, relative * relative), max(criterion.classes, 1)
+    return np.array([np.bincount(labels, amount, size) for amount in amounts], np.float64)
+
+
+def _described(feature: Feature, summary: Summary, blanks: int) -> Feature:
+    finite = summary.points[np.isfinite(summary.points)]
+    if not len(finite):
+        return feature.replace(blanks=blanks)
+    low, high, upper = float(finite[0]), float(finite[-1]), float(summary.quantiles(0.75))
+    upper_in_range = upper if feature.dtype is DType.NUMBER and upper <= high else None
+    return feature.replace(low=low, high=high, blanks=blanks, upper=upper_in_range)
+
+
+def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
+    info = np.zeros(len(features), COLUMN)
+    info["size"] = recoding.sizes
+    info["way"] = [COUNTED if bins else CATEGORIES for bins in recoding.bins]
+    info["style"] = [bins.style if bins else 0 for bins in recoding.bins]
+    place_members(info)
+    ordered = {position: bins for position, bins in enumerate(recoding.bins) if bins}
+    levels = {position: bins.starts for position, bins in ordered.items()}
+    return Encoding(features, info, levels, {at for at, bins in ordered.items() if not bins.exact})

@@ -1,0 +1,67 @@
+"""What learning asks of a set of rows, wherever they are kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from encina.kernels.arrays import GrowthParams
+from encina.kernels.pruning import add_upward
+from encina.learn.cross_validation import CrossValidator, FoldPlan
+from encina.learn.dataset import Dataset
+from encina.learn.node_data import NodeData
+from encina.learn.pins import Pins
+from encina.model.arrays import Floats, TreeArrays
+from encina.model.schema import Feature
+from encina.runtime.threads import ThreadPool
+
+
+@dataclass(frozen=True, eq=False)
+class Backend(ABC):
+    """Some or all of a dataset's rows."""
+
+    dataset: Dataset
+    validator: CrossValidator
+    pool: ThreadPool
+
+    @property
+    @abstractmethod
+    def rows(self) -> int: ...
+
+    @abstractmethod
+    def folds(self, plan: FoldPlan) -> list[tuple[Self, Self]]:
+        """The training and held-out rows of each fold; none if the rows cannot be divided."""
+
+    @abstractmethod
+    def root(self) -> NodeData: ...
+
+    @abstractmethod
+    def nodes(self, tree: TreeArrays, count: int) -> Iterator[tuple[int, NodeData]]:
+        """The rows at a grown tree's root, and at up to `count` of its first splits.
+
+        It may use the rows up, as growing with `last` does.
+        """
+
+    @abstractmethod
+    def grow(self, params: GrowthParams, pins: Pins, *, last: bool = False) -> TreeArrays:
+        """A whole tree. With `last`, the caller will neither grow nor rate these rows again."""
+
+    @abstractmethod
+    def leaf_sums(self, tree: TreeArrays) -> Floats:
+        """[node, sums] of the rows that end at each node."""
+
+    @abstractmethod
+    def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
+        """The `Criterion.tally` of each node's `answers`, by rows' own weights and not classes'."""
+
+    @abstractmethod
+    def described_features(self) -> Sequence[Feature]:
+        """The features, with the range and blanks that their values have."""
+
+    def node_sums(self, tree: TreeArrays) -> Floats:
+        """[node, sums] of the rows that pass through each node."""
+        sums = self.leaf_sums(tree)
+        add_upward(tree.nodes, sums)
+        return sums

@@ -1,0 +1,225 @@
+"""Rows in memory, as a backend."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.errors import EncinaError
+from encina.kernels.arrays import GrowthParams
+from encina.kernels.routing import find_leaves
+from encina.learn import growth
+from encina.learn.backend import Backend
+from encina.learn.criteria import Targets, criterion_for
+from encina.learn.cross_validation import CrossValidator, FoldPlan, Rows
+from encina.learn.dataset import Dataset
+from encina.learn.features import FeatureMatrix, choose
+from encina.learn.node_data import NodeData, dividing
+from encina.learn.pins import Pins, pinned_split
+from encina.learn.sorted_index import SortedIndex, presort
+from encina.learn.target import all_blank, read_target
+from encina.learn.weights import checked_weights, class_weights, read_weights
+from encina.model.arrays import EncodedSplit, Floats, Ints, Records, TreeArrays
+from encina.model.schema import Feature, Target
+from encina.model.splits import NodePath
+from encina.options import Options
+from encina.runtime.language import _
+from encina.runtime.threads import ThreadPool
+from encina.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryBackend(Backend):
+    # The next four cover all of the dataset's rows, and are shared by its subsets.
+    matrix: Floats  # [row, feature]
+    targets: Targets
+    score_weights: Floats | None  # what a row counts for in a score: not its class's weight
+    presorted: SortedIndex
+    # This subset's rows. With None it has them all, and its last growth may use up `presorted`.
+    kept: NDArray[np.bool_] | None = None
+
+    @cached_property
+    def row_numbers(self) -> Rows:
+        return np.arange(self.rows) if self.kept is None else np.flatnonzero(self.kept)
+
+    @cached_property
+    def rows(self) -> int:
+        return self.dataset.rows if self.kept is None else int(np.count_nonzero(self.kept))
+
+    def subset(self, rows: Rows) -> Self:
+        kept = np.zeros(self.dataset.rows, np.bool_)
+        kept[rows] = True
+        return replace(self, kept=kept)
+
+    def index(self, *, last: bool = False) -> SortedIndex:
+        """These rows in sorted order, for growth to rearrange."""
+        if self.kept is not None:
+            return self.presorted.subset(self.kept)
+        return self.presorted if last else self.presorted.stretch()
+
+    def folds(self, plan: FoldPlan) -> list[tuple[Self, Self]]:
+        held = [*map(self.subset, self.validator.deal(plan, self.row_numbers, self.targets))]
+        # Several folds run side by side, each on one thread.
+        pool = self.pool if len(held) == 1 else self.pool.alone()
+        mine = np.ones(self.rows, np.bool_) if self.kept is None else self.kept
+        return [(replace(self, kept=mine != one.kept, pool=pool), one) for one in held]
+
+    def root(self) -> "SortedNode":
+        # Rating leaves the order as it is.
+        return self._root_of(self.index(last=True))
+
+    def _root_of(self, index: SortedIndex) -> "SortedNode":
+        return SortedNode(self.dataset, self.pool, self, index, growth.root_of(index))
+
+    def nodes(self, tree: TreeArrays, count: int) -> Iterator[tuple[int, NodeData]]:
+        root = self.root()
+        scratch = root.index.scratch()
+        for at in np.flatnonzero(~tree.is_leaf)[:count].tolist() or [0]:
+            node = tree.nodes[at:][:1]
+            yield at, replace(root, node=node)
+            if node["branches"][0]:
+                growth.divide(root.index, node, tree.split(at), self.pool, scratch)
+
+    def grow(self, params: GrowthParams, pins: Pins, *, last: bool = False) -> TreeArrays:
+        index = self.index(last=last)
+        return growth.grow(index, params, self.pool, self._pinned(index, pins) if pins else None)
+
+    def _pinned(self, index: SortedIndex, pins: Pins) -> TreeArrays:
+        """The tree of the pins alone. Its leaves' rows are left in sorted order in `index`."""
+        root, scratch = self._root_of(index), index.scratch()
+        tree = growth.describe(index, self.pool, scratch)
+        paths: list[NodePath] = [()]  # of each node; the loop extends it
+        for at, path in enumerate(paths):
+            node = tree.nodes[at:][:1]
+            if split := pinned_split(pins.get(path), replace(root, node=node)):
+                stump = growth.divide(index, node, split, self.pool, scratch)
+                tree = tree.graft([at], [growth.measured(stump)])
+                paths += [
+                    (*path, name) for name in self.dataset.encoding.decode(split).branch_names
+                ]
+        return tree
+
+    def leaves(self, tree: TreeArrays) -> Ints:
+        """Where each of these rows ends up."""
+        columns, leaves = self.presorted.columns, np.empty(self.rows, np.int32)
+        starts = np.multiply(self.row_numbers, columns.row_step, dtype=np.int64)
+        find_leaves(tree, columns.cells, columns.info["offset"].copy(), starts, leaves)
+        return leaves
+
+    def leaf_sums(self, tree: TreeArrays) -> Floats:
+        targets = self.targets.take(self.row_numbers)
+        return self.dataset.criterion.sums(targets, self.leaves(tree), len(tree.nodes))
+
+    def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
+        actual = self.targets._replace(weights=self.score_weights).take(self.row_numbers)
+        return self.dataset.criterion.tally(actual, answers[self.leaves(tree)])
+
+    def described_features(self) -> Sequence[Feature]:
+        encoding = self.dataset.encoding
+        found = encoding.info[["low", "high", "blanks"]].tolist()
+        # An even spread of a few hundred rows places the quartile well enough.
+        some = np.sort(self.matrix[:: len(self.matrix) // 200 + 1], axis=0)
+        filled = len(some) - np.isnan(some).sum(axis=0)
+        uppers = some[filled * 3 // 4, np.arange(len(found))].tolist()
+        for position, levels in encoding.levels.items():
+            found[position] = float(levels[0]), float(levels[-1]), found[position][2]
+            uppers[position] = np.nan
+        return [
+            feature.replace(
+                low=low, high=high, blanks=blanks, upper=upper if upper <= high else None
+            )
+            if -np.inf < low <= high < np.inf and not feature.categories
+            else feature.replace(blanks=blanks)
+            for feature, (low, high, blanks), upper in zip(
+                encoding.features, found, uppers, strict=True
+            )
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class SortedNode(NodeData):
+    """A node whose rows are in sorted order in `index`. Each row is a line."""
+
+    backend: MemoryBackend
+    index: SortedIndex
+    node: Records  # of one NODE
+
+    @cached_property
+    def row_numbers(self) -> NDArray[np.integer]:
+        return self.index.row_numbers(int(self.node["start"][0]), int(self.node["rows"][0]))
+
+    @cached_property
+    def _targets(self) -> Targets:
+        return self.backend.targets.take(self.row_numbers)
+
+    def best_splits(self, params: GrowthParams, only: int | None = None) -> list[EncodedSplit]:
+        index = self.index if only is None else self.index.only(only)
+        return dividing(growth.rate(index, self.node, params, self.pool, every=True), only)
+
+    def total(self) -> Floats:
+        total: Floats = self.line_sums(0, np.zeros(len(self.row_numbers), np.int32), 1)[0]
+        return total
+
+    def lines(self, column: int) -> Floats:
+        values: Floats = self.backend.matrix[:, column][self.row_numbers]
+        return values
+
+    def line_sums(self, column: int, groups: NDArray[np.integer], count: int) -> Floats:
+        return self.criterion.sums(self._targets, groups, count)
+
+
+def pool_for(cells: int, options: Options) -> ThreadPool:
+    """Choosing a size, and scoring it, each grow several more trees."""
+    trees = (5 if options.prune else 1) * (2 if options.assess else 1)
+    return ThreadPool.for_work(cells * trees, options.n_jobs)
+
+
+def prepare(
+    table: Table, options: Options, pool: ThreadPool, wanted: Collection[str] = ()
+) -> MemoryBackend:
+    """The `wanted` columns are never set aside."""
+    if not table.rows:
+        raise EncinaError(_("The table has no rows."))
+    target, answers = read_target(table, options)
+    features = choose(table, target, options, wanted, pool)
+    backend = assemble(features, target, answers, read_weights(table, target), options, pool)
+    simulated = table.example is not None and table.example.simulated
+    return replace(backend, dataset=replace(backend.dataset, simulated=simulated))
+
+
+def assemble(
+    features: FeatureMatrix,
+    target: Target,
+    answers: NDArray[Any],
+    own_weights: Floats | None,
+    options: Options,
+    pool: ThreadPool,
+) -> MemoryBackend:
+    """Leave out the rows with no answer or no weight, and sort the rest."""
+    criterion = criterion_for(target, options.criterion)
+    kept = criterion.known(answers)
+    blank_targets = len(kept) - int(np.count_nonzero(kept))
+    if blank_targets == len(kept):
+        raise all_blank(target.feature.name)
+    weights = own_weights
+    if options.class_weight is not None:
+        counted = kept if own_weights is None else kept & (own_weights > 0)
+        rows = np.bincount(answers[counted] if target.classes else [0], minlength=criterion.classes)
+        weights = class_weights(options, target, rows.astype(np.float64))[answers]
+        weights = weights if own_weights is None else weights * own_weights
+    if weights is not None:
+        kept &= checked_weights(weights * kept) > 0
+    encoding, matrix, set_aside = features
+    if (blank_targets or weights is not None) and not kept.all():
+        matrix, answers = matrix[kept], answers[kept]
+        weights, own_weights = (None if w is None else w[kept] for w in (weights, own_weights))
+    criterion, targets = criterion.fitted(answers, weights)
+    dataset = Dataset(encoding, criterion, options, len(answers), set_aside, blank_targets)
+    index = presort(matrix, encoding.info, criterion.kernel(targets), pool)
+    score_weights = None if own_weights is None else own_weights / own_weights.max()
+    return MemoryBackend(
+        dataset, CrossValidator(options), pool, matrix, targets, score_weights, index
+    )
