@@ -134,20 +134,23 @@ class Tree:
 
         saved.save(self.model, Path(path), [self._source] if self._source else [])
 
-    def export(self, format: str = "text", *, light: Any = None, row: int = 0) -> str:
+    def export(
+        self, format: str = "text", *, light: Any = None, row: int = 0, whole: bool = False
+    ) -> str:
         """The tree as text, rules, svg, html, sql, python, dot or mermaid.
 
         An svg lights up the path of one `row`, counted from zero, of the table `light`.
+        It folds a tree of more than 64 leaves, unless `whole`.
         """
         from encina.views.rendering import render
 
         if light is None:
-            return render(self.model, format)
+            return render(self.model, format, whole=whole)
         from encina import table as tables
         from encina.predict.predictor import leaf_of
 
         table = tables.read(self._named(light))
-        return render(self.model, format, lit=leaf_of(self.model, table, row, first=0))
+        return render(self.model, format, lit=leaf_of(self.model, table, row, first=0), whole=whole)
 
     def to_frame(self) -> "pl.DataFrame":
         """One row for each node."""

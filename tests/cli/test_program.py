@@ -80,10 +80,12 @@ def test_hostile_names_stay_text(tmp_path):
     assert "\x1b" not in refusal("rank", table, "-t", "other\x1b[2J", colour=True)
 
 
-def test_only_a_chosen_flag_gets_the_warning_colour(marks):
-    arguments = ("grow", marks, "-t", "G3<10")
-    assert "\x1b[33m" not in output(*arguments, width=80, colour=True)
-    assert "\x1b[33mG3 < 10" in output(*arguments, "--flag", "yes", width=80, colour=True)
+def test_only_what_the_user_looks_for_gets_the_warning_colour(marks):
+    assert "\x1b[33mG3 < 10" in output("grow", marks, "-t", "G3<10", width=80, colour=True)
+    arguments = ("grow", "example:students")
+    plain = (*arguments, "-t", "repite", "--no-prune", "--max-depth", 4)
+    assert "\x1b[33m" not in output(*plain, width=80, colour=True)
+    assert "\x1b[33msuspende" in output(*arguments, "--flag", "suspende", width=80, colour=True)
 
 
 @pytest.mark.parametrize(

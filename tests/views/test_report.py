@@ -1,4 +1,5 @@
 import re
+import shlex
 from dataclasses import replace
 from html import unescape
 from xml.etree import ElementTree
@@ -7,7 +8,9 @@ import numpy as np
 import pictured
 import pytest
 from pictured import grown, pupils, textbook, tutors_tree
+from terminal import output, refusal, write_csv
 
+import encina
 from encina.model.diagnostics import DepthCurve, Diagnostics
 from encina.model.schema import DType
 from encina.model.statistics import Metrics, Sweep
@@ -216,3 +219,41 @@ def test_a_sweep_peaks_in_the_middle_at_any_scale(dtype, thresholds):
     assert 0 < left[0] < peak[0] < right[0] < 400
     assert peak[0] == chosen[0][0] == pytest.approx((left[0] + right[0]) / 2, abs=0.2)
     assert peak[1] < right[1] < left[1]
+
+
+def test_only_chances_are_said_to_be_made_less_extreme():
+    assert "less extreme" in words(tree_page(tutors_tree()), "summary")
+    assert "prove little" not in words(tree_page(pictured.numeric_tree()))
+
+
+def test_labels_head_the_report_and_are_explained():
+    summary = words(tree_page(tutors_tree(labels=("fails", "passes"))), "summary")
+    assert 'What predicts "fails"?' in summary
+    assert '"fails" means final < 10, and "passes" means final >= 10.' in summary
+
+
+def test_a_weighted_share_is_not_called_a_chance():
+    tree = encina.grow(pupils(), "final<4", class_weight="balanced")
+    for shown in (str(tree), tree.export("rules"), words(tree.export("html"), "rules")):
+        assert "weighted share of final < 4" in shown.lower()
+    for form in ("text", "rules", "svg", "html"):
+        assert "chance of" not in tree.export(form).lower()
+
+
+def test_large_figures_have_their_thousands_marked():
+    table = {"x": [1, 2, 8, 9], "y": [150_000, 250_000, 1_200_000, 1_300_000]}
+    page = words(tree_page(textbook(table, task="regression", max_depth=1)))
+    assert "1,250,000 ± 50,000" in page
+    assert "275,625,000,000" in page
+
+
+def test_a_report_is_refused_under_another_kind_of_name(tmp_path):
+    assert "x.html" in refusal("grow", "example:lesson", "--report", tmp_path / "x.pdf")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_suggested_option_can_be_pasted_into_a_shell(tmp_path):
+    columns = {"late $ mark, (1)": [1, 9] * 30, "x": [1, 2, 3] * 20, "y": ["a", "b"] * 30}
+    command = ("grow", write_csv(tmp_path / "t.csv", columns), "-t", "y")
+    fix = re.search(r"leave it out with (.*)\.", output(*command))[1]
+    assert "late $ mark, (1) (ignored)" in output(*command, *shlex.split(fix))

@@ -73,13 +73,60 @@ def test_branches_fold_and_unfold(visit):
     assert box(page, below).is_visible()
 
 
-def test_what_the_picture_folded_opens_in_the_outline(visit):
-    model = pictured.noisy_tree(100)
+# Opens every dashed box, and gives the leaves seen and the gain shown for each question.
+UNFOLD_ALL = """() => {
+  const leaves = new Set(), gains = {}, opened = new Set();
+  const all = (selector) => [...document.querySelectorAll(`#picture ${selector}`)];
+  const click = (box) => box.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+  (function explore() {
+    for (const box of all('[data-kind="leaf"]')) leaves.add(+box.dataset.node);
+    for (const box of all('[data-kind="question"]')) {
+      click(box);
+      gains[box.dataset.node] = document.querySelector("#inspected .gain").textContent;
+    }
+    for (const top of all("[data-opens]").map((box) => box.dataset.opens)) {
+      if (opened.has(top)) continue;
+      opened.add(top);
+      click(all(`[data-opens="${top}"]`)[0]);
+      explore();
+      document.getElementById("go-up").click();
+    }
+  })();
+  return [[...leaves], gains];
+}"""
+
+
+@pytest.mark.parametrize("model", [lambda: pictured.noisy_tree(100), TREES["multiway"]])
+def test_every_branch_opens_to_its_leaves_in_the_picture(visit, model):
+    model = model()
     page = visit(tree_page(model))
-    node = int(page.locator('[data-kind="folded"]').last.get_attribute("data-node"))
-    box(page, node).click()
-    page.click("#fold")
-    assert page.locator(f'[data-entry="{model.children(node)[0]}"]').is_visible()
+    assert page.locator("#picture [data-opens]").count()
+    leaves, gains = page.evaluate(UNFOLD_ALL)
+    assert set(leaves) == {node for node in model.walk() if not model.children(node)}
+    assert gains == {
+        str(node): f"Gain (bits): {model.scored(node).gain:.3f}"
+        for node in model.walk()
+        if model.children(node)
+    }
+    assert page.is_hidden("#ascent")
+
+
+def test_the_picture_stays_readable_beside_a_panel_which_escape_closes(visit):
+    page = visit(tree_page(pictured.noisy_tree(100)))
+    box(page, 0).click()
+    for width in (800, 1024, 1200, 1400):
+        page.set_viewport_size({"width": width, "height": 768})
+        assert page.locator("#picture text").first.bounding_box()["height"] >= 11
+    page.locator('#picture [data-node="1"]').focus()
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#inspector")
+
+
+def test_a_double_tap_answers_one_question(visit):
+    page = visit(tree_page(pictured.noisy_tree(100)), size=PHONE)
+    page.click("#start-walk")
+    page.locator("#asking button").first.dblclick(delay=60)
+    assert page.locator("#answered li").count() == 1
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])

@@ -45,15 +45,15 @@ def test_questions_branches_and_leaves_are_in_words():
     model = textbook({"x": [1] * 5 + [9] * 3, "y": list("aaaabbbb")})
     assert [lines(box) for box in boxes(parsed(model)).values()] == [
         ["x >= 5?", "8 rows"],
-        ["yes", "b", "3 of 3"],
-        ["no", "a", "4 of 5"],
+        ["yes", "b", "chance 100%", "right in 3 of 3"],
+        ["no", "a", "chance 80%", "right in 4 of 5"],
     ]
 
 
 def test_spanish_has_its_marks():
     model = textbook({"x": [1.2, 1.2, 1.8, 1.8], "y": list("aabb")})
     with speaking("es"):
-        assert {"¿x >= 1,5?", "sí", "2 de 2"} <= set(lines(parsed(model)))
+        assert {"¿x >= 1,5?", "sí", "acierta en 2 de 2"} <= set(lines(parsed(model)))
 
 
 def test_branch_width_follows_rows():
@@ -85,9 +85,24 @@ def test_leaves_name_the_class_that_is_predicted():
     assert [lines(leaves[leaf])[1] for leaf in route(model, read(columns))] == columns["y"]
 
 
-def test_only_a_chosen_flag_has_the_warning_colour_and_sign():
-    assert WARNING.solid not in tree_svg(tutors_tree())
-    model = tutors_tree(flag="yes")
+def test_each_leaf_gives_the_chance_of_the_flagged_class_by_its_label():
+    columns = {"x": [1] * 4 + [9] * 5, "mark": [2, 2, 2, 8, 2, 8, 8, 8, 8]}
+    model = textbook(columns, target="mark<5", labels=("low", "ok"))
+    assert [lines(box)[1:] for box in boxes(parsed(model), "leaf").values()] == [
+        ["ok", "chance of low: 20%", "right in 4 of 5"],
+        ["▲ low", "chance of low: 75%", "right in 3 of 4"],
+    ]
+
+
+def test_any_tree_can_be_drawn_whole():
+    assert len(boxes(parsed(pictured.noisy_tree(64)), "leaf")) == 64
+    large = ElementTree.fromstring(tree_svg(pictured.noisy_tree(100), whole=True))
+    assert len(boxes(large, "leaf")) == 100
+
+
+def test_only_what_the_user_looks_for_has_the_warning_colour_and_sign():
+    assert WARNING.solid not in tree_svg(textbook({"x": [1, 2, 3, 9], "y": list("aaab")}))
+    model = tutors_tree()
     for leaf, box in boxes(parsed(model), "leaf").items():
         flagged = model.answers[leaf] == model.target.flag
         assert (box.find(".//*[@data-part='box']").get("fill") == WARNING.wash) == flagged

@@ -9,6 +9,7 @@ import click
 from encina.cli import shared, streams
 from encina.cli.typed import options_from
 from encina.runtime.language import N_
+from encina.views.rendering import check_ending
 
 
 def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function], shared.Function]:
@@ -58,6 +59,7 @@ def grow(
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
+    check_ending(report, "html")
     with streams.opened(table, values) as source:
         model = source.fit(options_from(values | {"prune": not values["no_prune"]}, source.find))
     # Files come before the screen, so that a closed pipe loses no work.

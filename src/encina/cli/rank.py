@@ -9,6 +9,7 @@ from encina.cli import shared, streams
 from encina.cli.typed import options_from, split_thresholds
 from encina.errors import Option
 from encina.runtime.language import N_
+from encina.views.rendering import check_ending
 
 
 @shared.command(
@@ -52,6 +53,7 @@ def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([report], inputs)
+    check_ending(report, "html")
     ask, column = values["ask"], values["column"]
     with streams.opened(table, values) as source:
         options = options_from(values, source.find)

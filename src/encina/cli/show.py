@@ -9,7 +9,7 @@ from encina.cli import shared, streams
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
 from encina.runtime.language import N_, _
-from encina.views.rendering import FORMATS, render
+from encina.views.rendering import FORMATS, check_ending, render
 
 if TYPE_CHECKING:
     from encina.model.model import Model
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 @shared.option(
     "--row", type=shared.Count(), help=N_("The row of --light, counted from 1. By default, 1.")
 )
+@shared.option("--whole", is_flag=True, help=N_("Draw every leaf in svg, however many."))
 @shared.json_option
 @shared.reading_options
 def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **values: Any) -> None:
@@ -55,12 +56,15 @@ def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **val
 
         streams.print_json(tree_record(model))
         return
-    lit = _lit_leaf(model, values)
-    form = form or _implied_format(output) or ("text" if lit is None else "svg")
+    lit, whole = _lit_leaf(model, values), values["whole"]
+    form = form or _implied_format(output) or ("svg" if whole or lit is not None else "text")
     if output is None:
-        click.echo(render(model, form, lit=lit, screen=streams.terminal()).rstrip("\n"))
+        click.echo(
+            render(model, form, lit=lit, whole=whole, screen=streams.terminal()).rstrip("\n")
+        )
     else:
-        streams.write_file(output, render(model, form, lit=lit), inputs)
+        check_ending(output, form)
+        streams.write_file(output, render(model, form, lit=lit, whole=whole), inputs)
 
 
 def _implied_format(output: Path | None) -> str | None:

@@ -85,10 +85,9 @@ def exact(value: float) -> str:
 
 
 def rounded(value: float, figures: int = 4) -> str:
-    """A measurement to some significant figures, never dropping whole digits."""
-    return exact(
-        round(value) if 10**figures <= abs(value) < 1e15 else float(f"{value:.{figures}g}")
-    )
+    """A measurement to some significant figures, never dropping whole digits. Marked as `whole`."""
+    near = round(value) if 10**figures <= abs(value) < 1e15 else float(f"{value:.{figures}g}")
+    return _local(f"{near:,}".removesuffix(".0")) if abs(near) >= 10_000 else exact(near)
 
 
 def percent(share: float, digits: int = 0) -> str:

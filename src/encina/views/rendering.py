@@ -1,8 +1,9 @@
 """Every form that a tree can be shown in."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime.language import _, listing
 
 if TYPE_CHECKING:
@@ -22,19 +23,38 @@ FORMATS = {
 }
 
 
+def check_ending(path: Path | None, format: str) -> None:
+    """Refuse to write a page or a picture under a name that promises another kind of file."""
+    endings = {"html": (".html", ".htm"), "svg": (".svg",)}.get(format)
+    if path and endings and path.suffix.lower() not in ("", *endings):
+        message = _(
+            "{path} would hold {format}. Name it {better}; to get a PDF, print it from a browser."
+        )
+        raise EncinaError(
+            message, path=path, format=format.upper(), better=path.with_suffix(endings[0])
+        )
+
+
 def render(
-    model: "Model", format: str, *, lit: int | None = None, screen: "Screen | None" = None
+    model: "Model",
+    format: str,
+    *,
+    lit: int | None = None,
+    whole: bool = False,
+    screen: "Screen | None" = None,
 ) -> str:
-    """`lit` is a leaf whose path the picture lights up. `screen` lays out text and rules."""
+    """`lit` and `whole` are as for `tree_svg`. `screen` lays out text and rules."""
     if format not in FORMATS:
         message = _("There is no format {name}. Use {formats}.")
         raise EncinaError(message.format(name=format, formats=listing(FORMATS, either=True)))
     if format == "svg":
         from encina.views.svg.picture import tree_svg
 
-        return tree_svg(model, lit)
+        return tree_svg(model, lit, whole=whole)
     if lit is not None:
         raise EncinaError(_("Only the svg format can light up a row's path."))
+    if whole:
+        raise EncinaError(_("Only the svg format takes {option}."), option=Option("whole", True))
     if format == "html":
         from encina.views.html.report import tree_page
 

@@ -26,10 +26,10 @@ def leaves_below(model: Model) -> list[int]:
     return leaves
 
 
-def unfolding(model: Model, deepest: int) -> Iterator[int]:
+def unfolding(model: Model, levels: int, top: int = 0) -> Iterator[int]:
     """Nodes in the order that they earn room: where most is left to explain, largest first."""
-    yield 0
-    waiting = [(0.0, 0)]
+    yield top
+    waiting, deepest = [(0.0, top)], model.nodes["depth"][top] + levels
     while waiting:
         node = heapq.heappop(waiting)[1]
         for child in sorted(model.children(node), key=model.rows, reverse=True):
@@ -38,11 +38,11 @@ def unfolding(model: Model, deepest: int) -> Iterator[int]:
                 heapq.heappush(waiting, (-float(model.nodes["cost"][child]), child))
 
 
-def shown(model: Model, wanted: Iterable[int]) -> list[Shown]:
+def shown(model: Model, wanted: Iterable[int], top: int = 0) -> list[Shown]:
     """The `wanted` nodes in reading order, with their siblings, singly or summed."""
     visible = set(wanted)
     listed: list[Shown] = []
-    waiting = [Shown(0, None)]
+    waiting = [Shown(top, None)]
     while waiting:
         item = waiting.pop()
         children = range(0) if item.others else model.children(item.node)

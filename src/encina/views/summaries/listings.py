@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from encina.errors import Option
@@ -20,13 +19,12 @@ from encina.views.summaries.node_summary import (
 from encina.views.summaries.rules import Rulebook
 from encina.views.summaries.tree_summary import leaves_by_interest
 
-_MOST_LISTED = 255
-_DEEPEST_LISTED = 100
 _MOST_WALKED = 10_001
 _MOST_RULES = 128
 _MOST_CATEGORIES = 50
 # Arithmetic grows with branches times classes; this much, in characters, keeps a page light.
-_ARITHMETIC_ROOM = 200_000
+_ARITHMETIC_ROOM = 300_000
+_LAST_STEPS = 2  # kept past that room: the mean of the branches, and the gain
 
 
 @dataclass
@@ -47,10 +45,6 @@ class RuleList(NamedTuple):
     rules: list[tuple[list[str], NodeAnswer]]  # each leaf's conditions and answer
 
 
-def _detail(answer: NodeAnswer) -> str:
-    return "; ".join(filter(None, (answer.support, answer.chance)))
-
-
 def _entry(model: Model, item: folding.Shown, branch: str, leaves: int) -> OutlineEntry:
     node, question = item.node, model.split(item.node)
     rows = wording.rows_text(sum(map(model.rows, item.others or [node])))
@@ -58,7 +52,9 @@ def _entry(model: Model, item: folding.Shown, branch: str, leaves: int) -> Outli
         return OutlineEntry(node, "others", "…", folding.others_text(item), rows)
     if question is None:
         answer = node_answer(model, node)
-        return OutlineEntry(node, "leaf", branch, answer.text, _detail(answer), answer.warned)
+        return OutlineEntry(
+            node, "leaf", branch, answer.text, "; ".join(answer.details), answer.warned
+        )
     asked = wording.question_text(question, _MOST_CATEGORIES)
     if item.folded:
         return OutlineEntry(node, "folded", branch, asked, f"{rows}, {folding.folded_text(leaves)}")
@@ -66,9 +62,8 @@ def _entry(model: Model, item: folding.Shown, branch: str, leaves: int) -> Outli
 
 
 def outline(model: Model, pictured: Iterable[int]) -> list[OutlineEntry]:
-    """The entries in reading order, root first. They include every node in `pictured`."""
-    order = islice(folding.unfolding(model, _DEEPEST_LISTED), _MOST_LISTED)
-    wanted, leaves = dict.fromkeys([*pictured, *order]), folding.leaves_below(model)
+    """The entries in reading order, root first. `pictured` are the nodes to list."""
+    wanted, leaves = sorted(set(pictured)), folding.leaves_below(model)
     entries: list[OutlineEntry] = []
     for item in folding.shown(model, wanted):
         above = None if item.parent is None else entries[item.parent]
@@ -83,7 +78,7 @@ def outline(model: Model, pictured: Iterable[int]) -> list[OutlineEntry]:
         if working := node_working(model, node):
             room -= sum(map(len, working.arithmetic))
             if room < 0:
-                working = working._replace(arithmetic=working.arithmetic[-1:])
+                working = working._replace(arithmetic=working.arithmetic[-_LAST_STEPS:])
             by_node[node].working = working
     return entries
 
@@ -113,5 +108,5 @@ def walk(model: Model) -> list[tuple[str, str | list[tuple[str, int]]]]:
             stops.append((printable(wording.question_text(question)), ways))
         else:
             answer = node_answer(model, node)
-            stops.append((printable(answer.text), printable(_detail(answer))))
+            stops.append((printable(answer.text), printable("; ".join(answer.details))))
     return stops

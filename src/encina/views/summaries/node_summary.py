@@ -13,11 +13,11 @@ from encina.views.summaries.comparison import Comparison, compare
 from encina.views.summaries.wording import (
     answer_text,
     branch_text,
+    chance_text,
     is_warned,
     measure_name,
     measure_text,
     share_percent,
-    subject_text,
     support_text,
 )
 
@@ -30,6 +30,13 @@ class NodeAnswer(NamedTuple):
     percent: str = ""  # of the flagged class, or else of the answer; empty for a number
     chance: str = ""  # the same, with its name
     warned: bool = False
+
+    @property
+    def details(self) -> list[str]:
+        """The figures in words that need no key."""
+        if not self.chance:
+            return [self.support]
+        return [self.chance, _("right in {share}").format(share=self.support)]
 
 
 class NodeWorking(NamedTuple):
@@ -48,9 +55,9 @@ def node_answer(model: Model, node: int) -> NodeAnswer:
     answer = int(model.answers[node])
     watched = answer if target.flag is None else target.flag
     percent = share_percent(float(model.estimates[node, watched]))
-    line = _("chance {share}") if target.flag is None else _("chance of {outcome}: {share}")
-    chance = line.format(outcome=subject_text(target, watched), share=percent)
-    return NodeAnswer(text, support, percent, chance, is_warned(target, answer))
+    return NodeAnswer(
+        text, support, percent, chance_text(model, percent), is_warned(target, answer)
+    )
 
 
 def node_working(model: Model, node: int) -> NodeWorking | None:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from encina.errors import Option
 from encina.model.diagnostics import SetAside, Why
 from encina.model.schema import Target
+from encina.model.splits import NO, YES
 from encina.runtime.language import _, ngettext, whole
 from encina.views.summaries.wording import (
     class_text,
+    is_labelled,
     names_text,
     outcome_text,
     rows_text,
@@ -22,7 +24,7 @@ def makeup_text(counts: Sequence[int], target: Target) -> str:
     if target.flag is not None:
         return _("{rows}; {outcome} in {count} ({share}).").format(
             rows=rows_text(rows),
-            outcome=outcome_text(target, target.flag),
+            outcome=(class_text if is_labelled(target) else outcome_text)(target, target.flag),
             count=whole(counts[target.flag]),
             share=share_percent(counts[target.flag] / rows),
         )
@@ -36,8 +38,23 @@ def mean_text(rows: int, mean: str, target: Target) -> str:
     return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
 
 
-def target_lines(target: Target) -> list[str]:
-    """How the target was taken, where there was a choice."""
+def label_lines(target: Target) -> list[str]:
+    """Which of the user's labels means what, since they are easily given the wrong way round."""
+    if not is_labelled(target):
+        return []
+    line = _('"{yes}" means {condition}, and "{no}" means {opposite}.')
+    return [
+        line.format(
+            yes=class_text(target, YES),
+            condition=outcome_text(target, YES),
+            no=class_text(target, NO),
+            opposite=outcome_text(target, NO),
+        )
+    ]
+
+
+def task_lines(target: Target) -> list[str]:
+    """Which task a column of numbers was taken for. Other targets leave no choice."""
     column = target.feature.name
     if target.numeric:
         line = _(

@@ -62,7 +62,7 @@ def summarise_ranking(
     ]
     return RankingSummary(
         headline=_("Which question tells most about {target}?").format(target=target_text(target)),
-        opening=[_opening(ranked), *notes.target_lines(target)],
+        opening=[_opening(ranked), *notes.label_lines(target), *notes.task_lines(target)],
         recommendation=_recommendation(ranked),
         doubts=_doubts(ranked),
         comparison=comparison,

@@ -15,10 +15,13 @@ from encina.views.summaries.rules import Rulebook, unforeseen_text
 from encina.views.summaries.score_summary import ScoreSummary, summarise_score
 from encina.views.summaries.wording import (
     answer_text,
+    class_text,
+    is_labelled,
     names_text,
     outcome_text,
     question_text,
     share_text,
+    subject_text,
     target_text,
 )
 
@@ -31,8 +34,10 @@ class TreeSummary:
 
     headline: str
     opening: list[str]  # the rows and the target
+    task: list[str]  # how the target was taken, and how to change that
     gist: list[str]  # the tree in words, to stand over its picture
     leaf_key: str  # how to read a leaf
+    leaf_caveat: str  # why its percentage is not what its counts give, if so
     unforeseen: str  # where a value goes that no branch names; empty for a single leaf
     size: str
     importances: str  # in words, for where their section is not drawn
@@ -52,9 +57,11 @@ def summarise_tree(model: Model) -> TreeSummary:
         rows = notes.makeup_text(model.counts[0].tolist(), target)
     return TreeSummary(
         headline=_headline(target),
-        opening=[rows, *notes.target_lines(target)],
+        opening=[rows, *notes.label_lines(target)],
+        task=notes.task_lines(target),
         gist=_gist(model),
         leaf_key=_leaf_key(model),
+        leaf_caveat=_leaf_caveat(model),
         unforeseen=unforeseen_text(model) if model.depth else "",
         size=f"{size_text(model)} {_sizing_text(model)}",
         importances=_importances_text(model),
@@ -77,6 +84,8 @@ def _score(model: Model) -> ScoreSummary:
 
 
 def _headline(target: Target) -> str:
+    if target.flag is not None and is_labelled(target):
+        return _('What predicts "{label}"?').format(label=class_text(target, target.flag))
     if target.flag is not None:
         return _("Which rows have {outcome}?").format(outcome=outcome_text(target, target.flag))
     return _("What predicts {target}?").format(target=target_text(target))
@@ -103,8 +112,9 @@ def _gist(model: Model) -> list[str]:
         rule = Rulebook(model, 3).rule_text(leaf)
         if len(rule) <= _LONGEST_RULE:
             share = share_text(int(model.counts[leaf, flag]), model.rows(leaf))
-            line = _("The group that stands out: {rule} ({share}).")
-            lines.append(line.format(rule=rule, share=share))
+            line = _("The group that stands out: {rule} ({outcome} in {share}).")
+            outcome = subject_text(model.target, flag)
+            lines.append(line.format(rule=rule, outcome=outcome, share=share))
     return lines
 
 
@@ -112,10 +122,17 @@ def _leaf_key(model: Model) -> str:
     if model.target.numeric:
         line = _("Each leaf: its estimate of {column} ± the spread (standard deviation), its rows.")
         return line.format(column=model.target.feature.name)
-    line = _("Each leaf: its answer, and in how many of its rows that was right.")
+    return _("Each leaf: its answer, and in how many of its rows that was right.")
+
+
+def _leaf_caveat(model: Model) -> str:
+    if model.target.numeric:
+        return ""
+    if model.method.weighted:
+        return _("Each percentage is a share of the weights, not how often that happens.")
     if model.method.sizing != "none" and model.depth:
-        line += " " + _("Few rows prove little, so a small leaf's chance is made less extreme.")
-    return line
+        return _("Few rows prove little, so a small leaf's chance is made less extreme.")
+    return ""
 
 
 def size_text(model: Model) -> str:

@@ -82,9 +82,14 @@ def outcome_text(target: Target, position: int) -> str:
     return f"{name} {operator} {value_text(condition.value, target.feature.dtype)}"
 
 
+def is_labelled(target: Target) -> bool:
+    """Whether the user named a condition's yes and no."""
+    return target.condition is not None and target.classes != ("no", "yes")
+
+
 def class_text(target: Target, position: int) -> str:
     """A class's short name. A condition's bare yes and no would be confused with branches."""
-    if target.condition is not None and target.classes == ("no", "yes"):
+    if target.condition is not None and not is_labelled(target):
         return outcome_text(target, position)
     return label_text(target.classes[position])
 
@@ -93,7 +98,7 @@ def subject_text(target: Target, position: int) -> str:
     """A class in a heading. "suspende" can stand alone, but "yes" or "1" needs its column."""
     name = label_text(target.classes[position])
     telling = len(name) > 3 and name[0].isalpha() and name.lower() not in ("true", "false")
-    return name if telling else outcome_text(target, position)
+    return name if telling or is_labelled(target) else outcome_text(target, position)
 
 
 def watched_class(target: Target) -> int | None:
@@ -102,15 +107,29 @@ def watched_class(target: Target) -> int | None:
 
 
 def is_warned(target: Target, position: int) -> bool:
-    """Whether the user asked to look out for this class."""
-    return target.flag_chosen and position == target.flag
+    """Whether the user asked to look out for this class, by flagging it or as a condition."""
+    return position == target.flag and (target.flag_chosen or target.condition is not None)
 
 
 def chance_heading(model: Model, target: Target) -> str:
     """What to call the probability of `target`'s flagged class, or else of each answer."""
+    weighted = model.method.weighted  # then it is not how often such rows turn out so
     if target.flag is None:
-        return _("Chance")
-    return _("Chance of {outcome}").format(outcome=subject_text(target, target.flag))
+        return _("Weighted share") if weighted else _("Chance")
+    line = _("Weighted share of {outcome}") if weighted else _("Chance of {outcome}")
+    return line.format(outcome=subject_text(target, target.flag))
+
+
+def chance_text(model: Model, percent: str) -> str:
+    """A node's probability under the same name, to follow its answer."""
+    target, weighted = model.target, model.method.weighted
+    if target.flag is None:
+        line = _("weighted share {share}") if weighted else _("chance {share}")
+        return line.format(share=percent)
+    line = (
+        _("weighted share of {outcome}: {share}") if weighted else _("chance of {outcome}: {share}")
+    )
+    return line.format(outcome=subject_text(target, target.flag), share=percent)
 
 
 def measure_text(value: float, criterion: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from encina.model.model import Model
 from encina.views.summaries import wording
 from encina.views.summaries.folding import Shown, folded_text, leaves_below, others_text
+from encina.views.summaries.node_summary import node_answer
 from encina.views.svg import palette
 from encina.views.svg.drawing import INK, PAPER, SOFT, moved, paragraph, tag, title
 from encina.views.svg.lettering import Paragraph, Style, wrap
@@ -18,6 +19,7 @@ _PAD = 7.0
 _BAR_HEIGHT = 8.0
 _BAR_ROOM = _BAR_HEIGHT + 7
 _NARROWEST = 84.0
+_DETAIL_WIDTH = 135
 _LABEL_GROUND = "#e9edef"
 
 
@@ -81,21 +83,19 @@ class Cards:
 
     def _answer(self, item: Shown) -> Card:
         model, node = self.model, item.node
-        answer, support = wording.answer_text(model, node), wording.support_text(model, node)
-        colour = palette.MAIN
+        answer, colour = node_answer(model, node), palette.MAIN
         if not model.target.numeric:
             colour = palette.class_colour(model.target, int(model.answers[node]))
-        warned = colour is palette.WARNING
         # The sign and the heavy border say in grey what the warning colour says.
-        heading = wrap(f"▲ {answer}" if warned else answer, HEADING)
-        details = [support, folded_text(self.leaves[node])] if item.folded else [support]
-        lines = [wrap(detail, SMALL) for detail in details]
+        heading = wrap(f"▲ {answer.text}" if answer.warned else answer.text, HEADING)
+        details = [*answer.details, *[folded_text(self.leaves[node])] * item.folded]
+        lines = [wrap(detail, SMALL, _DETAIL_WIDTH) for detail in details]
         width, height = _size(heading, *lines)
         height += _BAR_ROOM
-        look = {"rx": 10.0, "stroke_width": 2.5 if warned else 1.2}
+        look = {"rx": 10.0, "stroke_width": 2.5 if answer.warned else 1.2}
         dashes = "5 3" if item.folded else None
         parts = [
-            title(f"{answer} ({'; '.join(details)})"),
+            title(f"{answer.text} ({'; '.join(details)})"),
             _frame(
                 width,
                 height,
@@ -108,8 +108,8 @@ class Cards:
             moved(_PAD + 1, _PAD + heading.height + 2, self.bar(node, width - 2 * _PAD - 2)),
         ]
         top = _PAD - 1 + heading.height + _BAR_ROOM
-        for line, fill in zip(lines, (INK, SOFT), strict=False):
-            parts.append(paragraph(line, width / 2, top, fill))
+        for line in lines:
+            parts.append(paragraph(line, width / 2, top, INK if line is lines[0] else SOFT))
             top += line.height
         return Card(width, height, "".join(parts))
 
@@ -140,6 +140,6 @@ class Cards:
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The range that holds every node's number, give or take its spread."""
-        nodes, means = self.model.nodes, self.model.estimates[:, 0]
-        spreads = np.sqrt(nodes["cost"] / nodes["weight"])
+        means = self.model.estimates[:, 0]
+        spreads = np.array([*map(self.model.spread, range(len(means)))])
         return float((means - spreads).min()), float((means + spreads).max())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from encina.model.schema import DType
@@ -105,6 +106,11 @@ class _Plot:
         return document(_SIZE, name, *grid, *self._labels(), *names, *marks)
 
 
+def _tick_text(tick: float, dtype: DType) -> str:
+    plain = dtype is DType.NUMBER and abs(tick) < 1e15
+    return rounded(tick, 17) if plain else value_text(tick, dtype)
+
+
 def chart_svg(chart: Chart) -> str:
     x, y = chart.mark
     xs = [x, *(value for series in chart.series for value in series.xs)]
@@ -118,7 +124,7 @@ def chart_svg(chart: Chart) -> str:
         low = max(high - 0.05, min(low, 0))
         high = low + 0.05
     plot = _Plot(
-        Axis(min(xs), max(xs), ticks, lambda tick: value_text(tick, chart.x_dtype), chart.x_name),
+        Axis(min(xs), max(xs), ticks, partial(_tick_text, dtype=chart.x_dtype), chart.x_name),
         _upright_axis(low, high, percent if chart.percent else rounded, chart.y_name),
     )
     marks = []

@@ -1,7 +1,8 @@
 """A tree as a picture. It grows downwards, or sideways where that shows more of it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -20,9 +21,9 @@ Size = tuple[float, float]
 _MARGIN = 12.0
 _STEM = 4.0  # of branch, between a label and its box
 _AIRY_WIDTH = 760  # a tree with room to spare spreads out to about this
-_MOST_NODES = 127
+_MOST_NODES, _MOST_LEVELS = 127, 12
 _MOST_CATEGORIES = 50
-_POSTER: Size = (2400, 4400)
+_POSTER_WIDTH = 2400
 _SCREEN: Size = (1300, 1100)
 
 
@@ -41,8 +42,18 @@ class Plan(NamedTuple):
         return self.point(self.layout.breadth, self.layout.length)
 
     @property
+    def nodes(self) -> list[int]:
+        return [item.node for item in self.items if not item.others]
+
+    @property
     def folded(self) -> bool:
         return any(item.folded or item.others for item in self.items)
+
+    def opens(self, item: Shown) -> int | None:
+        """The node whose branches a dashed box hides."""
+        if item.others and item.parent is not None:
+            return self.items[item.parent].node
+        return item.node if item.folded else None
 
     def fits(self, room: Size) -> bool:
         return self.size[0] <= room[0] and self.size[1] <= room[1]
@@ -65,8 +76,9 @@ class Picture:
             return self._box(anywhere), Card(0, 0, "")
         return self._box(anywhere), self._label(items[item.parent].node, anywhere)
 
-    def plan(self, nodes: Iterable[int], sideways: bool) -> Plan:
-        items = shown(self.model, [*nodes, *self.path])
+    def plan(self, nodes: Iterable[int], sideways: bool, top: int = 0) -> Plan:
+        """Any `nodes` that hang from `top`. What lies beyond them is folded."""
+        items = shown(self.model, [*nodes, *self.path], top)
         slots = []
         for item in items:
             box, label = (_turned(card, sideways) for card in self._parts(items, item))
@@ -76,21 +88,11 @@ class Picture:
             layout = arrange(slots, gap=min(12 + 100 * (_AIRY_WIDTH / layout.breadth - 1), 64))
         return Plan(items, layout, sideways)
 
-    def _top(self, room: Size) -> Plan:
+    def top(self, room: Size) -> Plan:
         """As much of the top as fits `room`, and at least the first question."""
-        order = list(islice(unfolding(self.model, deepest=12), _MOST_NODES))
+        order = list(islice(unfolding(self.model, _MOST_LEVELS), _MOST_NODES))
 
-        def largest(sideways: bool) -> Plan:
-            def overflows(count: int) -> bool:
-                return not self.plan(order[:count], sideways).fits(room)
-
-            too_many = bisect_left(range(len(order) + 1), True, lo=3, key=overflows)
-            return self.plan(order[: too_many - 1], sideways)
-
-        down, sideways = largest(False), largest(True)
-        # People expect a tree to grow downwards, so turning it has to be worth it.
-        gains = len(sideways.items) > 1.3 * len(down.items) or not sideways.folded
-        return sideways if down.folded and gains and sideways.fits(room) else down
+        return _largest(lambda count, turn: self.plan(order[:count], turn), len(order), room)
 
     def fitted(self, whole_room: Size, top_room: Size) -> Plan:
         """The whole tree if it fits the first room, or else a top that fits the second."""
@@ -99,11 +101,41 @@ class Picture:
             plans = [self.plan(everything, sideways) for sideways in (False, True)]
             if fitting := [plan for plan in plans if plan.fits(whole_room)]:
                 return min(fitting, key=lambda plan: max(plan.size[0], top_room[0]))
-        return self._top(top_room)
+        return self.top(top_room)
+
+    def whole(self) -> Plan:
+        everything = range(len(self.model.nodes))
+        down = self.plan(everything, sideways=False)
+        return down if down.size[0] <= _POSTER_WIDTH else self.plan(everything, sideways=True)
+
+    def branch(self, top: int, room: Size) -> Plan:
+        """The part below `top`: each of its branches, and as many more nodes as fit `room`."""
+        children = self.model.children(top)
+        order = list(islice(unfolding(self.model, _MOST_LEVELS, top), _MOST_NODES))
+
+        def plan(count: int, sideways: bool) -> Plan:
+            return self.plan([*children, *order[:count]], sideways, top)
+
+        return _largest(plan, len(order), room)
+
+    def branches(self, first: Plan, room: Size, most_nodes: int, deepest: int) -> dict[int, Plan]:
+        """What each fold of `first` opens into, and each of theirs, by the node at the top."""
+        plans: dict[int, Plan] = {}
+        waiting = deque([first])
+        while waiting and most_nodes > 0:
+            plan = waiting.popleft()
+            for top in map(plan.opens, plan.items):
+                if top is None or top in plans or self.model.nodes["depth"][top] >= deepest:
+                    continue
+                if len(self.model.children(top)) <= most_nodes:
+                    plans[top] = self.branch(top, room)
+                    most_nodes -= len(plans[top].items) - 1
+                    waiting.append(plans[top])
+        return plans
 
     def draw(self, plan: Plan, role: str = "img") -> str:
         width, height = plan.size
-        key = legend(self.cards, max(width, 430), plan.folded)
+        key = legend(self.cards, min(max(width, 430), 900), plan.folded)
         full = max(width, key.width)
         positions = range(len(plan.items))
         lit_last = sorted(positions[1:], key=lambda at: self._is_lit(plan.items[at]))
@@ -139,7 +171,7 @@ class Picture:
         return tag(
             "path",
             d="M{}L{}C{} {} {}L{}".format(*points),
-            stroke_width=1.2 + 14 * rows / self.model.rows(0),
+            stroke_width=1.2 + 14 * rows / self.model.rows(plan.items[0].node),
             stroke=INK if self._is_lit(item) else None,
             data_branch=item.node,
         )
@@ -154,7 +186,13 @@ class Picture:
             breadth, length = _turned(label, plan.sideways)
             label_at = plan.point(place.middle - breadth / 2, place.start - _STEM - length)
             parts.insert(0, moved(*label_at, label.drawing))
-        return tag("g", *parts, data_node=item.node, data_kind=self._kind(item))
+        return tag(
+            "g",
+            *parts,
+            data_node=item.node,
+            data_kind=self._kind(item),
+            data_opens=plan.opens(item),
+        )
 
     def _kind(self, item: Shown) -> str:
         if item.others or item.folded:
@@ -167,7 +205,32 @@ def _turned(card: Card, sideways: bool) -> Size:
     return (card.height, card.width) if sideways else (card.width, card.height)
 
 
-def tree_svg(model: Model, lit: int | None = None) -> str:
-    """The tree as an SVG file. `lit` is a leaf whose path is lit up."""
+def _largest(plan: Callable[[int, bool], Plan], most: int, room: Size) -> Plan:
+    """`plan(count, sideways)` for the largest count that fits `room`."""
+
+    def largest(sideways: bool) -> Plan:
+        if (full := plan(most, sideways)).fits(room):
+            return full
+        too_many = bisect_left(
+            range(most), True, lo=3, key=lambda count: not plan(count, sideways).fits(room)
+        )
+        return plan(too_many - 1, sideways)
+
+    down = largest(False)
+    if not down.folded and down.fits(room):
+        return down
+    turned = largest(True)
+    # People expect a tree to grow downwards, so turning it has to be worth it.
+    gains = len(turned.items) > 1.3 * len(down.items) or not turned.folded
+    return turned if (gains and turned.fits(room)) or down.size[0] > room[0] else down
+
+
+def tree_svg(model: Model, lit: int | None = None, *, whole: bool = False) -> str:
+    """The tree as an SVG file. `lit` is a leaf whose path is lit up.
+
+    Unless `whole`, a tree of more than 64 leaves is folded to fit a screen.
+    """
     picture = Picture(model, lit)
-    return picture.draw(picture.fitted(_POSTER, _SCREEN))
+    return picture.draw(
+        picture.whole() if whole or len(model.nodes) <= _MOST_NODES else picture.top(_SCREEN)
+    )

@@ -38,6 +38,10 @@ def _leaf_pieces(model: Model, node: int) -> list[str | Span]:
     return [heading, f"  ({answer.support})", Span(f"  {answer.chance}", "quiet")]
 
 
+def _key(summary: TreeSummary) -> str:
+    return f"{summary.leaf_key} {summary.leaf_caveat}".strip()
+
+
 def _opened(model: Model) -> set[int]:
     """The questions that have room to show their branches."""
     visible = list(islice(unfolding(model, _LEVELS_PER_PART), 1, _MOST_LEAVES))
@@ -114,7 +118,7 @@ def write_outline(screen: Screen, model: Model, summary: TreeSummary, *, brief: 
     outline.write()
     screen.gap()
     star = " " + _("Where there is a *, it takes that one.") if outline.starred else ""
-    screen.say(summary.leaf_key, summary.unforeseen + star, tone="quiet")
+    screen.say(_key(summary), summary.unforeseen + star, tone="quiet")
     if outline.shortened:
         line = _("The tree is shortened here. Save it with {fix}; encina show prints it all.")
         screen.say(line.format(fix=Option("output", _("tree.json"))))
@@ -129,7 +133,7 @@ def write_rules(screen: Screen, model: Model) -> None:
         rule = pattern.format(conditions=rulebook.rule_text(leaf))
         screen.line(rule, *_leaf_pieces(model, leaf), lead=lead, hang=" " * len(lead))
     screen.gap()
-    screen.say(summary.leaf_key, tone="quiet")
+    screen.say(_key(summary), tone="quiet")
     if summary.unforeseen:
         hint = _("{fix} shows the branches.").format(fix=Option("format", "text"))
         screen.say(f"{summary.unforeseen} {hint}", tone="quiet")

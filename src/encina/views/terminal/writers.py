@@ -18,7 +18,7 @@ from encina.views.terminal.tree_outline import write_outline
 def write_tree(screen: Screen, model: Model, *, brief: bool = False) -> None:
     """`brief` shortens large trees and long lists of categories."""
     summary = summarise_tree(model)
-    screen.say(*summary.opening)
+    screen.say(*summary.opening, *summary.task)
     write_outline(screen, model, summary, brief=brief)
     screen.gap()
     screen.say(summary.size, summary.importances, *summary.method)

@@ -4,8 +4,7 @@
 // as text, or copied from nodes that the page already holds.
 const byId = (id) => document.getElementById(id);
 const picture = byId("picture");
-const boxes = [...picture.querySelectorAll("[data-node]")];
-const branches = [...picture.querySelectorAll("[data-branch]")];
+const wholeTree = picture.firstElementChild;
 // By node: [question, [[answer, next node], ...]], or at a leaf [answer, the rows behind it].
 const stops = JSON.parse(byId("stops").textContent);
 
@@ -15,39 +14,73 @@ function element(name, text, ...children) {
   return made;
 }
 
-const entryOf = (node) => document.querySelector(`[data-entry="${node}"]`);
+const entries = new Map(
+  [...document.querySelectorAll("[data-entry]")].map((entry) => [+entry.dataset.entry, entry]),
+);
 const nodeOf = (mark) => Number(mark.dataset.node ?? mark.dataset.branch);
+const marks = () => picture.querySelectorAll("[data-node], [data-branch]");
+const boxOf = (node) => picture.querySelector(`[data-node="${node}"]:not([data-kind="others"])`);
+const lineOf = (node, part) => entries.get(node).querySelector(`.line ${part}`).textContent;
+
+// The nodes from the root down to this one.
+function pathTo(node) {
+  const above = entries.get(node).parentElement.closest("[data-entry]");
+  return above ? [...pathTo(+above.dataset.entry), node] : [node];
+}
 
 function centre(box) {
+  box.scrollIntoView({ block: "nearest" });
   const frame = picture.getBoundingClientRect();
   const { left, width } = box.getBoundingClientRect();
   picture.scrollLeft += left + width / 2 - frame.left - frame.width / 2;
 }
 
-// Folding
+// Folding. A branch that had no room has a drawing of its own, which takes the picture's place.
 
 const closed = new Set();
+const drawingOf = (top) => document.querySelector(`template[data-top="${top}"]`);
+let shownTop = null;
 
 function refold() {
-  for (const mark of [...boxes, ...branches]) {
-    const entry = entryOf(nodeOf(mark));
-    const below = (node) => node !== nodeOf(mark) && entryOf(node).contains(entry);
+  for (const mark of marks()) {
+    const entry = entries.get(nodeOf(mark));
+    const below = (node) => node !== nodeOf(mark) && entries.get(node).contains(entry);
     mark.classList.toggle("tucked", [...closed].some(below));
     mark.classList.toggle("closed", closed.has(nodeOf(mark)));
   }
 }
 
-// What the picture has no room for unfolds in the outline.
-function showInOutline(node) {
+function show(top) {
+  shownTop = top;
+  picture.replaceChildren(top === null ? wholeTree : drawingOf(top).content.cloneNode(true));
+  for (const box of picture.querySelectorAll("[data-node]")) {
+    box.setAttribute("role", "button");
+    box.setAttribute("tabindex", "0");
+  }
+  closed.clear();
+  refold();
+  const path = pathTo(top ?? 0);
+  const steps = path.slice(1).map((node, at) => `${lineOf(path[at], "b")} ${lineOf(node, ".branch")}`);
+  byId("reached").textContent = steps.join("  ›  ");
+  byId("ascent").hidden = top === null;
+}
+
+// Show the first drawing that holds the end of `path`, or gets nearest to it.
+function reveal(path) {
+  show(null);
+  for (let last = path.findLast(boxOf); last !== path.at(-1); last = path.findLast(boxOf)) {
+    if (last === shownTop || !drawingOf(last)) break;
+    show(last);
+  }
+  return boxOf(path.findLast(boxOf));
+}
+
+function goUp() {
   select(null);
   stopWalking();
-  const line = entryOf(node).querySelector(".line");
-  for (let at = line.closest("details"); at; at = at.parentElement.closest("details")) {
-    at.open = true;
-  }
-  if (line.tagName === "P") line.tabIndex = -1;
-  line.scrollIntoView({ block: "center" });
-  line.focus();
+  const box = reveal(pathTo(shownTop));
+  box.focus();
+  centre(box);
 }
 
 // One node's working
@@ -63,32 +96,34 @@ function select(box) {
 
 function labelFold() {
   const button = byId("fold");
-  const { kind } = selected.dataset;
-  const folded = kind !== "question" || closed.has(nodeOf(selected));
-  button.hidden = kind === "leaf";
-  button.textContent = folded ? button.dataset.unfold : button.dataset.fold;
+  button.hidden = selected.dataset.kind !== "question";
+  button.textContent = closed.has(nodeOf(selected)) ? button.dataset.unfold : button.dataset.fold;
 }
 
 function inspect(box) {
-  if (box.dataset.kind === "others") return showInOutline(nodeOf(box));
+  const node = nodeOf(box);
+  const { kind, opens } = box.dataset;
+  if (opens && drawingOf(opens)) {
+    show(Number(opens));
+    return inspect(boxOf(opens));
+  }
   stopWalking();
   select(box);
   labelFold();
-  const entry = entryOf(nodeOf(box));
-  const working = entry.querySelector(".working");
   byId("inspected").replaceChildren(
-    element("h3", entry.querySelector("b").textContent),
-    element("p", entry.querySelector(".detail").textContent),
-    working?.cloneNode(true) ?? "",
+    element("h3", lineOf(node, "b")),
+    element("p", lineOf(node, ".detail")),
+    opens ? element("p", byId("panels").dataset.tooDeep) : "",
+    kind === "others" ? "" : (entries.get(node).querySelector(".working")?.cloneNode(true) ?? ""),
   );
   byId("inspected").focus({ preventScroll: true });
   byId("inspector").scrollTop = 0;
-  box.scrollIntoView({ block: "nearest" });
+  centre(box);
 }
 
 function toggleFold() {
   const node = nodeOf(selected);
-  if (selected.dataset.kind === "folded") return showInOutline(node);
+  if (node === shownTop) return goUp();
   if (!closed.delete(node)) closed.add(node);
   refold();
   labelFold();
@@ -109,22 +144,28 @@ function stopWalking() {
 }
 
 function lightTrail() {
-  const lit = new Set([0, ...trail.map((step) => step.next)]);
+  const path = [0, ...trail.map((step) => step.next)];
+  const reached = reveal(path);
   picture.classList.add("walking");
-  for (const mark of [...boxes, ...branches]) {
-    mark.classList.toggle("lit", lit.has(nodeOf(mark)));
-  }
+  for (const mark of marks()) mark.classList.toggle("lit", path.includes(nodeOf(mark)));
   // Siblings share a stem, so the lit one is drawn last.
   for (const branch of picture.querySelectorAll("path.lit")) branch.parentNode.append(branch);
-  const reached = boxes.findLast((box) => box.classList.contains("lit"));
-  reached.scrollIntoView({ block: "nearest" });
   centre(reached);
+}
+
+// The next question's buttons appear under the finger, so a double tap would answer it too.
+function ignoreSecondTap() {
+  document.body.classList.add("settling");
+  setTimeout(() => document.body.classList.remove("settling"), 450);
 }
 
 function choices(question, ways) {
   const buttons = ways.map(([answer, next]) => {
     const button = element("button", answer);
-    button.onclick = () => walk([...trail, { question, answer, next }]);
+    button.onclick = () => {
+      ignoreSecondTap();
+      walk([...trail, { question, answer, next }]);
+    };
     return button;
   });
   const row = element("div", ...buttons);
@@ -134,7 +175,7 @@ function choices(question, ways) {
 
 function walk(steps) {
   trail = steps;
-  const [heading, rest] = stops[trail.at(-1)?.next ?? 0] ?? ["…", byId("walk").dataset.tooDeep];
+  const [heading, rest] = stops[trail.at(-1)?.next ?? 0] ?? ["…", byId("panels").dataset.tooDeep];
   const arrived = typeof rest === "string";
   byId("answered").replaceChildren(
     ...trail.map((step) => element("li", `${step.question} `, element("b", step.answer))),
@@ -151,8 +192,6 @@ function walk(steps) {
 
 function startWalking() {
   select(null);
-  closed.clear();
-  refold();
   walk([]);
 }
 
@@ -161,25 +200,32 @@ function closeWalk() {
   byId("start-walk").focus();
 }
 
-if (boxes.length > 1) {
-  for (const box of boxes) {
-    box.setAttribute("role", "button");
-    box.setAttribute("tabindex", "0");
-    box.addEventListener("click", () => inspect(box));
-    box.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" && event.key !== " ") return;
-      event.preventDefault();
-      inspect(box);
-    });
-  }
+function choose(event) {
+  const box = event.target.closest("[data-node]");
+  if (!box || (event.key && event.key !== "Enter" && event.key !== " ")) return;
+  event.preventDefault();
+  inspect(box);
+}
+
+if (entries.size > 1) {
+  show(null);
+  picture.addEventListener("click", choose);
+  picture.addEventListener("keydown", choose);
+  byId("go-up").onclick = goUp;
   byId("fold").onclick = toggleFold;
   byId("close-inspector").onclick = closeInspector;
   byId("start-walk").onclick = startWalking;
   byId("step-back").onclick = () => walk(trail.slice(0, -1));
   byId("close-walk").onclick = closeWalk;
-  byId("panels").addEventListener("keydown", (event) => {
-    if (event.key === "Escape") (selected ? closeInspector : closeWalk)();
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    if (selected) closeInspector();
+    else if (!byId("walk").hidden) closeWalk();
+  });
+  window.addEventListener("beforeprint", () => {
+    select(null);
+    show(null);
   });
   byId("invitation").hidden = false;
-  centre(boxes[0]);
+  picture.scrollLeft = boxOf(0).getBoundingClientRect().x - picture.clientWidth / 2;
 }
