@@ -257,3 +257,20 @@ def test_a_suggested_option_can_be_pasted_into_a_shell(tmp_path):
     command = ("grow", write_csv(tmp_path / "t.csv", columns), "-t", "y")
     fix = re.search(r"leave it out with (.*)\.", output(*command))[1]
     assert "late $ mark, (1) (ignored)" in output(*command, *shlex.split(fix))
+
+
+@pytest.mark.parametrize(
+    "options", [{"criterion": "gini"}, {"criterion": "gain_ratio"}, {"min_samples_leaf": 135}]
+)
+def test_each_threshold_chart_peaks_where_the_table_says(options):
+    table = pupils()
+    table["absences"] = np.where(table["first"] % 7 == 0, np.nan, table["absences"])
+    ranking = encina.rank(table, "final<6", **options)
+    for page, section in (
+        (ranking.to_html(), "ranking"),
+        (encina.grow(table, "final<6", **options).export("html"), "gains"),
+    ):
+        peaks = re.findall(r"(\w+ >= \d+) gains most: (\S+)", words(page, "thresholds"))
+        assert len(peaks) == 2
+        for question, gain in peaks:
+            assert re.search(rf"{question}\?[^?]* {gain}\b", words(page, section))

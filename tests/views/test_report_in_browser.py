@@ -82,7 +82,7 @@ UNFOLD_ALL = """() => {
     for (const box of all('[data-kind="leaf"]')) leaves.add(+box.dataset.node);
     for (const box of all('[data-kind="question"]')) {
       click(box);
-      gains[box.dataset.node] = document.querySelector("#inspected .gain").textContent;
+      gains[box.dataset.node] = document.querySelector("#inspected p").textContent.split(" · ")[1];
     }
     for (const top of all("[data-opens]").map((box) => box.dataset.opens)) {
       if (opened.has(top)) continue;

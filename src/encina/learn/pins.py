@@ -90,9 +90,12 @@ def resolve(pin: Pin, node: NodeData) -> EncodedSplit | None:
 
 
 def place_blanks(
-    split: Split, criterion: Criterion, no: Floats, yes: Floats, blanks: Floats
+    split: Split, criterion: Criterion, no: Floats, yes: Floats, blanks: Floats, fewest: int = 0
 ) -> ScoredSplit:
-    """Score a yes/no split with its blanks on the side where they gain most."""
+    """Score a yes/no split with its blanks on the side where they gain most.
+
+    A side that leaves `fewest` rows on each branch comes first.
+    """
     if not blanks[ROWS]:
         split = replace(split, blank_branch=YES if yes[ROWS] > no[ROWS] else NO, blanks_seen=False)
         return criterion.score(split, np.array([no, yes]))
@@ -101,7 +104,13 @@ def place_blanks(
         criterion.score(replace(split, blank_branch=side, blanks_seen=True), np.array(branches))
         for side, branches in ways.items()
     ]
-    return max(scores, key=lambda one: one.score if criterion.name == "gini" else one.gain)
+    return max(
+        scores,
+        key=lambda one: (
+            one.fewest_rows >= fewest,
+            one.score if criterion.name == "gini" else one.gain,
+        ),
+    )
 
 
 def pinned_split(pin: Pin | None, node: NodeData) -> EncodedSplit | None:

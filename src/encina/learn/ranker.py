@@ -79,7 +79,7 @@ def _along_column(
     scored = sweeps.along(node, best.record) if best else []
     if not best or not scored:
         raise cannot_divide(name)
-    ranked = replace(ranked, sweeps=(sweeps.sweep_of(scored),))
+    ranked = replace(ranked, sweeps=(sweeps.sweep_of(scored, node.criterion.name),))
     if asked[0].operator is None:
         scored = [node.with_chance(one, int(best.record["choices"]), 1) for one in scored]
     else:

@@ -15,8 +15,13 @@ MOST_LISTED = 200
 _MOST_CHARTED, _MOST_COLUMNS = 60, 4
 
 
-def along(node: NodeData, best: np.void, most: int = MOST_LISTED) -> list[ScoredSplit]:
-    """Every threshold of the column whose `best` split is given, thinned evenly to `most`."""
+def along(
+    node: NodeData, best: np.void, most: int = MOST_LISTED, fewest: int = 0
+) -> list[ScoredSplit]:
+    """Every threshold of the column whose `best` split is given, thinned evenly to `most`.
+
+    Those that leave a branch with less than `fewest` rows are left out.
+    """
     encoding, position = node.dataset.encoding, int(best["column"])
     values = node.lines(position)
     distinct = np.unique(values[~np.isnan(values)])
@@ -39,16 +44,21 @@ def along(node: NodeData, best: np.void, most: int = MOST_LISTED) -> list[Scored
     lower, upper = sums[:-1].cumsum(axis=0), sums[-2::-1].cumsum(axis=0)[::-1]
     nothing = np.empty(0, np.int32)
     splits = [encoding.decode(EncodedSplit(record, nothing)) for record in records]
-    return [
-        place_blanks(split, node.criterion, lower[i], upper[i + 1], sums[-1])
+    scored = (
+        place_blanks(split, node.criterion, lower[i], upper[i + 1], sums[-1], fewest)
         for i, split in enumerate(splits)
-    ]
+    )
+    return [one for one in scored if one.fewest_rows >= fewest]
 
 
-def sweep_of(questions: Sequence[ScoredSplit]) -> Sweep:
+def sweep_of(questions: Sequence[ScoredSplit], criterion: str) -> Sweep:
     first = questions[0].split
     thresholds = tuple(scored.threshold or 0 for scored in questions)
-    return Sweep(first.column, first.dtype, thresholds, tuple(scored.gain for scored in questions))
+    if criterion == "gain_ratio":  # it compares columns, whose thresholds are chosen by gain
+        return Sweep(first.column, first.dtype, thresholds, tuple(one.gain for one in questions))
+    return Sweep(
+        first.column, first.dtype, thresholds, tuple(one.score for one in questions), criterion
+    )
 
 
 def top_sweeps(node: NodeData, ranked: Sequence[EncodedSplit]) -> tuple[Sweep, ...]:
@@ -56,5 +66,8 @@ def top_sweeps(node: NodeData, ranked: Sequence[EncodedSplit]) -> tuple[Sweep, .
     ordered = [
         best for best, _members in ranked if best["form"] == Form.AT_LEAST and best["choices"] > 2
     ]
-    charted = node.pool.map(lambda best: along(node, best, _MOST_CHARTED), ordered[:_MOST_COLUMNS])
-    return tuple(map(sweep_of, charted))
+    fewest = node.dataset.options.min_samples_leaf
+    charted = node.pool.map(
+        lambda best: along(node, best, _MOST_CHARTED, fewest), ordered[:_MOST_COLUMNS]
+    )
+    return tuple(sweep_of(scored, node.criterion.name) for scored in charted if scored)

@@ -63,6 +63,10 @@ class ScoredSplit:
     def threshold(self) -> int | float | None:
         return self.split.threshold
 
+    @property
+    def fewest_rows(self) -> int:
+        return min(group.rows for group in self.groups)
+
     @classmethod
     def of(
         cls, split: Split, parent: NodeStats, groups: Sequence[NodeStats], criterion: str
@@ -91,6 +95,7 @@ class Sweep:
     dtype: DType
     thresholds: tuple[int | float, ...]
     gains: tuple[float, ...]
+    criterion: str = "entropy"  # what `gains` measure, if the target is not numeric
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,7 @@ def threshold_sections(sweeps: Sequence[Sweep], target: Target) -> list[Section]
     highest = max((max(sweep.gains) for sweep, _points in curves), default=0.0)
     charts = []
     for sweep, points in curves:
-        criterion = "variance" if target.numeric else "entropy"
+        criterion = "variance" if target.numeric else sweep.criterion
         threshold, gain = max(points, key=lambda point: point[1])
         best = statement(Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold))
         caption = _("{statement} gains most: {gain}")

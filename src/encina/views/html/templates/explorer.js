@@ -35,6 +35,12 @@ function centre(box) {
   picture.scrollLeft += left + width / 2 - frame.left - frame.width / 2;
 }
 
+// New buttons or boxes appear under the finger, so a double tap would choose one of them too.
+function ignoreSecondTap() {
+  document.body.classList.add("settling");
+  setTimeout(() => document.body.classList.remove("settling"), 450);
+}
+
 // Folding. A branch that had no room has a drawing of its own, which takes the picture's place.
 
 const closed = new Set();
@@ -104,6 +110,7 @@ function inspect(box) {
   const node = nodeOf(box);
   const { kind, opens } = box.dataset;
   if (opens && drawingOf(opens)) {
+    ignoreSecondTap();
     show(Number(opens));
     return inspect(boxOf(opens));
   }
@@ -151,12 +158,6 @@ function lightTrail() {
   // Siblings share a stem, so the lit one is drawn last.
   for (const branch of picture.querySelectorAll("path.lit")) branch.parentNode.append(branch);
   centre(reached);
-}
-
-// The next question's buttons appear under the finger, so a double tap would answer it too.
-function ignoreSecondTap() {
-  document.body.classList.add("settling");
-  setTimeout(() => document.body.classList.remove("settling"), 450);
 }
 
 function choices(question, ways) {
