@@ -8,21 +8,9 @@ from encina.model.schema import Target
 from encina.model.splits import YES, Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit, Sweep
 from encina.runtime.language import _, fixed, whole
+from encina.views.summaries import wording
 from encina.views.summaries.parts import Chart, Section, Series
 from encina.views.summaries.steps import reading_order
-from encina.views.summaries.wording import (
-    MOST_CATEGORIES,
-    branch_text,
-    class_text,
-    estimate_text,
-    measure_name,
-    measure_text,
-    question_text,
-    share_text,
-    statement,
-    subject_text,
-    watched_class,
-)
 
 MOST_BRANCHES = 8
 _MOST_SWEEPS = 6
@@ -62,7 +50,7 @@ def compare(
                 question=question_line(split),
                 groups=["", ""] if multiway else groups,
                 branches=_branches(split, groups, most_branches) if multiway else [],
-                scores=[measure_text(score, criterion) for score in scores],
+                scores=[wording.measure_text(score, criterion) for score in scores],
                 share=scored.score / best if best > 0 else 0.0,
                 marks=", ".join([_("tie")] * scored.tied + [_("chance")] * scored.by_chance),
                 chosen=split == chosen,
@@ -77,7 +65,7 @@ def compare(
 
 
 def _branches(split: Split, groups: list[str], most: int | None) -> list[tuple[str, str]]:
-    branches = [(branch_text(split, branch), group) for branch, group in enumerate(groups)]
+    branches = [(wording.branch_text(split, branch), group) for branch, group in enumerate(groups)]
     if most is not None and len(branches) > most + 1:
         branches[most:] = [("… " + _("{count} more").format(count=whole(len(groups) - most)), "")]
     return branches
@@ -107,8 +95,8 @@ def _group_subject(target: Target) -> str:
     """What `_group_text` tells."""
     if target.numeric:
         return _("Mean (rows)")
-    if (watched := watched_class(target)) is not None:
-        return subject_text(target, watched)
+    if (watched := wording.watched_class(target)) is not None:
+        return wording.subject_text(target, watched)
     return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
 
 
@@ -116,18 +104,19 @@ def _group_text(group: NodeStats, target: Target) -> str:
     if not group.rows:
         return "–"
     if target.numeric:
-        return f"{estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
-    if (watched := watched_class(target)) is not None:
-        return share_text(group.counts[watched], group.rows)
+        return f"{wording.estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
+    if (watched := wording.watched_class(target)) is not None:
+        return wording.share_text(group.counts[watched], group.rows)
     if not _names_fit(target):
         return f"{fixed(group.entropy)} ({whole(group.rows)})"
     commonest = group.counts.index(max(group.counts))
-    return f"{class_text(target, commonest)}: {share_text(group.counts[commonest], group.rows)}"
+    share = wording.share_text(group.counts[commonest], group.rows)
+    return f"{wording.class_text(target, commonest)}: {share}"
 
 
 def question_line(question: Split) -> str:
     """The question, and where blanks go if there were any."""
-    text = question_text(question, MOST_CATEGORIES)
+    text = wording.question_text(question, wording.MOST_CATEGORIES)
     if not question.blanks_seen or question.form in (Form.BLANK, Form.EACH):
         return text
     answer = _("yes") if question.blank_branch == YES else _("no")
@@ -136,29 +125,22 @@ def question_line(question: Split) -> str:
 
 def threshold_sections(sweeps: Sequence[Sweep], target: Target) -> list[Section]:
     """A chart for each column that has more than one threshold, all on one scale."""
-    curves = [
-        (sweep, points)
-        for sweep in sweeps
-        if len(
-            points := [
-                p for p in zip(sweep.thresholds, sweep.gains, strict=True) if math.isfinite(p[0])
-            ]
-        )
-        > 1
-    ][:_MOST_SWEEPS]
-    highest = max((max(sweep.gains) for sweep, _points in curves), default=0.0)
+    sweeps = [sweep for sweep in sweeps if sum(map(math.isfinite, sweep.thresholds)) > 1]
+    highest = max((max(sweep.gains) for sweep in sweeps), default=0.0)
     charts = []
-    for sweep, points in curves:
+    for sweep in sweeps[:_MOST_SWEEPS]:
+        pairs = zip(sweep.thresholds, sweep.gains, strict=True)
+        points = [point for point in pairs if math.isfinite(point[0])]
         criterion = "variance" if target.numeric else sweep.criterion
         threshold, gain = max(points, key=lambda point: point[1])
-        best = statement(Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold))
+        best = wording.statement(Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold))
         caption = _("{statement} gains most: {gain}")
         charts.append(
             Chart(
                 name=_("Gain at each threshold of {column}").format(column=sweep.column),
-                caption=caption.format(statement=best, gain=measure_text(gain, criterion)),
+                caption=caption.format(statement=best, gain=wording.measure_text(gain, criterion)),
                 x_name=_("Threshold"),
-                y_name=measure_name(criterion),
+                y_name=wording.measure_name(criterion),
                 series=[Series([x for x, _y in points], [y for _x, y in points])],
                 mark=(threshold, gain),
                 x_dtype=sweep.dtype,

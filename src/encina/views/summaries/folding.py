@@ -17,6 +17,11 @@ class Shown(NamedTuple):
     folded: bool = False  # there is more below it
     others: tuple[int, ...] = ()
 
+    def kind(self, model: Model) -> str:
+        if self.others or self.folded:
+            return "others" if self.others else "folded"
+        return "question" if model.children(self.node) else "leaf"
+
 
 def leaves_below(model: Model) -> list[int]:
     leaves: list[int] = (model.nodes["branches"] == 0).astype(int).tolist()

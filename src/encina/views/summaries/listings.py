@@ -46,19 +46,17 @@ class RuleList(NamedTuple):
 
 
 def _entry(model: Model, item: folding.Shown, branch: str, leaves: int) -> OutlineEntry:
-    node, question = item.node, model.split(item.node)
+    node, kind, question = item.node, item.kind(model), model.split(item.node)
     rows = wording.rows_text(sum(map(model.rows, item.others or [node])))
     if item.others:
-        return OutlineEntry(node, "others", "…", folding.others_text(item), rows)
+        return OutlineEntry(node, kind, "…", folding.others_text(item), rows)
     if question is None:
         answer = node_answer(model, node)
-        return OutlineEntry(
-            node, "leaf", branch, answer.text, "; ".join(answer.details), answer.warned
-        )
-    asked = wording.question_text(question, _MOST_CATEGORIES)
+        detail = "; ".join(answer.details)
+        return OutlineEntry(node, kind, branch, answer.text, detail, answer.warned)
     if item.folded:
-        return OutlineEntry(node, "folded", branch, asked, f"{rows}, {folding.folded_text(leaves)}")
-    return OutlineEntry(node, "question", branch, asked, rows)
+        rows += f", {folding.folded_text(leaves)}"
+    return OutlineEntry(node, kind, branch, wording.question_text(question, _MOST_CATEGORIES), rows)
 
 
 def outline(model: Model, pictured: Iterable[int]) -> list[OutlineEntry]:

@@ -8,18 +8,8 @@ from encina.model.model import Model
 from encina.model.splits import Form
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
-from encina.views.summaries import steps
+from encina.views.summaries import steps, wording
 from encina.views.summaries.comparison import Comparison, compare
-from encina.views.summaries.wording import (
-    answer_text,
-    branch_text,
-    chance_text,
-    is_warned,
-    measure_name,
-    measure_text,
-    share_percent,
-    support_text,
-)
 
 
 class NodeAnswer(NamedTuple):
@@ -49,14 +39,22 @@ class NodeWorking(NamedTuple):
 
 
 def node_answer(model: Model, node: int) -> NodeAnswer:
-    target, text, support = model.target, answer_text(model, node), support_text(model, node)
+    target, text, support = (
+        model.target,
+        wording.answer_text(model, node),
+        wording.support_text(model, node),
+    )
     if target.numeric:
         return NodeAnswer(text, support)
     answer = int(model.answers[node])
     watched = answer if target.flag is None else target.flag
-    percent = share_percent(float(model.estimates[node, watched]))
+    percent = wording.share_percent(float(model.estimates[node, watched]))
     return NodeAnswer(
-        text, support, percent, chance_text(model, percent), is_warned(target, answer)
+        text,
+        support,
+        percent,
+        wording.chance_text(model, percent),
+        wording.is_warned(target, answer),
     )
 
 
@@ -70,7 +68,7 @@ def node_working(model: Model, node: int) -> NodeWorking | None:
         listed = sorted([*listed, own], key=lambda scored: -scored.score)
     comparison = compare(listed, own.split, target, criterion) if listed else None
     return NodeWorking(
-        f"{measure_name(criterion)}: {measure_text(own.score, criterion)}",
+        f"{wording.measure_name(criterion)}: {wording.measure_text(own.score, criterion)}",
         comparison,
         _choice_notes(model, node, listed) + (comparison.notes if comparison else []),
         steps.arithmetic(model.stats(node), own, target, criterion),
@@ -99,7 +97,7 @@ def ways_on(model: Model, node: int) -> list[tuple[str, int]]:
     question, children = model.split(node), model.children(node)
     if question is None:
         return []
-    ways = [(branch_text(question, at), at) for at in model.branch_order(node)]
+    ways = [(wording.branch_text(question, at), at) for at in model.branch_order(node)]
     if question.form is Form.EACH:
         ways.append((_("(another value)"), question.other_branch))
     if not question.blanks_seen and question.form is not Form.BLANK:

@@ -7,15 +7,7 @@ from encina.model.diagnostics import SetAside, Why
 from encina.model.schema import Target
 from encina.model.splits import NO, YES
 from encina.runtime.language import _, ngettext, whole
-from encina.views.summaries.wording import (
-    class_text,
-    is_labelled,
-    names_text,
-    outcome_text,
-    rows_text,
-    share_percent,
-    why_text,
-)
+from encina.views.summaries import wording
 
 
 def makeup_text(counts: Sequence[int], target: Target) -> str:
@@ -23,32 +15,34 @@ def makeup_text(counts: Sequence[int], target: Target) -> str:
     rows = sum(counts)
     if target.flag is not None:
         return _("{rows}; {outcome} in {count} ({share}).").format(
-            rows=rows_text(rows),
-            outcome=(class_text if is_labelled(target) else outcome_text)(target, target.flag),
+            rows=wording.rows_text(rows),
+            outcome=(wording.class_text if wording.is_labelled(target) else wording.outcome_text)(
+                target, target.flag
+            ),
             count=whole(counts[target.flag]),
-            share=share_percent(counts[target.flag] / rows),
+            share=wording.share_percent(counts[target.flag] / rows),
         )
     order = sorted(range(len(counts)), key=lambda position: -counts[position])
-    classes = [f"{class_text(target, at)} ({whole(counts[at])})" for at in order]
-    return f"{rows_text(rows)}; {target.feature.name}: {names_text(classes)}."
+    classes = [f"{wording.class_text(target, at)} ({whole(counts[at])})" for at in order]
+    return f"{wording.rows_text(rows)}; {target.feature.name}: {wording.names_text(classes)}."
 
 
 def mean_text(rows: int, mean: str, target: Target) -> str:
     line = _("{rows}; {column} averages {mean}.")
-    return line.format(rows=rows_text(rows), column=target.feature.name, mean=mean)
+    return line.format(rows=wording.rows_text(rows), column=target.feature.name, mean=mean)
 
 
 def label_lines(target: Target) -> list[str]:
     """Which of the user's labels means what, since they are easily given the wrong way round."""
-    if not is_labelled(target):
+    if not wording.is_labelled(target):
         return []
     line = _('"{yes}" means {condition}, and "{no}" means {opposite}.')
     return [
         line.format(
-            yes=class_text(target, YES),
-            condition=outcome_text(target, YES),
-            no=class_text(target, NO),
-            opposite=outcome_text(target, NO),
+            yes=wording.class_text(target, YES),
+            condition=wording.outcome_text(target, YES),
+            no=wording.class_text(target, NO),
+            opposite=wording.outcome_text(target, NO),
         )
     ]
 
@@ -75,7 +69,7 @@ def data_cautions(binned: Sequence[str], simulated: bool) -> list[str]:
     lines = []
     if binned:
         line = _("Thresholds for {columns} were chosen among quantile bins, not every value.")
-        lines.append(line.format(columns=names_text(binned)))
+        lines.append(line.format(columns=wording.names_text(binned)))
     if simulated:
         lines.append(_("This table is simulated: it describes nothing real."))
     return lines
@@ -95,7 +89,10 @@ def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
         by_reason.setdefault(entry.why, []).append(entry.column)
     lines = []
     if by_reason:
-        parts = [f"{names_text(names)} ({why_text(why)})" for why, names in by_reason.items()]
+        parts = [
+            f"{wording.names_text(names)} ({wording.why_text(why)})"
+            for why, names in by_reason.items()
+        ]
         lines.append(_("Left out: {columns}.").format(columns=", ".join(parts)))
     if blank_targets:
         line = ngettext(

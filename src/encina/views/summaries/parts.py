@@ -17,7 +17,7 @@ class Span(NamedTuple):
     shade: float = 0.0  # from 0 to 1: how dark its ground is, as a cell of a heat map
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """A table of text."""
 
     headings: Sequence[str]
@@ -63,6 +63,6 @@ class Section:
     about: str = ""  # how to read it
     lines: Sequence[str] = ()
     bars: Sequence[Bar] = ()
-    grid: Grid | None = None
+    grid: TextTable | None = None
     charts: Sequence[Chart] = ()
     pages_only: bool = False

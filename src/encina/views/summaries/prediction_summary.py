@@ -8,19 +8,13 @@ from encina.errors import Option
 from encina.model.model import Model
 from encina.model.schema import Target
 from encina.runtime.language import _, ngettext, whole
-from encina.views.summaries.parts import Grid, Span
-from encina.views.summaries.wording import (
-    chance_heading,
-    class_text,
-    estimate_text,
-    is_warned,
-    share_percent,
-)
+from encina.views.summaries import wording
+from encina.views.summaries.parts import Span, TextTable
 
 
 @dataclass(frozen=True)
 class PredictionSummary:
-    grid: Grid
+    grid: TextTable
     notes: list[str]
 
 
@@ -40,15 +34,19 @@ def summarise_predictions(
     columns: dict[str, Sequence[str | Span]]
     if target.numeric:
         estimates = zip(added["prediction"], added["spread"], strict=True)
-        columns = {_("Estimate"): [estimate_text(*estimate) for estimate in estimates]}
+        columns = {_("Estimate"): [wording.estimate_text(*estimate) for estimate in estimates]}
     else:
         answers = {
-            label: Span(class_text(target, at), "warning" if is_warned(target, at) else "")
+            label: Span(
+                wording.class_text(target, at), "warning" if wording.is_warned(target, at) else ""
+            )
             for at, label in enumerate(target.classes)
         }
         columns = {
             _("Answer"): [answers[label] for label in added["prediction"]],
-            chance_heading(model, target): [share_percent(share) for share in added["probability"]],
+            wording.chance_heading(model, target): [
+                wording.share_percent(share) for share in added["probability"]
+            ],
         }
     rows = [*zip(*who.values(), *columns.values(), added["reason"], strict=True)]
     notes = [tie_text(tied)] if tied else []
@@ -57,7 +55,7 @@ def summarise_predictions(
         fix = Option("output", _("answers.xlsx"))
         notes.append(line.format(shown=whole(len(rows)), rows=whole(len(rows) + unlisted), fix=fix))
     headings = [*who, *columns, _("Why")]
-    return PredictionSummary(Grid(headings, rows, numbers=(0, len(headings) - 2)), notes)
+    return PredictionSummary(TextTable(headings, rows, numbers=(0, len(headings) - 2)), notes)
 
 
 def tie_text(tied: int) -> str:

@@ -5,15 +5,9 @@ from typing import NamedTuple
 
 from encina.model.diagnostics import RankedSplits
 from encina.runtime.language import _, fixed, rounded
-from encina.views.summaries import notes, steps
+from encina.views.summaries import notes, steps, wording
 from encina.views.summaries.comparison import MOST_BRANCHES, Comparison, compare, threshold_sections
 from encina.views.summaries.parts import Section
-from encina.views.summaries.wording import (
-    MOST_CATEGORIES,
-    estimate_text,
-    question_text,
-    target_text,
-)
 
 USUAL_QUESTIONS = 15
 
@@ -53,7 +47,7 @@ def summarise_ranking(
     comparison = compare([*listed.values()], chosen, target, criterion, most and MOST_BRANCHES)
     workings = [
         WorkedQuestion(
-            question_text(scored.split),
+            wording.question_text(scored.split),
             steps.question_working(everyone, scored, target, criterion),
             at == best,
         )
@@ -61,7 +55,9 @@ def summarise_ranking(
         if worked and (at < worked or at == best)
     ]
     return RankingSummary(
-        headline=_("Which question tells most about {target}?").format(target=target_text(target)),
+        headline=_("Which question tells most about {target}?").format(
+            target=wording.target_text(target)
+        ),
         opening=[_opening(ranked), *notes.label_lines(target), *notes.task_lines(target)],
         recommendation=_recommendation(ranked),
         doubts=_doubts(ranked),
@@ -86,7 +82,7 @@ def _opening(ranked: RankedSplits) -> str:
     everyone, target = ranked.everyone, ranked.target
     if target.numeric:
         variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
-        mean = estimate_text(everyone.mean, everyone.entropy**0.5)
+        mean = wording.estimate_text(everyone.mean, everyone.entropy**0.5)
         return f"{notes.mean_text(everyone.rows, mean, target)} {variance}"
     entropy = _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy))
     gini = f" Gini {fixed(everyone.gini)}." if ranked.criterion == "gini" else ""
@@ -97,7 +93,9 @@ def _recommendation(ranked: RankedSplits) -> str:
     if ranked.recommended is None:
         return _("No question separates these rows.")
     question = ranked.questions[ranked.recommended].split
-    return _("Ask first: {question}").format(question=question_text(question, MOST_CATEGORIES))
+    return _("Ask first: {question}").format(
+        question=wording.question_text(question, wording.MOST_CATEGORIES)
+    )
 
 
 def _doubts(ranked: RankedSplits) -> list[str]:

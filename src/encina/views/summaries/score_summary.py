@@ -5,15 +5,8 @@ from dataclasses import dataclass
 from encina.model.schema import Target
 from encina.model.statistics import Metrics
 from encina.runtime.language import _, fixed, ngettext, rounded, whole
-from encina.views.summaries.parts import Bar, Grid, Section, Span
-from encina.views.summaries.wording import (
-    class_text,
-    names_text,
-    outcome_text,
-    rows_text,
-    share_percent,
-    share_text,
-)
+from encina.views.summaries import wording
+from encina.views.summaries.parts import Bar, Section, Span, TextTable
 
 _MOST_MISTAKES = 5
 # Classes in a confusion table: in a terminal, and on a page.
@@ -32,8 +25,10 @@ class ScoreSummary:
 def summarise_score(score: Metrics, target: Target) -> ScoreSummary:
     lines = _score_lines(score, target)
     if score.method == "holdout":
-        lines.append(_("That was measured on {rows} set apart.").format(rows=rows_text(score.rows)))
-    names = [class_text(target, position) for position in range(len(score.confusion))]
+        lines.append(
+            _("That was measured on {rows} set apart.").format(rows=wording.rows_text(score.rows))
+        )
+    names = [wording.class_text(target, position) for position in range(len(score.confusion))]
     if len(names) > _FEW_CLASSES:
         lines += _mistake_lines(score, names)
     sections = [_confusion(score, names)] if 1 < len(names) <= _MOST_CLASSES else []
@@ -55,11 +50,11 @@ def _score_lines(score: Metrics, target: Target) -> list[str]:
         'always answering "{answer}" is right {baseline}.'
     ).format(
         where=where,
-        accuracy=share_percent(score.accuracy, digits),
-        low=share_percent(score.low, digits).rstrip("%\N{NO-BREAK SPACE}"),
-        high=share_percent(score.high, digits),
-        answer=class_text(target, score.baseline_class or 0),
-        baseline=share_percent(score.baseline, digits),
+        accuracy=wording.share_percent(score.accuracy, digits),
+        low=wording.share_percent(score.low, digits).rstrip("%\N{NO-BREAK SPACE}"),
+        high=wording.share_percent(score.high, digits),
+        answer=wording.class_text(target, score.baseline_class or 0),
+        baseline=wording.share_percent(score.baseline, digits),
     )
     return [line, *_flag_lines(score, target)]
 
@@ -89,15 +84,15 @@ def _error_lines(score: Metrics, where: str) -> list[str]:
 def _flag_lines(score: Metrics, target: Target) -> list[str]:
     if target.flag is None or score.recall is None:
         return []
-    outcome = outcome_text(target, target.flag)
+    outcome = wording.outcome_text(target, target.flag)
     if score.precision is None:
         return [_("It never answers {outcome}.").format(outcome=outcome)]
     line = _("It finds {recall} of the rows with {outcome}; {precision} of its warnings are right.")
     return [
         line.format(
-            recall=share_percent(score.recall),
+            recall=wording.share_percent(score.recall),
             outcome=outcome,
-            precision=share_percent(score.precision),
+            precision=wording.share_percent(score.precision),
         )
     ]
 
@@ -105,7 +100,7 @@ def _flag_lines(score: Metrics, target: Target) -> list[str]:
 def _cautions(score: Metrics) -> list[str]:
     if score.too_small:
         line = _("With only {rows}, the table is too small to judge the tree.")
-        return [line.format(rows=rows_text(score.rows))]
+        return [line.format(rows=wording.rows_text(score.rows))]
     if not score.beats_baseline:
         return [_("The tree does not clearly beat the baseline of always giving the same answer.")]
     return []
@@ -114,7 +109,7 @@ def _cautions(score: Metrics) -> list[str]:
 def _bars(score: Metrics) -> list[Bar]:
     if score.accuracy is not None:
         return [
-            Bar(name, share, share_percent(share))
+            Bar(name, share, wording.share_percent(share))
             for name, share in ((_("This tree"), score.accuracy), (_("Baseline"), score.baseline))
         ]
     errors = ((_("Its error"), score.rmse or 0.0), (_("Baseline"), score.baseline))
@@ -128,7 +123,7 @@ def _misses(score: Metrics, target: Target) -> list[str]:
         return []
     real, found = sum(table[flag]), table[flag][flag]
     alarms = sum(row[flag] for row in table) - found
-    missed = _("It missed {share} such rows.").format(share=share_text(real - found, real))
+    missed = _("It missed {share} such rows.").format(share=wording.share_text(real - found, real))
     line = ngettext("It gave {count} false alarm.", "It gave {count} false alarms.", alarms)
     return [missed, line.format(count=whole(alarms))]
 
@@ -153,7 +148,7 @@ def _confusion(score: Metrics, names: list[str]) -> Section:
             "Unseen rows, by what they really were and what the tree answered. "
             "The boxed counts are the right answers."
         ),
-        grid=Grid([_("Really ↓  Answered →"), *tops], rows, range(1, len(names) + 1)),
+        grid=TextTable([_("Really ↓  Answered →"), *tops], rows, range(1, len(names) + 1)),
         pages_only=len(names) > _FEW_CLASSES,
     )
 
@@ -172,4 +167,4 @@ def _mistake_lines(score: Metrics, names: list[str]) -> list[str]:
         for count, actual, answered in mistakes[:_MOST_MISTAKES]
     ]
     line = _("Commonest mistakes: {mistakes}.")
-    return [line.format(mistakes=names_text(texts))] if texts else []
+    return [line.format(mistakes=wording.names_text(texts))] if texts else []

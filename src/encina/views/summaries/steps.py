@@ -10,13 +10,7 @@ from encina.model.schema import Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _, fixed, rounded, whole
-from encina.views.summaries.wording import (
-    branch_text,
-    class_text,
-    estimate_text,
-    measure_text,
-    rows_text,
-)
+from encina.views.summaries import wording
 
 
 def reading_order(question: Split) -> range:
@@ -37,46 +31,39 @@ def _sum(terms: Sequence[str], total: str) -> str:
     return f"{' + '.join(terms)} = {total}" if len(terms) > 1 else total
 
 
-def entropy_working(names: Sequence[str], weights: Sequence[float]) -> list[str]:
-    """Each class's share and what it adds to the entropy, then the total."""
+def entropy_working(
+    names: Sequence[str], weights: Sequence[float], gini: bool = False
+) -> list[str]:
+    """Each class's share and its term of the entropy, or of the Gini impurity; then the total."""
     total = sum(weights)
     lines, terms = [], []
     for name, weight in zip(names, weights, strict=True):
         if weight > 0:
             share, fraction = weight / total, _fraction(weight, total)
-            terms.append(fixed(-impurity.term(share, gini=False)))
-            term = f"−({fraction}) × log2({fraction}) = {terms[-1]}"
-            lines.append(f"  {name}: {fraction} = {fixed(share)};  {term}")
+            terms.append(fixed(abs(impurity.term(share, gini))))
+            term = f"({fraction})²" if gini else f"−({fraction}) × log2({fraction})"
+            lines.append(f"  {name}: {fraction} = {fixed(share)};  {term} = {terms[-1]}")
+    if gini:
+        return [*lines, f"  Gini = 1 − {' − '.join(terms)} = {fixed(impurity.gini(weights))}"]
     result = _sum(terms, fixed(impurity.entropy(weights)))
     return [*lines, "  " + _("entropy = {working}").format(working=result)]
 
 
-def _gini_working(names: Sequence[str], weights: Sequence[float]) -> list[str]:
-    total = sum(weights)
-    lines, terms = [], []
-    for name, weight in zip(names, weights, strict=True):
-        if weight > 0:
-            share, fraction = weight / total, _fraction(weight, total)
-            terms.append(fixed(impurity.term(share, gini=True)))
-            lines.append(f"  {name}: {fraction} = {fixed(share)};  ({fraction})² = {terms[-1]}")
-    return [*lines, f"  Gini = 1 − {' − '.join(terms)} = {fixed(impurity.gini(weights))}"]
-
-
 def group_working(title: str, group: NodeStats, target: Target, criterion: str) -> list[str]:
     """How mixed one group is."""
-    heading = f"{title}: {rows_text(group.rows)}"
+    heading = f"{title}: {wording.rows_text(group.rows)}"
     if group.weight != group.rows:
         heading += _(", weighing {weight}").format(weight=_amount(group.weight))
     if not group.weight:
         return [heading]
     if target.numeric:
         line = _("mean = {mean};  variance = mean of (value − {mean})² = {variance}")
-        variance = measure_text(group.entropy, criterion)
-        mean = estimate_text(group.mean, group.entropy**0.5)
+        variance = wording.measure_text(group.entropy, criterion)
+        mean = wording.estimate_text(group.mean, group.entropy**0.5)
         return [heading, "  " + line.format(mean=mean, variance=variance)]
-    names = [class_text(target, position) for position in range(len(group.shares))]
+    names = [wording.class_text(target, position) for position in range(len(group.shares))]
     weights = [share * group.weight for share in group.shares]
-    return [heading, *(_gini_working if criterion == "gini" else entropy_working)(names, weights)]
+    return [heading, *entropy_working(names, weights, gini=criterion == "gini")]
 
 
 def question_working(
@@ -86,7 +73,7 @@ def question_working(
     lines, groups = [], []
     for branch in reading_order(scored.split):
         groups.append(scored.groups[branch])
-        title = _("If {answer}").format(answer=branch_text(scored.split, branch))
+        title = _("If {answer}").format(answer=wording.branch_text(scored.split, branch))
         lines += group_working(title, groups[-1], target, criterion)
     return lines + _subtraction(everyone, groups, scored, criterion)
 
@@ -96,24 +83,27 @@ def _subtraction(
 ) -> list[str]:
     gini = criterion == "gini"
     before, fall = (everyone.gini, scored.score) if gini else (everyone.entropy, scored.gain)
-    after = measure_text(max(before - fall, 0.0) if gini else scored.entropy_after, criterion)
+    after = wording.measure_text(
+        max(before - fall, 0.0) if gini else scored.entropy_after, criterion
+    )
     terms = [
         f"{_fraction(group.weight, everyone.weight)} × "
-        + measure_text(group.gini if gini else group.entropy, criterion)
+        + wording.measure_text(group.gini if gini else group.entropy, criterion)
         for group in groups
     ]
     mean_line, fall_line = {
         "gini": (_("Gini after = {working}"), _("Fall in Gini = {working}")),
         "variance": (_("Variance after = {working}"), _("Gain = {working}")),
     }.get(criterion, (_("Entropy after = {working}"), _("Gain = {working}")))
-    difference = f"{measure_text(before, criterion)} − {after} = {measure_text(fall, criterion)}"
+    start, end = (wording.measure_text(value, criterion) for value in (before, fall))
+    difference = f"{start} − {after} = {end}"
     lines = [mean_line.format(working=_sum(terms, after)), fall_line.format(working=difference)]
     return lines + (_ratio_working(groups, scored) if criterion == "gain_ratio" else [])
 
 
 def _ratio_working(groups: list[NodeStats], scored: ScoredSplit) -> list[str]:
     weights = [group.weight for group in groups]
-    names = [branch_text(scored.split, branch) for branch in reading_order(scored.split)]
+    names = [wording.branch_text(scored.split, branch) for branch in reading_order(scored.split)]
     lines = [_("Entropy of the branch sizes"), *entropy_working(names, weights)]
     if sizes := impurity.entropy(weights):
         division = f"{fixed(scored.gain)} / {fixed(sizes)} = {fixed(scored.score)}"

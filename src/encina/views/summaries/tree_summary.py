@@ -8,22 +8,11 @@ from encina.errors import Option
 from encina.model.model import Model
 from encina.model.schema import Target
 from encina.runtime.language import _, exact, ngettext, whole
-from encina.views.summaries import notes
+from encina.views.summaries import notes, wording
 from encina.views.summaries.evidence import evidence_sections, importance_bars
 from encina.views.summaries.parts import Section
 from encina.views.summaries.rules import Rulebook, unforeseen_text
 from encina.views.summaries.score_summary import ScoreSummary, summarise_score
-from encina.views.summaries.wording import (
-    answer_text,
-    class_text,
-    is_labelled,
-    names_text,
-    outcome_text,
-    question_text,
-    share_text,
-    subject_text,
-    target_text,
-)
 
 _LONGEST_RULE = 120  # characters; a longer one is no summary
 
@@ -52,7 +41,7 @@ def summarise_tree(model: Model) -> TreeSummary:
     target, diagnostics = model.target, model.diagnostics
     score = _score(model)
     if target.numeric:
-        rows = notes.mean_text(model.rows(0), answer_text(model, 0), target)
+        rows = notes.mean_text(model.rows(0), wording.answer_text(model, 0), target)
     else:
         rows = notes.makeup_text(model.counts[0].tolist(), target)
     return TreeSummary(
@@ -84,11 +73,13 @@ def _score(model: Model) -> ScoreSummary:
 
 
 def _headline(target: Target) -> str:
-    if target.flag is not None and is_labelled(target):
-        return _('What predicts "{label}"?').format(label=class_text(target, target.flag))
+    if target.flag is not None and wording.is_labelled(target):
+        return _('What predicts "{label}"?').format(label=wording.class_text(target, target.flag))
     if target.flag is not None:
-        return _("Which rows have {outcome}?").format(outcome=outcome_text(target, target.flag))
-    return _("What predicts {target}?").format(target=target_text(target))
+        return _("Which rows have {outcome}?").format(
+            outcome=wording.outcome_text(target, target.flag)
+        )
+    return _("What predicts {target}?").format(target=wording.target_text(target))
 
 
 def leaves_by_interest(model: Model) -> list[int]:
@@ -106,14 +97,14 @@ def _gist(model: Model) -> list[str]:
     flag, question = model.target.flag, model.split(0)
     if question is None:
         return [_("The tree asks nothing: every row gets the same answer.")]
-    lines = [_("Ask first: {question}").format(question=question_text(question, 3))]
+    lines = [_("Ask first: {question}").format(question=wording.question_text(question, 3))]
     if flag is not None:
         leaf = leaves_by_interest(model)[0]
         rule = Rulebook(model, 3).rule_text(leaf)
         if len(rule) <= _LONGEST_RULE:
-            share = share_text(int(model.counts[leaf, flag]), model.rows(leaf))
+            share = wording.share_text(int(model.counts[leaf, flag]), model.rows(leaf))
             line = _("The group that stands out: {rule} ({outcome} in {share}).")
-            outcome = subject_text(model.target, flag)
+            outcome = wording.subject_text(model.target, flag)
             lines.append(line.format(rule=rule, outcome=outcome, share=share))
     return lines
 
@@ -157,7 +148,7 @@ def _sizing_text(model: Model) -> str:
 def _importances_text(model: Model) -> str:
     columns = [f"{bar.name} ({bar.value})" for bar in importance_bars(model)]
     line = _("Share of the gain: {columns}.")
-    return line.format(columns=names_text(columns)) if len(columns) > 1 else ""
+    return line.format(columns=wording.names_text(columns)) if len(columns) > 1 else ""
 
 
 def _method_lines(model: Model) -> list[str]:
@@ -166,7 +157,7 @@ def _method_lines(model: Model) -> list[str]:
     if model.method.forced_first:
         lines.append(_("The first question was given, not chosen."))
     questions = [model.split(node) for node in model.diagnostics.looked_ahead]
-    if passed := [f'"{question_text(question, 3)}"' for question in questions if question]:
+    if passed := [f'"{wording.question_text(question, 3)}"' for question in questions if question]:
         line = ngettext(
             "Looking ahead chose {questions} over a question with more gain, "
             "because it leads to a better tree.",
@@ -174,11 +165,11 @@ def _method_lines(model: Model) -> list[str]:
             "because they lead to a better tree.",
             len(passed),
         )
-        lines.append(line.format(questions=names_text(passed)))
+        lines.append(line.format(questions=wording.names_text(passed)))
     lines += notes.weight_lines(target, model.method.weighted)
     if target.flag is not None and target.miss_cost != 1:
         line = _("Missing a row with {outcome} counts as {cost} false alarms.")
-        outcome = outcome_text(target, target.flag)
+        outcome = wording.outcome_text(target, target.flag)
         lines.append(line.format(outcome=outcome, cost=exact(target.miss_cost)))
     return lines
 

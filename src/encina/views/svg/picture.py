@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -88,11 +88,21 @@ class Picture:
             layout = arrange(slots, gap=min(12 + 100 * (_AIRY_WIDTH / layout.breadth - 1), 64))
         return Plan(items, layout, sideways)
 
-    def top(self, room: Size) -> Plan:
-        """As much of the top as fits `room`, and at least the first question."""
-        order = list(islice(unfolding(self.model, _MOST_LEVELS), _MOST_NODES))
+    def top(self, room: Size, node: int = 0, kept: Iterable[int] = ()) -> Plan:
+        """As much below `node` as fits `room`: at least its question, and the `kept` nodes."""
+        order = list(islice(unfolding(self.model, _MOST_LEVELS, node), _MOST_NODES))
 
-        return _largest(lambda count, turn: self.plan(order[:count], turn), len(order), room)
+        def largest(sideways: bool) -> Plan:
+            def plan(count: int) -> Plan:
+                return self.plan([*kept, *order[:count]], sideways, node)
+
+            counts = range(len(order) + 1)
+            return plan(bisect_left(counts, True, lo=3, key=lambda n: not plan(n).fits(room)) - 1)
+
+        down, turned = largest(False), largest(True)
+        # People expect a tree to grow downwards, so turning it has to be worth it.
+        gains = down.folded and (len(turned.items) > 1.3 * len(down.items) or not turned.folded)
+        return turned if (gains and turned.fits(room)) or down.size[0] > room[0] else down
 
     def fitted(self, whole_room: Size, top_room: Size) -> Plan:
         """The whole tree if it fits the first room, or else a top that fits the second."""
@@ -108,16 +118,6 @@ class Picture:
         down = self.plan(everything, sideways=False)
         return down if down.size[0] <= _POSTER_WIDTH else self.plan(everything, sideways=True)
 
-    def branch(self, top: int, room: Size) -> Plan:
-        """The part below `top`: each of its branches, and as many more nodes as fit `room`."""
-        children = self.model.children(top)
-        order = list(islice(unfolding(self.model, _MOST_LEVELS, top), _MOST_NODES))
-
-        def plan(count: int, sideways: bool) -> Plan:
-            return self.plan([*children, *order[:count]], sideways, top)
-
-        return _largest(plan, len(order), room)
-
     def branches(self, first: Plan, room: Size, most_nodes: int, deepest: int) -> dict[int, Plan]:
         """What each fold of `first` opens into, and each of theirs, by the node at the top."""
         plans: dict[int, Plan] = {}
@@ -127,8 +127,8 @@ class Picture:
             for top in map(plan.opens, plan.items):
                 if top is None or top in plans or self.model.nodes["depth"][top] >= deepest:
                     continue
-                if len(self.model.children(top)) <= most_nodes:
-                    plans[top] = self.branch(top, room)
+                if len(children := self.model.children(top)) <= most_nodes:
+                    plans[top] = self.top(room, top, children)
                     most_nodes -= len(plans[top].items) - 1
                     waiting.append(plans[top])
         return plans
@@ -190,39 +190,14 @@ class Picture:
             "g",
             *parts,
             data_node=item.node,
-            data_kind=self._kind(item),
+            data_kind=item.kind(self.model),
             data_opens=plan.opens(item),
         )
-
-    def _kind(self, item: Shown) -> str:
-        if item.others or item.folded:
-            return "others" if item.others else "folded"
-        return "question" if self.model.children(item.node) else "leaf"
 
 
 def _turned(card: Card, sideways: bool) -> Size:
     """A card's size across and along the direction of growth."""
     return (card.height, card.width) if sideways else (card.width, card.height)
-
-
-def _largest(plan: Callable[[int, bool], Plan], most: int, room: Size) -> Plan:
-    """`plan(count, sideways)` for the largest count that fits `room`."""
-
-    def largest(sideways: bool) -> Plan:
-        if (full := plan(most, sideways)).fits(room):
-            return full
-        too_many = bisect_left(
-            range(most), True, lo=3, key=lambda count: not plan(count, sideways).fits(room)
-        )
-        return plan(too_many - 1, sideways)
-
-    down = largest(False)
-    if not down.folded and down.fits(room):
-        return down
-    turned = largest(True)
-    # People expect a tree to grow downwards, so turning it has to be worth it.
-    gains = len(turned.items) > 1.3 * len(down.items) or not turned.folded
-    return turned if (gains and turned.fits(room)) or down.size[0] > room[0] else down
 
 
 def tree_svg(model: Model, lit: int | None = None, *, whole: bool = False) -> str:

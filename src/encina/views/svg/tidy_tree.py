@@ -32,7 +32,7 @@ class Layout(NamedTuple):
 
 
 @dataclass
-class _Outline:
+class _Contour:
     """The two edges of a subtree at each level, deepest first, measured from `offset`."""
 
     edges: list[tuple[float, float]]
@@ -43,13 +43,13 @@ class _Outline:
         return low + self.offset, high + self.offset
 
 
-def _join(first: _Outline, second: _Outline, gap: float) -> tuple[_Outline, float]:
-    """Slide `second` up against `first`. Gives their joint outline and how far it slid."""
+def _join(first: _Contour, second: _Contour, gap: float) -> tuple[_Contour, float]:
+    """Slide `second` up against `first`. Gives their joint contour and how far it slid."""
     shared = range(min(len(first.edges), len(second.edges)))
     shift = gap + max(first.at(level)[1] - second.at(level)[0] for level in shared)
     second.offset += shift
-    # Reusing the deeper outline keeps the whole layout linear, however deep the tree.
-    joint = max(first, second, key=lambda outline: len(outline.edges))
+    # Reusing the deeper contour keeps the whole layout linear, however deep the tree.
+    joint = max(first, second, key=lambda contour: len(contour.edges))
     for level in shared:
         low, high = first.at(level)[0], second.at(level)[1]
         joint.edges[-1 - level] = (low - joint.offset, high - joint.offset)
@@ -62,20 +62,20 @@ def _middles(slots: Sequence[Slot], gap: float) -> list[float]:
         if slot.parent is not None:
             children[slot.parent].append(box)
     middles = [0.0] * len(slots)  # from the parent's, until the last loop
-    outlines: dict[int, _Outline] = {}
+    contours: dict[int, _Contour] = {}
     for box in reversed(range(len(slots))):
-        outline = _Outline([])
+        contour = _Contour([])
         if children[box]:
-            outline = outlines.pop(children[box][0])
+            contour = contours.pop(children[box][0])
             for child in children[box][1:]:
-                outline, middles[child] = _join(outline, outlines.pop(child), gap)
+                contour, middles[child] = _join(contour, contours.pop(child), gap)
             centre = middles[children[box][-1]] / 2
-            outline.offset -= centre
+            contour.offset -= centre
             for child in children[box]:
                 middles[child] -= centre
         half = slots[box].breadth / 2
-        outline.edges.append((-half - outline.offset, half - outline.offset))
-        outlines[box] = outline
+        contour.edges.append((-half - contour.offset, half - contour.offset))
+        contours[box] = contour
     for box, slot in enumerate(slots):
         if slot.parent is not None:
             middles[box] += middles[slot.parent]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from encina.runtime.notices import printable
-from encina.views.summaries.parts import Grid, Span, Tone
+from encina.views.summaries.parts import Span, TextTable, Tone
 
 if TYPE_CHECKING:  # Rich is slow to import, and piped lines do not need it
     from rich.console import Console, RenderableType
@@ -88,7 +88,7 @@ class Screen:
         first, *rest = self._rendered(_text(*pieces, room=room), room)
         self._lines += [lead + first, *(hang + row for row in rest)]
 
-    def table(self, grid: Grid) -> None:
+    def table(self, grid: TextTable) -> None:
         from rich.cells import cell_len
         from rich.table import Table
 

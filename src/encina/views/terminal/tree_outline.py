@@ -8,17 +8,12 @@ from encina.errors import Option
 from encina.model.model import Model
 from encina.model.splits import Form, Split
 from encina.runtime.language import _, whole
+from encina.views.summaries import wording
 from encina.views.summaries.folding import leaves_below, unfolding
 from encina.views.summaries.node_summary import node_answer
 from encina.views.summaries.parts import Span
 from encina.views.summaries.rules import Rulebook
 from encina.views.summaries.tree_summary import TreeSummary, summarise_tree
-from encina.views.summaries.wording import (
-    branch_text,
-    outcome_text,
-    question_text,
-    rows_text,
-)
 from encina.views.terminal.screen import Screen
 
 # Deeper questions continue in a numbered part, or the margins would outgrow the text.
@@ -33,7 +28,7 @@ def _leaf_pieces(model: Model, node: int) -> list[str | Span]:
         return [Span(answer.text, "strong"), f" {answer.support}"]
     text = answer.text
     if text.lower() in ("yes", "no", _("yes")):  # it would read as a branch
-        text = outcome_text(model.target, int(model.answers[node]))
+        text = wording.outcome_text(model.target, int(model.answers[node]))
     heading = Span(text, "warning" if answer.warned else "strong")
     return [heading, f"  ({answer.support})", Span(f"  {answer.chance}", "quiet")]
 
@@ -69,7 +64,7 @@ class _Outline:
     ) -> list[tuple[int, str, str, str]]:
         """Write one line, and return those of the node's children."""
         model, question = self.model, self.model.split(node)
-        rows = Span(f"  ({rows_text(model.rows(node))})", "quiet")
+        rows = Span(f"  ({wording.rows_text(model.rows(node))})", "quiet")
         children = []
         if question is None:
             pieces = _leaf_pieces(model, node)
@@ -80,8 +75,8 @@ class _Outline:
             self.parts.append(node)
             pieces = [_("go on at [{part}]").format(part=len(self.parts))]
         else:
-            pieces = [question_text(question, self.most), rows]
-            self.shortened |= pieces[0] != question_text(question)
+            pieces = [wording.question_text(question, self.most), rows]
+            self.shortened |= pieces[0] != wording.question_text(question)
             children = self._branches(node, question, margin)
         self.screen.line(answer, *pieces, lead=lead, hang=margin + ("│  " if children else "   "))
         return children
@@ -93,7 +88,7 @@ class _Outline:
         return [
             (
                 children[branch],
-                f"{branch_text(question, branch)}{'*' * (branch == starred)} → ",
+                f"{wording.branch_text(question, branch)}{'*' * (branch == starred)} → ",
                 margin + ("└─ " if branch == order[-1] else "├─ "),
                 margin + ("   " if branch == order[-1] else "│  "),
             )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from encina.model.model import Model
 from encina.runtime.language import ngettext, whole
 from encina.views.summaries.comparison import Comparison
-from encina.views.summaries.parts import Grid, Section, Span, Tone
+from encina.views.summaries.parts import Section, Span, TextTable, Tone
 from encina.views.summaries.prediction_summary import PredictionSummary
 from encina.views.summaries.ranking_summary import RankingSummary
 from encina.views.summaries.score_summary import ScoreSummary
@@ -85,14 +85,14 @@ def _write_sections(screen: Screen, sections: Iterable[Section]) -> None:
     screen.gap()
 
 
-def _comparison_grid(comparison: Comparison) -> Grid:
+def _comparison_grid(comparison: Comparison) -> TextTable:
     rows: list[list[str | Span]] = []
     for row in comparison.rows:
         tone: Tone = "strong" if row.chosen else ""
         cells = [row.question, *row.groups, *row.scores, f"{_bar(row.share)} {row.marks}".strip()]
         rows.append([Span(cell, tone) for cell in cells])
         rows += [[f"  {answer}", group] for answer, group in row.branches]
-    return Grid([*comparison.headings, ""], rows, range(1, len(comparison.headings)))
+    return TextTable([*comparison.headings, ""], rows, range(1, len(comparison.headings)))
 
 
 def _bar(share: float, width: int = 10) -> str:
