@@ -73,7 +73,7 @@ def grow(
     min_samples_leaf: int = 1,
     prune: bool = True,
     multiway: bool = False,
-    search: bool = False,
+    search: bool | str = "auto",
     assess: bool = True,
     task: str | None = None,
     n_jobs: int | None = None,
@@ -82,8 +82,8 @@ def grow(
     """Grow a tree, choose its size by cross-validation, and score it on unseen rows.
 
     `target` is a column, or a condition on one such as `"G3<10"`. `prune=False` gives the
-    textbook tree, `search=True` looks ahead for a better small one, and `assess=False` skips
-    the score.
+    textbook tree, and `assess=False` skips the score. A pruned tree looks ahead for better
+    questions: `search=True` works harder at that, and `search=False` grows greedily.
 
     It also takes `rank`'s other options, and `first`, `miss_cost`, `min_samples_split`,
     `min_impurity_decrease`, `ccp_alpha` and `seed`.

@@ -66,7 +66,7 @@ class Options:
     ccp_alpha: float = 0.0
     prune: bool = True
     first: str | None = None
-    search: bool = False
+    search: bool | str = "auto"
     assess: bool = True
     # How to run
     seed: int = 0
@@ -74,6 +74,11 @@ class Options:
 
     def __post_init__(self) -> None:
         _settle(self)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Unless it is asked for, the textbook tree stays greedy."""
+        return bool(self.prune if self.search == "auto" else self.search)
 
 
 def _settle(bundle: Options | Reading) -> None:
@@ -130,6 +135,8 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         return _("text")
     if isinstance(default, bool) and value not in (True, False):
         return listing(["True", "False"], either=True)
+    if name == "search" and value not in (True, False, "auto"):
+        return listing(["True", "False", '"auto"'], either=True)
     if name == "n_jobs" and (not isinstance(value, Integral) or not value):
         return _("a number of threads, or -1 for all")
     if name == "separator" and (len(str(value).encode()) != 1 or str(value) in '"\r\n'):

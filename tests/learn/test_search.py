@@ -16,7 +16,7 @@ def hidden_pair():
 def test_it_passes_over_the_highest_gain_for_a_better_tree_and_says_so(limit):
     table = hidden_pair()
     tree = encina.grow(table, "y", search=True, **limit)
-    assert encina.grow(table, "y", **limit).columns_used[0] == "lure"
+    assert encina.grow(table, "y", search=False, **limit).columns_used[0] == "lure"
     assert (tree.n_leaves, sorted(tree.columns_used)) == (4, ["a", "b"])
     assert tree.predict(table).tolist() == table["y"].tolist()
     assert tree.model.diagnostics.looked_ahead == (0,)

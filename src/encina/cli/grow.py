@@ -47,7 +47,11 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
     help=N_("The textbook tree: the highest gain at every node, until leaves are pure."),
 )
 @shared.option("--first", metavar=N_("QUESTION"), help=N_("Force the first question."))
-@shared.option("--search", is_flag=True, help=N_("Look ahead for a better small tree."))
+@shared.option(
+    "--search/--no-search",
+    default=None,
+    help=N_("Look ahead harder for a better tree, or not at all."),
+)
 @shared.json_option
 @shared.reading_options
 @shared.running_options

@@ -39,7 +39,7 @@ def load(
     divided: Divided, options: Options, asked: Sequence[Expression]
 ) -> tuple[ClusterBackend, Table]:
     """The backend, and the table's outline."""
-    if options.search:
+    if options.search not in (False, "auto"):
         message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
         raise EncinaError(message, option=Option("search"))
     wanted = [question.column for question in asked]

@@ -49,7 +49,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         ccp_alpha: float = 0.0,
         prune: bool = True,
         multiway: bool = False,
-        search: bool = False,
+        search: bool | str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -194,7 +194,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         miss_cost: float = 1.0,
         prune: bool = True,
         multiway: bool = False,
-        search: bool = False,
+        search: bool | str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -50,7 +50,7 @@ class CrossValidator:
 
     def outer(self, rows: int) -> FoldPlan:
         ten, five = _OUTER_LIMITS
-        return self._plan(rows, 0 if self.options.search else ten, five, outer=True)
+        return self._plan(rows, 0 if self.options.looks_ahead else ten, five, outer=True)
 
     def _plan(self, rows: int, ten: int, five: int, *, outer: bool) -> FoldPlan:
         if self.streamed:

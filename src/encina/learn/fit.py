@@ -53,7 +53,7 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         criterion.name,
         training.size.method,
         forced_first=bool(splits["pinned"][0]),
-        searched=bool(dataset.options.search),
+        searched=training.searched,
         weighted=criterion.weighted,
         weight_scale=criterion.weight_scale,
     )

@@ -25,7 +25,7 @@ from encina.model.arrays import EncodedSplit, Floats, Records, TreeArrays
 from encina.options import Options
 
 # The effort allowed, in table cells visited, and what one trial costs besides its cells.
-_EFFORT, _TRIAL_OVERHEAD = 1e9, 100_000
+_EFFORT, _DEFAULT_EFFORT, _TRIAL_OVERHEAD = 1e9, 2e7, 100_000
 _MOST_COLUMNS = 10
 # Each column's best split is tried with at least each of these shares of the rows on both sides.
 _BALANCES = (0.0, 0.2, 0.4)
@@ -78,7 +78,8 @@ class Lookahead:
         levels = np.minimum(nodes["depth"].max() + 2 - nodes["depth"], np.log2(nodes["rows"]) + 1)
         cells = nodes["rows"] * levels * len(self.index.columns.info) + _TRIAL_OVERHEAD
         one_column = len(_BALANCES) * len(self.criteria) * cells[nodes["branches"] > 0].sum()
-        return int(np.clip(_EFFORT / max(one_column, 1), 1, _MOST_COLUMNS))
+        effort = _DEFAULT_EFFORT if self.options.search == "auto" else _EFFORT
+        return int(np.clip(effort / max(one_column, 1), 1, _MOST_COLUMNS))
 
     def run(self) -> tuple[TreeArrays, tuple[int, ...]]:
         """The tree, and the nodes where it passes over the greedy split."""

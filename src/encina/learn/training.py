@@ -19,6 +19,7 @@ class Training(NamedTuple):
     grown: TreeArrays  # before it was cut back
     size: Size = Size()
     curves: Sequence[LossCurve] = ()
+    searched: bool = False
     looked_ahead: tuple[int, ...] = ()
 
 
@@ -35,7 +36,7 @@ def train(
     `last` is as for `Backend.grow`.
     """
     dataset = data.dataset
-    searcher = data if dataset.options.search and isinstance(data, MemoryBackend) else None
+    searcher = data if dataset.options.looks_ahead and isinstance(data, MemoryBackend) else None
     last = last and searcher is None
     if dataset.options.prune:
         plan, grown = data.validator.inner(data.rows), None
@@ -56,7 +57,7 @@ def train(
     if searcher is None:
         return Training(tree, grown, size, curves)
     tree, looked_ahead = Lookahead(searcher, pins, tree, size.alpha).run()
-    return Training(tree, grown, size, curves, looked_ahead)
+    return Training(tree, grown, size, curves, True, looked_ahead)
 
 
 def _grow(data: Backend, pins: Pins, last: bool = False) -> TreeArrays:
