@@ -44,7 +44,8 @@ def test_looking_ahead_is_said(tmp_path):
     hint = np.where(random.random(400) < 0.7, u ^ v, 1 - (u ^ v))
     table = write_csv(tmp_path / "t.csv", {"hint": hint, "u": u, "v": v, "y": u ^ v})
     assert "Looking ahead" in output("grow", table, "-t", "y", "--search", "--max-depth", 2)
-    assert "Looking ahead" not in output("grow", table, "-t", "y", "--max-depth", 2)
+    assert "Looking ahead" in output("grow", table, "-t", "y", "--max-depth", 2)
+    assert "Looking ahead" not in output("grow", table, "-t", "y", "--no-search", "--max-depth", 2)
 
 
 def test_cautions_about_a_small_table_and_a_giveaway(tmp_path):

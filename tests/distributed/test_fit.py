@@ -77,7 +77,8 @@ def test_continuous_columns_are_binned_and_nearly_as_accurate(tmp_path):
     model = on_cluster(written(frame, tmp_path), target="y", max_depth=7)
     accuracy = evaluate(model, fresh).accuracy
     assert model.diagnostics.binned == ("a", "b", "c")
-    assert accuracy > evaluate(in_memory(frame, target="y", max_depth=7), fresh).accuracy - 0.005
+    exact = in_memory(frame, target="y", max_depth=7, search=False)
+    assert accuracy > evaluate(exact, fresh).accuracy - 0.005
     assert (model.method.sizing, model.diagnostics.unseen.method) == ("holdout", "holdout")
     assert model.diagnostics.unseen.rows == pytest.approx(8000, rel=0.05)
     assert model.diagnostics.unseen.accuracy == pytest.approx(accuracy, abs=0.015)

@@ -14,6 +14,7 @@ import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, GrowthParams
 from encina.kernels.criteria import KernelCriterion
+from encina.kernels.groups import FEW_CATEGORIES
 from encina.kernels.growth import may_split
 from encina.learn import growth, pruning
 from encina.learn.memory import MemoryBackend
@@ -149,10 +150,17 @@ class Lookahead:
             index = replace(rows, criterion=criterion)
             for limits in (params._replace(min_leaf=least) for least in fewest):
                 found = dividing(growth.rate(index, root, limits, pool, every=True))
+                found = [split for split in found if not self._memorises(split)]
                 for split in sorted(found, key=lambda one: -one.record["merit"])[: self.width]:
                     key = (way, int(split.record["column"]), float(split.record["gain"]))
                     choices[key] = (index, split)
         return list(choices.values())
+
+    def _memorises(self, split: EncodedSplit) -> bool:
+        """Whether it groups many categories and gains less than that choice costs."""
+        record = split.record
+        grouped = self.index.columns.info["way"][record["column"]] == CATEGORIES
+        return bool(grouped and record["choices"] > FEW_CATEGORIES and record["merit"] < 0)
 
     def _try(
         self, root: Records, most: int, choice: tuple[SortedIndex, EncodedSplit]
