@@ -8,8 +8,10 @@ from pathlib import Path
 
 import awkward
 import numpy as np
+import polars as pl
 import pytest
 
+import encina
 from encina import table
 from encina.errors import EncinaError
 from encina.model import saved
@@ -41,7 +43,7 @@ def test_a_reloaded_tree_asks_and_answers_the_same(seed):
     text = saved.dumps(model)
     again = saved.loads(text)
     rows = awkward.trials(model, training, seed)
-    assert strict_json(text)["format"] == 1
+    assert strict_json(text)["format"] == 2
     assert awkward.predicted(again, rows) == awkward.predicted(model, rows)
     assert np.array_equal(again.estimates, model.estimates)
     assert list(map(type, again.target.classes)) == list(map(type, model.target.classes))
@@ -50,7 +52,7 @@ def test_a_reloaded_tree_asks_and_answers_the_same(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_evidence_of_any_tree_is_kept(seed):
+def test_the_diagnostics_of_any_tree_is_kept(seed):
     model, _training = awkward.grown(seed, assess=True, prune=seed % 2 == 0, max_depth=3)
     assert model.diagnostics.competitors
     assert saved.loads(saved.dumps(model)).diagnostics == model.diagnostics
@@ -96,12 +98,41 @@ def test_the_first_format_still_opens():
     assert model.diagnostics.unseen.rows == model.rows(0)
 
 
-def test_evidence_is_cut_to_its_limit_from_the_deepest_nodes(monkeypatch):
+def test_a_weighted_tree_of_the_first_format_keeps_its_chances_and_regains_its_class_weights():
+    """It asks of wide integers, dates, infinities and a pinned column, a branch for each value."""
+    tree = encina.load(FIXTURE.with_name("format-1-weighted.json"))
+    rows = pl.read_csv(FIXTURE.with_name("format-1-weighted.csv"), try_parse_dates=True)
+    assert tree.predict_proba(rows)[:, 1].tolist() == rows["chance"].to_list()
+    leaves, model = route(tree.model, table.read(rows)), tree.model
+    for leaf in set(leaves):
+        here = rows.filter(leaves == leaf)
+        share = here.filter(y="yes")["w"].sum() / here["w"].sum()
+        assert model.stats(leaf).shares[1] == pytest.approx(share)
+    assert model.splits["pinned"].nonzero()[0].tolist() == [0]
+
+
+def test_class_weights_and_pins_are_kept():
+    rows = {"x": [1, 1, 2, 2, 2], "z": list("pqpqq"), "w": [1, 3, 2, 2, 4], "y": list("abaab")}
+    model = awkward.grow(rows, weight="w", first="x")
+    again = saved.loads(saved.dumps(model))
+    assert [again.stats(node).shares[1] for node in range(3)] == pytest.approx([7 / 12, 0.75, 0.5])
+    assert again.stats(0).weight == pytest.approx(12)
+    assert again.splits["pinned"].tolist() == model.splits["pinned"].tolist()
+    assert again.splits["pinned"][0]
+
+
+def test_the_words_of_a_table_are_never_taken_for_keys():
+    data = json.loads(FIXTURE.read_bytes())
+    data["evidence"]["first_wins"] = wins = {"kind": 4, "question": 3, "split": 2, "float": 1}
+    assert saved.loads(json.dumps(data)).diagnostics.first_wins == wins
+
+
+def test_diagnostics_are_cut_to_their_limit_from_the_deepest_nodes(monkeypatch):
     model = assessed()
     many = dict.fromkeys(range(len(model.nodes)), model.diagnostics.competitors[0])
     model = replace(model, diagnostics=replace(model.diagnostics, competitors=many))
-    size = len(json.dumps(strict_json(saved.dumps(model))["evidence"], ensure_ascii=False))
-    monkeypatch.setattr(saved, "MOST_EVIDENCE_BYTES", size - 1000)
+    size = len(json.dumps(strict_json(saved.dumps(model))["diagnostics"], ensure_ascii=False))
+    monkeypatch.setattr(saved, "MOST_DIAGNOSTICS_BYTES", size - 1000)
     diagnostics = saved.loads(saved.dumps(model)).diagnostics
     assert 0 < len(diagnostics.competitors) < len(many)
     assert list(diagnostics.competitors) == list(range(len(diagnostics.competitors)))
@@ -116,7 +147,7 @@ def test_evidence_is_cut_to_its_limit_from_the_deepest_nodes(monkeypatch):
         (b"\x80\x04\x95pickle", "not a saved Encina tree"),
         (b'{"format": 1}', "not a saved Encina tree"),
         (b"[" * 100_000, "not a saved Encina tree"),
-        (b'{"encina": "tree", "format": 2, "anything": 0}', "newer Encina"),
+        (b'{"encina": "tree", "format": 3, "anything": 0}', "newer Encina"),
         (b'{"encina": "tree", "format": true}', r"damaged \(format\)"),
         (b'{"encina": "tree",\n "format": 1, "nod', r"damaged \(line 2\)"),
     ],
@@ -141,7 +172,7 @@ def test_the_size_limit_holds_both_ways(monkeypatch, tmp_path):
     monkeypatch.setattr(saved, "MOST_BYTES", 1000)
     with pytest.raises(EncinaError, match="limit for a saved tree"):
         saved.load(FIXTURE)
-    with pytest.raises(EncinaError, match="--max-leaves"):
+    with pytest.raises(EncinaError, match="max_leaf_nodes"):
         saved.save(model, path)
     assert path.read_text() == "the earlier tree"
 
@@ -152,19 +183,22 @@ def test_the_size_limit_holds_both_ways(monkeypatch, tmp_path):
         (("nodes", 0, "children"), [0, 1], "nodes/0/children"),
         (("nodes", 0, "children"), [1, 1], "nodes/0/children"),
         (("nodes", 0, "children"), [1, 99], "nodes/0/children"),
-        (("nodes", 0, "question", "blank_branch"), 2, "nodes/0/question"),
-        (("nodes", 0, "question", "column"), "other", "nodes/0/question"),
-        (("nodes", 0, "question", "threshold"), {"float": "nan"}, "nodes/0/question"),
-        (("nodes", 0, "question", "treshold"), 4, "nodes/0/question/treshold"),
+        (("nodes", 0, "split", "blank_branch"), 2, "nodes/0/split"),
+        (("nodes", 0, "split", "column"), "other", "nodes/0/split"),
+        (("nodes", 0, "split", "threshold"), {"float": "nan"}, "nodes/0/split"),
+        (("nodes", 0, "split", "treshold"), 4, "nodes/0/split/treshold"),
+        (("nodes", 0, "split", "form"), 1, "nodes/0/split/form"),
+        (("nodes", 1, "rows"), "107", "nodes/1/rows"),
+        (("nodes", 1, "weights"), [1.0], "nodes/1"),
         (("nodes", 1, "counts"), [1, 1], "nodes/1"),
         (("nodes", 1, "estimates"), [0.9, 0.9], "nodes/1"),
-        (("evidence", "folds"), 0, "evidence/first_wins"),
+        (("diagnostics", "folds"), 0, "diagnostics/first_wins"),
         (("target", "flag"), 2, "target"),
         (("target", "classes", 0), "\ud800", "target/classes/0"),
     ],
 )
 def test_damage_is_located(place, value, where):
-    data = holder = json.loads(FIXTURE.read_bytes())
+    data = holder = json.loads(saved.dumps(saved.load(FIXTURE)))
     for key in place[:-1]:
         holder = holder[key]
     holder[place[-1]] = value
@@ -218,7 +252,8 @@ def test_a_mutated_file_is_refused_or_works(seed):
 
 def test_loading_and_exporting_import_neither_numba_nor_polars():
     program = (
-        "import sys; from encina import saved; from encina.views.exports import FORMATS, export\n"
+        "import sys; from encina.model import saved\n"
+        "from encina.views.exports import FORMATS, export\n"
         "[export(saved.load(sys.argv[1]), format) for format in FORMATS]\n"
         "print({'numba', 'polars'} & set(sys.modules))"
     )

@@ -7,18 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.diagnostics import Diagnostics
 from encina.model.model import Model
+from encina.model.saved import migration
 from encina.model.saved.checks import check
-from encina.model.saved.codec import Damage, decode, encode, require
-from encina.model.saved.document import Document, document_of, model_of
+from encina.model.saved.damage import Damage, require
+from encina.model.saved.document import document_of, model_of
+from encina.model.saved.plain import from_plain, to_plain
 from encina.runtime.files import PathLike, write_text
 from encina.runtime.language import _
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 256_000_000
-MOST_EVIDENCE_BYTES = 2_000_000
+MOST_DIAGNOSTICS_BYTES = 2_000_000
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -27,8 +29,8 @@ def dumps(model: Model) -> str:
     """The text of a saved tree, with one column or node on each line."""
     # Each number takes three bytes at least; this refuses before the text is built.
     _refuse_to_write(3 * (model.counts.size + model.estimates.size))
-    document = replace(document_of(model), diagnostics=_within_limit(model.diagnostics))
-    parts = {"encina": "tree", "format": FORMAT, **encode(document)}
+    document = document_of(replace(model, diagnostics=_within_limit(model.diagnostics)))
+    parts = {"encina": "tree", "format": FORMAT, **to_plain(document)}
     entries = (f' "{name}": {_laid_out(part)}' for name, part in parts.items())
     text = "{\n" + ",\n".join(entries) + "\n}\n"
     _refuse_to_write(len(text.encode()))
@@ -50,10 +52,14 @@ def loads(text: str | bytes, name: str | None = None) -> Model:
         if version > FORMAT:
             message = _("{name} was saved by a newer Encina. Upgrade Encina to open it.")
             raise EncinaError(message.format(name=name))
-        document = decode(Document, data)
+        document = from_plain(migration.renamed(data) if version == 1 else data)
         check(document)
     except Damage as damage:
         raise _damaged(name, "/".join(map(str, damage.args))[:80]) from None
+    except RecursionError:
+        raise _damaged(name, "JSON") from None
+    if version == 1:
+        migration.complete(document)
     return model_of(document)
 
 
@@ -85,9 +91,9 @@ def _within_limit(diagnostics: Diagnostics) -> Diagnostics:
     """Keep the runner-up questions of as many nodes as fit, nearest the root first."""
 
     def size(part: object) -> int:
-        return len(_compact(encode(part)).encode())
+        return len(_compact(to_plain(part)).encode())
 
-    room = MOST_EVIDENCE_BYTES - size(replace(diagnostics, competitors={}))
+    room = MOST_DIAGNOSTICS_BYTES - size(replace(diagnostics, competitors={}))
     competitors = {}
     for node in sorted(diagnostics.competitors):
         room -= size({node: diagnostics.competitors[node]})
@@ -129,6 +135,6 @@ def _refuse_to_write(size: int) -> None:
     if size > MOST_BYTES:
         message = _(
             "This tree would take more than {limit} MB, the limit for a saved tree. "
-            "Grow a smaller one, for example with --max-leaves."
+            "Grow a smaller one, for example with {fix}."
         )
-        raise EncinaError(message.format(limit=MOST_BYTES // 10**6))
+        raise EncinaError(message, limit=MOST_BYTES // 10**6, fix=Option("max_leaf_nodes"))

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from encina.model.arrays import FREE, PINNED
 from encina.model.diagnostics import Diagnostics, Method
-from encina.model.saved.codec import require
+from encina.model.saved.damage import require
 from encina.model.saved.document import Document, Node
 from encina.model.schema import DType, Feature, Target
 from encina.model.splits import NO, YES, Form, Split
@@ -34,11 +35,11 @@ def check(document: Document) -> None:
     columns = {feature.name: _Offer(feature) for feature in features}
     for position, node in enumerate(document.nodes):
         require(_sound_sums(node, len(target.classes)), "nodes", position)
-        if question := node.question:
-            offer = columns.get(question.column)
-            sound = _sound_question(question) and offer and offer.allows(question)
-            require(sound, "nodes", position, "question")
-    _check_evidence(document.diagnostics, document)
+        if split := node.split:
+            offer = columns.get(split.column)
+            sound = _sound_split(split) and offer and offer.allows(split)
+            require(sound, "nodes", position, "split")
+    _check_diagnostics(document.diagnostics, document)
 
 
 def _distinct(items: Sequence[object]) -> bool:
@@ -62,7 +63,7 @@ def _are_finite(*values: float | None) -> bool:
 
 
 def _on_scale(value: float, dtype: DType) -> bool:
-    """Whether a column of this kind can hold `value`, and a view can write it."""
+    """Whether a column of this dtype can hold `value`, and a view can write it."""
     if dtype is DType.NUMBER:
         return not math.isnan(value)
     days = value // _MICROSECONDS_A_DAY if dtype is DType.MOMENT else value
@@ -106,14 +107,15 @@ def _sound_target(target: Target) -> bool:
 
 def _sound_method(method: Method) -> bool:
     sizings = ("folds", "holdout", "chance", "none")
-    return method.criterion in (*CRITERIA, "variance") and method.sizing in sizings
+    known = method.criterion in (*CRITERIA, "variance") and method.sizing in sizings
+    return known and 0 < method.weight_scale < math.inf
 
 
 def _check_shape(nodes: Sequence[Node]) -> None:
     """Nodes come level by level and each has one parent before it, so no walk can loop."""
     reached = 1
     for position, node in enumerate(nodes):
-        branches = node.question.branches if node.question else 0
+        branches = node.split.branches if node.split else 0
         in_order = node.children == tuple(range(reached, reached + branches))
         require(position < reached, "nodes", position)
         reached += branches
@@ -129,7 +131,9 @@ def _sound_sums(node: Node, classes: int) -> bool:
         0 < node.rows < 2**62
         and 0 < node.weight < math.inf
         and 0 <= node.choices < 2**31
+        and FREE <= node.pinned <= PINNED
         and len(node.counts) == classes
+        and len(node.weights) in (0, classes)
         and len(node.estimates) == max(classes, 1)
     ):
         return False
@@ -139,6 +143,7 @@ def _sound_sums(node: Node, classes: int) -> bool:
     return (
         min(node.counts) >= 0
         and sum(node.counts) == node.rows
+        and all(0 <= weight < math.inf for weight in node.weights)
         and min(node.estimates) >= 0
         and abs(sum(node.estimates) - 1) <= _ROUNDING
         and math.isfinite(node.cost)
@@ -146,24 +151,24 @@ def _sound_sums(node: Node, classes: int) -> bool:
     )
 
 
-def _sound_question(question: Split) -> bool:
+def _sound_split(split: Split) -> bool:
     """Whether a question makes sense by itself, whatever its column held."""
-    form, threshold = question.form, question.threshold
+    form, threshold = split.form, split.threshold
     listed = form in (Form.AMONG, Form.EACH)
     if form is Form.EACH:
-        blanks_fit = not question.blanks_seen or question.blank_branch == len(question.categories)
+        blanks_fit = not split.blanks_seen or split.blank_branch == len(split.categories)
     else:
-        blanks_fit = form is not Form.BLANK or question.blank_branch == YES
+        blanks_fit = form is not Form.BLANK or split.blank_branch == YES
     return (
         form is not Form.LEAF
         and blanks_fit
         and (threshold is not None) == (form is Form.AT_LEAST)
-        and (threshold is None or _on_scale(threshold, question.dtype))
-        and bool(question.categories) == listed
-        and not (listed and question.dtype.numeric)
-        and 0 <= question.blank_branch < question.branches
-        and 0 <= question.other_branch < question.branches
-        and (form is not Form.AMONG or question.other_branch == NO)
+        and (threshold is None or _on_scale(threshold, split.dtype))
+        and bool(split.categories) == listed
+        and not (listed and split.dtype.numeric)
+        and 0 <= split.blank_branch < split.branches
+        and 0 <= split.other_branch < split.branches
+        and (form is not Form.AMONG or split.other_branch == NO)
     )
 
 
@@ -175,43 +180,43 @@ class _Offer:
         self.cuts = set(feature.cuts)
         self.codes = {name: code for code, name in enumerate(feature.categories)}
 
-    def allows(self, question: Split) -> bool:
-        if question.dtype is not self.dtype:
+    def allows(self, split: Split) -> bool:
+        if split.dtype is not self.dtype:
             return False
-        if (threshold := question.threshold) is None:
-            return _ascending([-1, *(self.codes.get(name, -1) for name in question.categories)])
+        if (threshold := split.threshold) is None:
+            return _ascending([-1, *(self.codes.get(name, -1) for name in split.categories)])
         return threshold in self.cuts if self.cuts else float(threshold) == threshold
 
 
-def _check_evidence(diagnostics: Diagnostics, document: Document) -> None:
+def _check_diagnostics(diagnostics: Diagnostics, document: Document) -> None:
     nodes, classes = document.nodes, len(document.target.classes)
     for node, competitors in diagnostics.competitors.items():
-        sound = node < len(nodes) and all(_sound_rival(rival, classes) for rival in competitors)
-        require(sound, "evidence", "rivals", node)
+        sound = node < len(nodes) and all(
+            _sound_competitor(competitor, classes) for competitor in competitors
+        )
+        require(sound, "diagnostics", "competitors", node)
     for position, sweep in enumerate(diagnostics.sweeps):
-        require(_sound_sweep(sweep), "evidence", "sweeps", position)
+        require(_sound_sweep(sweep), "diagnostics", "sweeps", position)
     if diagnostics.unseen:
-        require(_sound_score(diagnostics.unseen, classes), "evidence", "unseen")
+        require(_sound_score(diagnostics.unseen, classes), "diagnostics", "unseen")
     if curve := diagnostics.depth_curve:
         scores = (*curve.seen, *curve.unseen)
         sound = _are_shares(*scores) if classes else _are_finite(*scores)
-        require(sound and len(curve.seen) == len(curve.unseen) > 0, "evidence", "depth_curve")
-    asking = all(
-        0 <= node < len(nodes) and nodes[node].question for node in diagnostics.looked_ahead
-    )
-    require(asking, "evidence", "looked_ahead")
+        require(sound and len(curve.seen) == len(curve.unseen) > 0, "diagnostics", "depth_curve")
+    asking = all(0 <= node < len(nodes) and nodes[node].split for node in diagnostics.looked_ahead)
+    require(asking, "diagnostics", "looked_ahead")
     wins = diagnostics.first_wins.values()
-    require(_are_counts(diagnostics.blank_targets, diagnostics.folds, *wins), "evidence")
-    require(0 not in wins and sum(wins) <= diagnostics.folds, "evidence", "first_wins")
+    require(_are_counts(diagnostics.blank_targets, diagnostics.folds, *wins), "diagnostics")
+    require(0 not in wins and sum(wins) <= diagnostics.folds, "diagnostics", "first_wins")
 
 
-def _sound_rival(rival: ScoredSplit, classes: int) -> bool:
+def _sound_competitor(competitor: ScoredSplit, classes: int) -> bool:
     return (
-        _sound_question(rival.split)
-        and len(rival.groups) == rival.split.branches
-        and all(_sound_group(group, classes) for group in rival.groups)
-        and sum(group.weight for group in rival.groups) > 0
-        and not any(map(math.isnan, (rival.gain, rival.entropy_after, rival.score)))
+        _sound_split(competitor.split)
+        and len(competitor.groups) == competitor.split.branches
+        and all(_sound_group(group, classes) for group in competitor.groups)
+        and sum(group.weight for group in competitor.groups) > 0
+        and not any(map(math.isnan, (competitor.gain, competitor.entropy_after, competitor.score)))
     )
 
 
