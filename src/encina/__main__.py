@@ -1,4 +1,4 @@
-from encina.cli import main
+from encina.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="encina")
+    run()

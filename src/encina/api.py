@@ -1,6 +1,7 @@
 """The functions that Python users call.
 
-A `table` is a path, `"example:NAME"`, a Polars, pandas, Arrow or Dask frame, or a dict of columns.
+A `table` is a path or a list of them, `"example:NAME"`, a Polars, pandas, Arrow or Dask frame, or
+a dict of columns.
 """
 
 from collections.abc import Iterable, Mapping
@@ -89,6 +90,7 @@ def grow(
     `min_impurity_decrease`, `ccp_alpha` and `seed`.
     """
     from encina.sources import open_source
+    from encina.table import files_of
 
     named = {
         "target": target,
@@ -103,8 +105,8 @@ def grow(
         "n_jobs": n_jobs,
     }
     chosen, reading = settings_of(options | named)
-    path = Path(table).absolute() if isinstance(table, str | PathLike) else None
-    return Tree(open_source(table, reading).fit(chosen), source=path)
+    inputs = files_of(table)
+    return Tree(open_source(table, reading).fit(chosen), inputs=inputs)
 
 
 def load(path: str | PathLike[str]) -> Tree:

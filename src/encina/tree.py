@@ -1,5 +1,6 @@
 """The public `Tree`: a thin face on a model."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from encina.model.model import Model
 from encina.model.schema import Label
 from encina.model.statistics import Metrics
 from encina.options import reading_of
+from encina.runtime import forks
 from encina.runtime.language import _, whole
 
 if TYPE_CHECKING:
@@ -31,9 +33,9 @@ class Tree:
     the training columns in order. A Dask DataFrame gives a lazy result.
     """
 
-    def __init__(self, model: Model, *, source: Path | None = None) -> None:
+    def __init__(self, model: Model, *, inputs: Sequence[Path] = ()) -> None:
         self.model = model
-        self._source = source  # the file of training rows, which `save` must not replace
+        self._inputs = inputs  # the files of training rows, which `save` must not replace
 
     def __reduce__(self) -> tuple[type["Tree"], tuple[Model]]:
         return type(self), (self.model,)
@@ -104,7 +106,7 @@ class Tree:
 
     def predict(self, table: Any, **reading: Any) -> NDArray[Any]:
         """Each row's label, or its number for a numeric target."""
-        if self.model.takes(table):
+        if self.model.takes(table) and not reading:
             return self._route_array(table, self._predictor.answers)
         answers: NDArray[Any] = self._open(table, reading).map(self._predictor.predict)
         return answers
@@ -113,7 +115,7 @@ class Tree:
         """Each row's probability of each of `classes`."""
         if self.model.target.numeric:
             raise EncinaError(_("A tree for a number has no probabilities. Use predict."))
-        if self.model.takes(table):
+        if self.model.takes(table) and not reading:
             return self._route_array(table, self.model.estimates)
         chances: Floats = self._open(table, reading).map(self._predictor.predict_proba)
         return chances
@@ -132,7 +134,7 @@ class Tree:
         """Write the tree as JSON, for `encina.load` and the commands."""
         from encina.model import saved
 
-        saved.save(self.model, Path(path), [self._source] if self._source else [])
+        saved.save(self.model, Path(path), self._inputs)
 
     def export(
         self, format: str = "text", *, light: Any = None, row: int = 0, whole: bool = False
@@ -156,6 +158,7 @@ class Tree:
         """One row for each node."""
         from encina.views.exports import nodes_frame
 
+        forks.require_polars()
         return nodes_frame(self.model)
 
     def to_dict(self) -> dict[str, Any]:

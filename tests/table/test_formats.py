@@ -67,7 +67,7 @@ def test_messages_follow_the_language(load):
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("año;b\n1;2\n".encode("cp1252"))))
     read = table.read("-")
-    assert (read.names, read.path) == (("año", "b"), None)
+    assert (read.names, read.files) == (("año", "b"), ())
 
 
 def test_an_example_knows_its_target():

@@ -167,7 +167,7 @@ def test_a_table_reads_back_from_any_form(form, seed, load, shown, monkeypatch):
 def test_every_form_gives_the_same_ranking_and_predictions(form, load):
     chance = random.Random(5)
     columns = random_table(chance, 80)
-    clean, saved = table.read(columns), load(form(columns, chance), "table").path
+    clean, saved = table.read(columns), load(form(columns, chance), "table").files[0]
 
     def gains(source):
         return [(each.column, each.gain) for each in encina.rank(source, target="resultado")]

@@ -98,7 +98,7 @@ def test_a_table_with_no_rows_gives_its_header(load, capsysbinary):
 def test_a_wrong_destination_loses_nothing(name, cause, load, tmp_path):
     read = load(SPANISH)
     for attempt in (
-        lambda: table.check_destination(tmp_path / name, [read.path]),
+        lambda: table.check_destination(tmp_path / name, [read.files[0]]),
         lambda: table.write(read, ADDED, tmp_path / name),
     ):
         with pytest.raises(EncinaError, match=cause):

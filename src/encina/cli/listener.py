@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 import click
@@ -40,7 +41,8 @@ class ErrorStream(Listener):
             if text not in self._said:
                 self._said.add(text)
                 self._clear()
-                click.echo(printable(text), err=True)
+                with suppress(OSError):  # Nobody is listening: that must not stop the work.
+                    click.echo(printable(text), err=True)
 
     def progress(self, task: str, done: float, total: float) -> None:
         with self._lock:

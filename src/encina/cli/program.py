@@ -51,11 +51,12 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more on exit, and would report the same failure."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Python flushes both streams once more on exit, and would report the same failure."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -111,6 +112,7 @@ class Program(Command, click.Group):
         atexit.register(gc.freeze)
         arguments = sys.argv[1:] if args is None else args
         sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+        sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
         if isinstance(sys.stdout, io.TextIOWrapper):
             # What is piped or redirected becomes a file, and pages and programs declare UTF-8.
             sys.stdout.reconfigure(
@@ -120,6 +122,7 @@ class Program(Command, click.Group):
         with _in_language(spoken), options_worded_by(self._flag), _plain_failures():
             status = super().main(args, prog_name, standalone_mode=False)
             sys.stdout.flush()
+            _discard_output()
         sys.exit(status or 0)
 
 

@@ -61,6 +61,16 @@ class Command(click.Command):
             )
         )
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would keep only the last value of an option that takes one."""
+        _values, _rest, given = self.make_parser(ctx).parse_args(list(args))
+        for each in given:
+            single = isinstance(each, Option) and not (each.multiple or each.is_flag)
+            if single and each.expose_value and given.count(each) > 1:
+                message = _("{option} takes one value, and was given more than once.")
+                raise click.UsageError(message.format(option=max(each.opts, key=len)), ctx)
+        return super().parse_args(ctx, args)
+
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
         # Click keeps this option, in whichever language it was first asked for.
         if help_option := super().get_help_option(ctx):
@@ -143,8 +153,15 @@ def _limit_threads(
     return jobs
 
 
+def _one_or_several(
+    _context: click.Context, _argument: click.Parameter, names: tuple[str, ...]
+) -> str | list[str] | None:
+    return list(names) if len(names) > 1 else next(iter(names), None)
+
+
 def table_argument(*, required: bool = True) -> Callable[[Function], Function]:
-    return argument("table", required=required, metavar=N_("TABLE") if required else N_("[TABLE]"))
+    metavar = N_("TABLE") if required else N_("[TABLE]")
+    return argument("table", nargs=-1, required=required, metavar=metavar, callback=_one_or_several)
 
 
 def output_option(explanation: str) -> Callable[[Function], Function]:

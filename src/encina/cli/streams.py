@@ -43,9 +43,14 @@ def heed_doubts(source: "Source", model: "Model") -> None:
         note(doubt.message)
 
 
-def inputs_of(*sources: str | Path | None) -> list[Path]:
-    """The files that no output may replace. `< file` is one too."""
-    return [Path("/dev/stdin" if source == "-" else source) for source in sources if source]
+def inputs_of(*sources: str | Sequence[str] | Path | None) -> list[Path]:
+    """The files that no output may replace: each `Path`, and the files behind each TABLE."""
+    found = [source for source in sources if isinstance(source, Path)]
+    if tables := [source for source in sources if source and not isinstance(source, Path)]:
+        from encina.table import files_of
+
+        found += files_of(tables)
+    return found
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
@@ -53,7 +58,7 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> Non
     from encina.runtime import files
 
     paths = [path for path in outputs if path is not None]
-    if len({path.resolve() for path in paths}) < len(paths):
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
         message = _("Two results would be written to {path}. Give each its own name.")
         raise EncinaError(message.format(path=paths[0]))
     for path in paths:

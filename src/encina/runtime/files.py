@@ -1,7 +1,9 @@
 """Writing a file whole or not at all, and never over an input."""
 
 import os
+import signal
 import stat
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,13 +18,15 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike | None] = ()) ->
     """Refuse a place that cannot take the output. Call it early to fail before long work."""
     path = Path(path)
     try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # raises for a loop of links
         if path.is_dir():
             message = _("{path} is a folder. Give the name of a file to write.")
         elif not path.parent.is_dir():
             message = _("Cannot write {path}: its folder does not exist. Create it first.")
         elif not path.is_file():
             return
-        elif any(_holds(Path(source), path) for source in inputs if source is not None):
+        elif any(_same(Path(source), path) for source in inputs if source is not None):
             message = _("{path} is an input, and an output never replaces one. Use another name.")
         elif not os.access(path, os.W_OK):
             message = _("{path} is read-only. Use another name.")
@@ -33,14 +37,9 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike | None] = ()) ->
     raise EncinaError(message.format(path=path))
 
 
-def _holds(source: Path, path: Path) -> bool:
-    """Whether `path` is this input, or one of the files of a folder or pattern read as one."""
-    if source.is_dir():
-        inside = path.resolve().is_relative_to(source.resolve())
-        return inside and path.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".pq")
-    if source.exists():
-        return source.samefile(path)
-    return path.resolve().match(str(source.resolve()))
+def _same(source: Path, path: Path) -> bool:
+    """Whether two names, through any links, are one file."""
+    return source.exists() and source.samefile(path)
 
 
 @contextmanager
@@ -52,12 +51,39 @@ def atomic(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[P
         if path.exists() and not path.is_file():
             yield path  # A device or a pipe is written to, never replaced.
         else:
-            with _replacing(path.resolve()) as temporary:
+            with unwinding_on_termination(), _replacing(path.resolve()) as temporary:
                 yield temporary
     except BrokenPipeError:
         raise
     except OSError as error:
         raise _failure(path, error) from error
+
+
+class _Terminated(BaseException):
+    """Carries the signal's number."""
+
+
+def _terminate(number: int, _frame: object) -> None:
+    raise _Terminated(number)
+
+
+@contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """Let the block clean up before SIGTERM or SIGHUP ends the process."""
+    in_main = threading.current_thread() is threading.main_thread()
+    endings = [each for each in signal.Signals if in_main and each.name in ("SIGTERM", "SIGHUP")]
+    taken = [each for each in endings if signal.getsignal(each) is signal.SIG_DFL]
+    try:
+        try:
+            for each in taken:
+                signal.signal(each, _terminate)
+            yield
+        finally:
+            for each in taken:
+                signal.signal(each, signal.SIG_DFL)
+    except _Terminated as ending:
+        signal.raise_signal(ending.args[0])
+        raise
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Files and frames in, typed columns out; and writing results beside the user's own columns."""
 
+import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,8 @@ from typing import TYPE_CHECKING
 from encina.runtime import files
 from encina.table.building import code_text
 from encina.table.column import BLANK_CODE, Column
-from encina.table.loading import parts, read
+from encina.table.loading import read
+from encina.table.paths import NamedBytes, files_of, parts
 from encina.table.table import Rows, Table
 
 if TYPE_CHECKING:
@@ -16,11 +18,14 @@ if TYPE_CHECKING:
 __all__ = [
     "BLANK_CODE",
     "Column",
+    "NamedBytes",
     "Table",
     "check_destination",
     "code_text",
+    "files_of",
     "parts",
     "read",
+    "to_bytes",
     "write",
 ]
 
@@ -47,8 +52,16 @@ def write(
     `inputs` are further files that must not be replaced, besides the table's own.
     `renamed` gives some of the table's columns other headings.
     """
-    from encina.table.writers.output import write_table
+    from encina.table.writers.output import Output
 
-    write_table(
-        table if rows is None else table.take(rows), added, destination, inputs, renamed or {}
-    )
+    Output.of(table, added, rows, renamed).save(destination, inputs)
+
+
+def to_bytes(
+    table: Table, added: Mapping[str, "pl.Series"], suffix: str, rows: Rows | None = None
+) -> bytes:
+    """What `write` would put in a file whose name ends in `suffix`."""
+    from encina.table.writers.output import Output
+
+    Output.of(table, added, rows).write(buffer := io.BytesIO(), suffix)
+    return buffer.getvalue()

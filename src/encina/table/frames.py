@@ -8,6 +8,7 @@ import numpy as np
 from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
+from encina.runtime import forks
 from encina.runtime.language import _, whole
 from encina.table import building, limits, spelling
 from encina.table.column import Column
@@ -75,6 +76,8 @@ Source, Typed = ColumnStore, Inferred  # until distributed/outline.py has the ne
 
 def store_of(data: Any) -> ColumnStore:
     library = library_of(data)
+    if library in ("polars", "pyarrow"):
+        forks.require_polars()
     if isinstance(data, Mapping):
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:

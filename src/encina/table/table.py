@@ -30,12 +30,12 @@ _ROWS_FOR_THREADS = 30_000
 
 class Table:
     def __init__(
-        self, store: ColumnStore, path: Path | None = None, example: "Example | None" = None
+        self, store: ColumnStore, files: tuple[Path, ...] = (), example: "Example | None" = None
     ) -> None:
         self.store = store
         self.names = store.names
         self.rows = store.rows
-        self.path = path
+        self.files = files  # those that it was read from
         self.example = example
         self._picked: NDArray[np.intp] | None = None
         # Shared with the tables that `take` makes.
@@ -138,7 +138,7 @@ class Table:
         """Some rows, by position or by mask, with the types decided from the whole."""
         chosen = np.asarray(rows)
         chosen = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
-        part = Table(self.store, self.path, self.example)
+        part = Table(self.store, self.files, self.example)
         part._picked = chosen if self._picked is None else self._picked[chosen]
         part.rows = len(chosen)
         part._typed, part._alike, part._said = self._typed, self._alike, self._said

@@ -2,7 +2,6 @@
 
 import io
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
 from encina.table import limits, spelling
 from encina.table.frames import ColumnStore, store_of
+from encina.table.paths import TableFile
 from encina.table.readers.grid import Grid, GridStore
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
@@ -26,19 +26,13 @@ _KEPT_BYTES = 1 << 20
 Content = Grid | pl.DataFrame
 
 
-def read_standard_input(reading: Reading, echo: bool) -> ColumnStore:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise EncinaError(_('"-" reads a table piped to standard input. Pipe one, or name a file.'))
-    name = _("standard input")
-    return _store(_parse(sys.stdin.buffer.read(), name, None, reading, echo), name, reading)
-
-
-def read_files(paths: Sequence[Path], reading: Reading, echo: bool) -> ColumnStore:
+def read(files: Sequence[TableFile], reading: Reading, echo: bool) -> ColumnStore:
+    paths = [file.path for file in files]
     name = str(paths[0] if len(paths) == 1 else paths[0].parent)
     limits.check_memory(name, sum(map(_size_in_memory, paths)))
     if len(paths) == 1:
-        return _store(_read(paths[0], reading, echo), name, reading)
-    joined = _joined(paths, [_read(path, reading, echo=True) for path in paths])
+        return _store(_read(files[0], reading, echo), name, reading)
+    joined = _joined(paths, [_read(file, reading, echo=True) for file in files])
     message = ngettext("Read {count} file.", "Read {count} files as one table.", len(paths))
     note(message.format(count=whole(len(paths))))
     return _store(joined, name, reading)
@@ -66,7 +60,10 @@ def _size_in_memory(path: Path) -> int:
         return 0  # Reading it will say what is wrong.
 
 
-def _read(path: Path, reading: Reading, echo: bool) -> Content:
+def _read(file: TableFile, reading: Reading, echo: bool) -> Content:
+    path = file.path
+    if file.data is not None:
+        return _parse(file.data, str(path), None, reading, echo)
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from encina.runtime import files
 from encina.runtime.language import _, exact
 from encina.table import spelling
 from encina.table.inference import numerals
-from encina.table.table import Table
+from encina.table.table import Rows, Table
 
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
 # What a spreadsheet may run. Signed plain numbers, by far the commonest case, are let through.
@@ -28,40 +28,52 @@ def check_format(destination: Path) -> None:
         raise EncinaError(message.format(path=destination))
 
 
-def write_table(
-    table: Table,
-    added: Mapping[str, pl.Series],
-    destination: Path | None,
-    inputs: tuple[Path, ...],
-    renamed: Mapping[str, str],
-) -> None:
-    own = [renamed.get(name, name) for name in table.names]
-    names = spelling.distinct_names([*own, *added])[len(table.names) :]
-    new = [series.alias(name) for name, series in zip(names, added.values(), strict=True)]
-    given = zip(table.names, table.store.headings, strict=True)
-    headings = [*(renamed.get(name, heading) for name, heading in given), *names]
-    if destination is None:
-        sys.stdout.flush()
-        _csv(table, new, headings, sys.stdout.buffer, None)
-        sys.stdout.buffer.flush()
-        return
-    check_format(destination)
-    suffix = destination.suffix.lower()
-    with (
-        files.atomic(destination, (table.path, *inputs)) as temporary,
-        temporary.open("wb") as file,
-    ):
+class Output(NamedTuple):
+    table: Table
+    new: list[pl.Series]
+    headings: list[str]  # of the table's columns, then of the new ones
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        added: Mapping[str, pl.Series],
+        rows: Rows | None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> "Output":
+        renamed = renamed or {}
+        own = [renamed.get(name, name) for name in table.names]
+        names = spelling.distinct_names([*own, *added])[len(table.names) :]
+        new = [series.alias(name) for name, series in zip(names, added.values(), strict=True)]
+        given = zip(table.names, table.store.headings, strict=True)
+        headings = [*(renamed.get(name, heading) for name, heading in given), *names]
+        return cls(table if rows is None else table.take(rows), new, headings)
+
+    def save(self, destination: Path | None, inputs: tuple[Path, ...]) -> None:
+        if destination is None:
+            sys.stdout.flush()
+            _csv(*self, sys.stdout.buffer, None)
+            sys.stdout.buffer.flush()
+            return
+        check_format(destination)
+        with (
+            files.atomic(destination, (*self.table.files, *inputs)) as temporary,
+            temporary.open("wb") as file,
+        ):
+            self.write(file, destination.suffix.lower())
+
+    def write(self, file: IO[bytes], suffix: str) -> None:
         if suffix in _PARQUET:
             # Through memory, so that a full disk is Python's error and not a Polars one.
-            table.typed_frame().hstack(new).write_parquet(buffer := io.BytesIO())
+            self.table.typed_frame().hstack(self.new).write_parquet(buffer := io.BytesIO())
             file.write(buffer.getbuffer())
         elif suffix == _XLSX:
             from encina.table.writers import xlsx
 
-            file.write(xlsx.workbook(table, new, headings))
+            file.write(xlsx.workbook(*self))
         else:
             file.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents.
-            _csv(table, new, headings, file, suffix)
+            _csv(*self, file, suffix)
 
 
 def _csv(

@@ -64,15 +64,19 @@ def _cells(table: Table, series: pl.Series) -> list[Any]:
     return [cell if n is None else n for cell, n in zip(cells, numbers.to_list(), strict=True)]
 
 
+def _excel_keeps(number: int | float | Decimal) -> bool:
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return abs(float(number)) < _WIDEST_INTEGER and Decimal(f"{float(number):.15g}") == number
+
+
 def _write(sheet: Any, row: int, column: int, cell: Any, formats: dict[type | str, Any]) -> bool:
     """Each type has its own call, because the general one turns text into formulas and links."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, float) and math.isnan(cell):
         pass
-    elif (isinstance(cell, float | Decimal) and math.isfinite(cell)) or (
-        isinstance(cell, int) and abs(cell) < _WIDEST_INTEGER
-    ):
+    elif isinstance(cell, int | float | Decimal) and _excel_keeps(cell):
         sheet.write_number(row, column, cell)
     elif type(cell) in formats and getattr(cell, "year", _FIRST_YEAR) >= _FIRST_YEAR:
         sheet.write_datetime(row, column, cell, formats[type(cell)])
