@@ -141,7 +141,7 @@ def test_one_leaf_makes_a_page(columns):
 
 def test_a_tree_thousands_deep_makes_a_light_page():
     page = tree_page(pictured.chain_tree())
-    assert "largest of its 5000 leaves" in words(page, "rules")
+    assert re.search("5000 leaves.* the 128 largest", words(page, "rules"))
     assert len(page.encode()) < 1_000_000
 
 

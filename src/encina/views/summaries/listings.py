@@ -87,9 +87,9 @@ def rule_list(model: Model) -> RuleList:
     kept = set(sorted(leaves, key=model.rows, reverse=True)[:_MOST_RULES])
     about = _("One rule for each leaf.")
     if len(kept) < len(leaves):
-        line = _("The {count} largest of its {leaves} leaves; {fix} shows them all.")
+        line = _("These are the {count} largest; show the saved tree with {fix} for them all.")
         fix = Option("format", "rules")
-        about = line.format(count=whole(len(kept)), leaves=whole(len(leaves)), fix=fix)
+        about = line.format(count=whole(len(kept)), fix=fix)
     headings = [_("Answer"), _("Right in"), wording.chance_heading(model, target)]
     if target.numeric:
         headings = [target.feature.name, _("Spread and rows")]
