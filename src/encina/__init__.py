@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from encina.api import entropy, grow, load, rank
+    from encina.builder import Builder
     from encina.errors import EncinaError, EncinaWarning
     from encina.estimators import TreeClassifier as TreeClassifier
     from encina.estimators import TreeRegressor as TreeRegressor
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # The estimators are not listed, so that `import *` works without scikit-learn.
 __all__ = [
+    "Builder",
     "EncinaError",
     "EncinaWarning",
     "Ranking",
@@ -30,6 +32,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Builder": "builder",
     "EncinaError": "errors",
     "EncinaWarning": "errors",
     "Ranking": "ranking",

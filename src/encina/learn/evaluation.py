@@ -56,7 +56,7 @@ def cross_validate(
     diagnostics = replace(
         diagnostics,
         unseen=data.dataset.criterion.metrics(tally, plan.method),
-        depth_curve=_depth_curve([one.by_depth for one in results]),
+        depth_curve=depth_curve([one.by_depth for one in results]),
         first_wins=dict(wins.most_common()) if plan.method == "folds" else {},
         folds=len(folds),
     )
@@ -89,7 +89,7 @@ def losses_by_depth(tree: TreeArrays, held: Floats, criterion: Criterion) -> Flo
     return np.column_stack([worst, np.array(curves)])
 
 
-def _depth_curve(by_fold: Sequence[Floats]) -> DepthCurve:
+def depth_curve(by_fold: Sequence[Floats]) -> DepthCurve:
     longest = max(losses.shape[1] for losses in by_fold)
     padded = [np.pad(one, [(0, 0), (0, longest - one.shape[1])], "edge") for one in by_fold]
     losses = np.sum(padded, axis=0)

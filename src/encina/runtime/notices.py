@@ -15,6 +15,9 @@ class Listener:
     def progress(self, task: str, done: float, total: float) -> None:
         """`task` is finished once `done` reaches `total`. Any thread may call this."""
 
+    def check(self) -> None:
+        """Long work calls this between steps, from any thread. Raise to abandon the work."""
+
 
 _LOGGER = Listener()
 _listener: ContextVar[Listener] = ContextVar("listener", default=_LOGGER)
@@ -36,6 +39,10 @@ def note(text: str) -> None:
 
 def progress(task: str, done: float, total: float) -> None:
     _listener.get().progress(task, done, total)
+
+
+def check() -> None:
+    _listener.get().check()
 
 
 _CONTROLS = (

@@ -9,6 +9,8 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Self, TypeVar
 
+from encina.runtime import notices
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -62,6 +64,7 @@ class ThreadPool:
         """Long work calls this between steps, to end soon after the job is abandoned."""
         if self._leader._stopped:
             raise CancelledError
+        notices.check()
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """A lone item runs on the caller's thread, and so may use the pool itself."""

@@ -106,7 +106,7 @@ def _sound_target(target: Target) -> bool:
 
 
 def _sound_method(method: Method) -> bool:
-    sizings = ("folds", "holdout", "chance", "none")
+    sizings = ("folds", "holdout", "chance", "hand", "none")
     known = method.criterion in (*CRITERIA, "variance") and method.sizing in sizings
     return known and 0 < method.weight_scale < math.inf
 

@@ -15,7 +15,9 @@ _PACKAGE = Path(__file__).parents[2]
 _LOADER = ChoiceLoader(
     [
         FileSystemLoader(_PACKAGE / "views" / "html" / "templates"),
-        PrefixLoader({"lesson": FileSystemLoader(_PACKAGE / "lesson" / "templates")}),
+        PrefixLoader(
+            {name: FileSystemLoader(_PACKAGE / name / "templates") for name in ("lesson", "app")}
+        ),
     ]
 )
 _WORDS = ("_", "ngettext", "whole", "fixed", "exact", "rounded", "percent", "listing")
@@ -50,5 +52,5 @@ def _environment() -> Environment:
 
 
 def render(template_name: str, /, **values: object) -> str:
-    """Fill in a template in the current language. The lesson's are named "lesson/NAME"."""
+    """Fill in a template in the current language. Some are named "lesson/NAME" or "app/NAME"."""
     return _environment().get_template(template_name).render(values)

@@ -136,6 +136,8 @@ def size_text(model: Model) -> str:
 def _sizing_text(model: Model) -> str:
     if model.method.sizing == "none":
         return _("Not pruned.")
+    if model.method.sizing == "hand":
+        return _("Built by hand.")
     if model.n_leaves == 1:
         return _("No question helps enough to be worth asking.")
     return {

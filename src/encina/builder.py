@@ -1,0 +1,414 @@
+"""The public `Builder`: a tree made by hand, one node at a time."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from encina.errors import EncinaError, EncinaWarning, Option
+from encina.learn import pruning, ranker
+from encina.learn.competitors import with_competitors
+from encina.learn.criteria.classification import SHRINKAGES
+from encina.learn.cross_validation import FoldPlan
+from encina.learn.editing import Editor, Subset, without_branches
+from encina.learn.evaluation import depth_curve, losses_by_depth
+from encina.learn.expressions import Expression, asked_expressions, read_expression
+from encina.learn.fit import diagnostics_of, finish
+from encina.learn.memory import MemoryBackend
+from encina.learn.pins import Pin, check_pin, read_pin
+from encina.learn.pruning import Size
+from encina.learn.target import category_code
+from encina.learn.training import Training, train
+from encina.model.arrays import TreeArrays
+from encina.model.diagnostics import DepthCurve
+from encina.model.model import Model, plain_threshold
+from encina.model.schema import DType, Target
+from encina.model.splits import YES, Form, NodePath, Split
+from encina.model.statistics import Metrics, ScoredSplit
+from encina.options import as_tuple, settings_of
+from encina.ranking import Ranking
+from encina.runtime.language import _, listing
+from encina.runtime.threads import ThreadPool
+from encina.sources import InMemory, open_source
+from encina.table import files_of
+from encina.tree import Tree
+from encina.views.summaries.wording import value_text, why_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Node = Iterable[Any] | str
+
+# Less than one row's worth, so a leaf's answer is always that of most of its rows.
+_SHRINKAGE = 0.5
+_DEEPEST = 20
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    tree: TreeArrays
+    shrinkage: float
+    call: str = ""  # the Python that made it from the draft before
+
+
+class Builder:
+    """Build a tree by hand. It takes `grow`'s options, and starts as one leaf or from `tree`.
+
+    A node is its path of branch names, such as `()` or `("sunny", "yes")`. `hold_out` is the
+    share of rows to keep back. Nothing is learnt from those, and only they score the tree.
+    """
+
+    def __init__(
+        self,
+        table: Any,
+        target: str | None = None,
+        *,
+        tree: Tree | None = None,
+        hold_out: float = 0.0,
+        **options: Any,
+    ) -> None:
+        if not isinstance(hold_out, Real) or not 0 <= hold_out <= 0.5:
+            message = _("{option} must be a share from 0 to 0.5, not {value}.")
+            raise EncinaError(message, option=Option("hold_out"), value=repr(hold_out))
+        given = options | {"target": target}
+        if tree is not None and target is None:
+            given = _target_options(tree.model.target) | options
+        chosen, reading = settings_of(given)
+        source, self._inputs = open_source(table, reading), files_of(table)
+        if not isinstance(source, InMemory):
+            raise EncinaError(_("Builder needs the table in memory, not on Dask. Use a sample."))
+        names = tree.columns_used if tree else []
+        asked = [read_expression(text, source.table) for text in (*names, *as_tuple(chosen.first))]
+        with source.prepared(chosen, asked) as (data, self._table):
+            assert isinstance(data, MemoryBackend)
+            data = replace(data, pool=ThreadPool(data.pool.size))
+        seen, self._held = _divided(data, hold_out)
+        self._editor = Editor(seen)
+        self._options = seen.dataset.options
+        self._shrinkage = _SHRINKAGE if chosen.prune else 0.0
+        self._models: dict[tuple[_Draft, bool], Model] = {}
+        self._undone: list[_Draft] = []
+        self._drafts = [_Draft(self._editor.pinned({}), self._shrinkage)]
+        if tree is not None:
+            self._drafts = [self._starting(tree.model, data.rows)]
+        elif chosen.first is not None:
+            self.split((), chosen.first)
+            del self._drafts[0]
+
+    def _starting(self, model: Model, rows: int) -> _Draft:
+        if self._held is not None and model.rows(0) == rows:
+            return self._grown_again(model)
+        splits = ((node, model.split(node)) for node in range(len(model.nodes)))
+        arrays = self._editor.pinned({model.node_path(at): one for at, one in splits if one})
+        criterion = self._editor.data.dataset.criterion
+
+        def distance(shrinkage: float) -> float:
+            estimates = criterion.estimates(arrays, shrinkage)
+            alike = estimates.shape == model.estimates.shape
+            return float(np.abs(estimates - model.estimates).sum()) if alike else 0.0
+
+        # Until it is edited, a tree keeps the chances that it gave.
+        return _Draft(arrays, min((self._shrinkage, 0.0, *SHRINKAGES), key=distance))
+
+    def _grown_again(self, model: Model) -> _Draft:
+        """A tree that has seen the rows kept back would be flattered by them."""
+        if model.method.sizing == "hand":
+            message = _("That tree was built on all of these rows, so leave out {option}.")
+            raise EncinaError(message, option=Option("hold_out"))
+        message = _("That tree had seen the rows kept back, so it was grown again without them.")
+        warnings.warn(message, EncinaWarning, stacklevel=4)
+        unpruned = {"prune": False, "max_leaf_nodes": model.n_leaves}
+        changes = unpruned if model.method.sizing == "none" else {}
+        arrays, training = self._editor.grow(self._arrays, 0, changes)
+        return _Draft(arrays, training.size.shrinkage)
+
+    # Looking
+
+    @property
+    def tree(self) -> Tree:
+        """The tree as it stands. Its `unseen` comes from the rows kept back, or is None."""
+        return Tree(self._model(self._drafts[-1], competitors=True), inputs=self._inputs)
+
+    @property
+    def model(self) -> Model:
+        """What `tree` holds, without the report's evidence, which takes longer to gather."""
+        return self._model(self._drafts[-1], competitors=False)
+
+    @cached_property
+    def automatic(self) -> Tree:
+        """What Encina grows on the same rows, scored on the same rows kept back."""
+        return Tree(self._finished(self._training, competitors=False), inputs=self._inputs)
+
+    @property
+    def seen(self) -> Metrics:
+        """The score on the rows that it is built from, which flatters it."""
+        return self._score(self._editor.data, self._arrays, self._drafts[-1].shrinkage, "given")
+
+    @cached_property
+    def depth_curve(self) -> DepthCurve | None:
+        """The score of each tree that `resize` gives; None if no rows are kept back."""
+        if self._held is None:
+            return None
+        criterion = self._held.dataset.criterion
+        losses = losses_by_depth(self._deep, self._held.node_sums(self._deep), criterion)
+        return depth_curve([losses])
+
+    def rank(
+        self, node: Node = (), *, ask: str | Iterable[str] = (), column: str | None = None
+    ) -> Ranking:
+        """The questions inside a node, as `encina.rank` gives them for a table."""
+        subset = self.subset(node)
+        asked = asked_expressions(self._table, as_tuple(ask), column, ())
+        for one in asked:
+            self._require(one.column)
+        if as_tuple(ask):
+            return Ranking(ranker.rank(subset.node, self._table, asked))
+        if column not in subset.rankings:
+            along = column is not None
+            subset.rankings[column] = ranker.rank(subset.node, self._table, asked, along=along)
+        return Ranking(subset.rankings[column])
+
+    def rows(self, node: Node = (), most: int | None = None) -> "pl.DataFrame":
+        """The table's rows at a node, or the first `most`. Those kept back are never among them."""
+        data = self.subset(node).among
+        return self._table.take(self._table_rows[data.row_numbers[:most]]).frame
+
+    @cached_property
+    def _table_rows(self) -> Any:
+        from encina.learn.target import answers_of
+        from encina.learn.weights import read_weights
+
+        criterion = self._editor.data.dataset.criterion
+        column = self._table.column_like(criterion.target.feature)
+        kept = criterion.known(answers_of(criterion.target, column))
+        weights = read_weights(self._table, criterion.target)
+        return np.flatnonzero(kept if weights is None else kept & (weights > 0))
+
+    def subset(self, node: Node) -> Subset:
+        return self._editor.subset(self._arrays, self._find(node))
+
+    @property
+    def steps(self) -> list[str]:
+        """The edits that led here, as lines of Python."""
+        return [f"builder.{draft.call}" for draft in self._drafts[1:]]
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    # Editing
+
+    def split(
+        self,
+        node: Node,
+        question: str | ScoredSplit | Split,
+        *,
+        at_least: float | str | None = None,
+        among: Sequence[str | None] | None = None,
+    ) -> None:
+        """Ask a question at a node: one from `rank`, or `"weather"`, `"temp_c>=12"` and the like.
+
+        A column's name may come with a threshold `at_least`, or the categories `among` which the
+        answer is yes; `among=[None]` asks whether it is blank. The branches below the node go,
+        unless this only moves its threshold or regroups its categories.
+        """
+        at = self._find(node)
+        if not isinstance(question, str):
+            split = question.split if isinstance(question, ScoredSplit) else question
+            question, (at_least, among) = split.column, _keywords(split)
+        data = self._editor.subset(self._arrays, at).node
+        pin = self._pin(read_expression(question, self._table), at_least, among, at)
+        check_pin(pin, data)
+        arrays = self._editor.split(self._arrays, at, pin)
+        for name, size in (
+            ("max_depth", arrays.nodes["depth"][-1]),
+            ("max_leaf_nodes", arrays.n_leaves),
+        ):
+            if size > (getattr(self._options, name) or np.inf):
+                message = _("That would make the tree larger than {limit} allows.")
+                raise EncinaError(message, limit=Option(name))
+        named = {"at_least": at_least, "among": among}
+        extra = "".join(f", {name}={value!r}" for name, value in named.items() if value is not None)
+        self._keep(arrays, f"split({self._path(at)!r}, {question!r}{extra})")
+
+    def prune(self, node: Node) -> None:
+        """Make a node a leaf."""
+        at = self._find(node)
+        self._keep(without_branches(self._arrays, at), f"prune({self._path(at)!r})")
+
+    def grow(self, node: Node = ()) -> None:
+        """Let Encina grow, and size, all that lies below a node."""
+        at, options = self._find(node), self._options
+        call, bare = f"grow({self._path(at)!r})", without_branches(self._arrays, at)
+        if at == 0:
+            self._keep(self._training.tree, call, self._training.size.shrinkage)
+            return
+        # The limits are for the whole tree.
+        used = {"max_depth": int(bare.nodes["depth"][at]), "max_leaf_nodes": bare.n_leaves - 1}
+        left = {name: most - used[name] for name in used if (most := getattr(options, name))}
+        room = all(amount > 0 for amount in left.values())
+        self._keep(self._editor.grow(self._arrays, at, left)[0] if room else bare, call)
+
+    def resize(self, depth: int) -> None:
+        """Replace the whole tree with the textbook one, cut at a depth of up to 20."""
+        if depth not in range(_DEEPEST + 1):
+            raise EncinaError(_("The depth must be from 0 to {most}."), most=_DEEPEST)
+        self._keep(
+            pruning.cut(self._deep, self._deep.nodes["depth"] < depth), f"resize({depth})", 0
+        )
+
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        if len(self._drafts) > 1:
+            self._undone.append(self._drafts.pop())
+
+    def redo(self) -> None:
+        """Make again the last edit that was taken back, if there is one."""
+        if self._undone:
+            self._drafts.append(self._undone.pop())
+
+    def __repr__(self) -> str:
+        return repr(Tree(self.model)).replace("encina.Tree", "encina.Builder", 1)
+
+    def _repr_html_(self) -> str:
+        return Tree(self.model)._repr_html_()
+
+    @property
+    def _arrays(self) -> TreeArrays:
+        return self._drafts[-1].tree
+
+    @cached_property
+    def _training(self) -> Training:
+        return train(self._editor.data, {})
+
+    @cached_property
+    def _deep(self) -> TreeArrays:
+        data = self._editor.data
+        params = data.dataset.params(penalized=False)
+        return pruning.cut(
+            data.grow(params._replace(max_depth=min(params.max_depth, _DEEPEST)), {})
+        )
+
+    def _keep(self, arrays: TreeArrays, call: str, shrinkage: float | None = None) -> None:
+        if shrinkage is None:
+            shrinkage = self._shrinkage if len(arrays.nodes) == 1 else self._drafts[-1].shrinkage
+        self._drafts.append(_Draft(arrays, shrinkage, call))
+        self._undone.clear()
+
+    def _path(self, node: int) -> NodePath:
+        return self._editor.encoding.path_of(self._arrays, node)
+
+    def _find(self, path: Node) -> int:
+        node = 0
+        for name in as_tuple(path):
+            split = self._editor.split_at(self._arrays, node)
+            if split is None:
+                message = _("The node {path} is a leaf, so it has no branch {name}.")
+                raise EncinaError(message, path=repr(self._path(node)), name=repr(name))
+            names = split.branch_names
+            spelt = name if name is None or name in names else str(name).lower()
+            if spelt not in names:
+                raise EncinaError(
+                    _("The node {path} has no branch {name}. Use {names}."),
+                    path=repr(self._path(node)),
+                    name=repr(name),
+                    names=listing(map(repr, names[:12]), either=True),
+                )
+            node = self._arrays.children(node)[names.index(spelt)]
+        return node
+
+    def _require(self, column: str) -> None:
+        dataset = self._editor.data.dataset
+        if column not in dataset.encoding.positions:
+            reasons = {entry.column: why_text(entry.why) for entry in dataset.set_aside}
+            why = reasons.get(column, _("it defines the target"))
+            raise EncinaError(_("{column} cannot be asked about: {why}."), column=column, why=why)
+
+    def _pin(
+        self,
+        asked: Expression,
+        at_least: float | str | None,
+        among: Sequence[str | None] | None,
+        node: int,
+    ) -> Pin:
+        self._require(name := asked.column)
+        if sum(part is not None for part in (asked.operator, at_least, among)) > 1:
+            raise EncinaError(_("Give one condition for each question."))
+        encoding = self._editor.encoding
+        feature = encoding.features[encoding.positions[name]]
+        if among is not None:
+            if (values := as_tuple(among)) == (None,):
+                return Split(name, feature.dtype, Form.BLANK, blank_branch=YES, blanks_seen=True)
+            codes = {category_code(name, feature.categories, str(value)) for value in values}
+            categories = tuple(feature.categories[code] for code in sorted(codes))
+            return Split(name, feature.dtype, Form.AMONG, categories=categories)
+        if isinstance(at_least, int | float) and feature.dtype is DType.NUMBER:
+            if not np.isfinite(float(at_least)):
+                raise EncinaError(_("A threshold must be a finite number."))
+            return Split(
+                name, feature.dtype, Form.AT_LEAST, plain_threshold(at_least, feature.dtype)
+            )
+        if at_least is not None:
+            asked = Expression(name, ">=", str(at_least))
+        return read_pin(asked, self._table, self._editor.subset(self._arrays, node).node)
+
+    def _model(self, draft: _Draft, *, competitors: bool) -> Model:
+        if (key := (draft, competitors)) not in self._models:
+            training = Training(draft.tree, draft.tree, Size("hand", shrinkage=draft.shrinkage))
+            model = self._finished(training, competitors=competitors)
+            self._models = {old: kept for old, kept in self._models.items() if old[0] is draft}
+            self._models[key] = model
+        return self._models[key]
+
+    def _finished(self, training: Training, *, competitors: bool) -> Model:
+        data, diagnostics = self._editor.data, diagnostics_of(self._editor.data)
+        if self._held is not None:
+            unseen = self._score(self._held, training.tree, training.size.shrinkage, "holdout")
+            diagnostics = replace(diagnostics, unseen=unseen)
+        if competitors:
+            diagnostics = with_competitors(diagnostics, training.tree, data)
+        return finish(data, training, diagnostics)
+
+    @staticmethod
+    def _score(rows: MemoryBackend, tree: TreeArrays, shrinkage: float, method: str) -> Metrics:
+        criterion = rows.dataset.criterion
+        answers = criterion.answers(criterion.estimates(tree, shrinkage))
+        return criterion.metrics(rows.tally(tree, answers), method)
+
+
+def _divided(data: MemoryBackend, share: float) -> tuple[MemoryBackend, MemoryBackend | None]:
+    folds = data.folds(FoldPlan("holdout", round(1 / share), outer=True)) if share else []
+    return folds[0] if folds else (data, None)
+
+
+def _keywords(split: Split) -> tuple[float | str | None, list[str | None] | None]:
+    """A split's `at_least` and `among`."""
+    if split.threshold is not None:
+        plain = split.dtype is DType.NUMBER
+        return split.threshold if plain else value_text(split.threshold, split.dtype), None
+    if split.form is Form.EACH:
+        return None, None
+    return None, [None] if split.form is Form.BLANK else [*split.categories]
+
+
+def _target_options(target: Target) -> dict[str, Any]:
+    """The options that ask what a tree answers."""
+    name, condition = target.feature.name, target.condition
+    options: dict[str, Any] = {"miss_cost": target.miss_cost, "weight": target.weight}
+    if target.flag is not None and target.flag_chosen:
+        options["flag"] = target.classes[target.flag]
+    if condition is None:
+        task = "regression" if target.numeric else "classification"
+        return options | {"target": name, "task": task}
+    value = condition.value
+    if target.feature.dtype in (DType.DATE, DType.MOMENT):
+        value = value_text(value, target.feature.dtype)
+    return options | {
+        "target": f"{name}{condition.operator}{value}",
+        "labels": target.classes[::-1],
+        "words": target.words,
+    }
