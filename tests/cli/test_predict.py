@@ -5,8 +5,19 @@ from terminal import csv_rows, output, record, refusal, run, write_csv
 
 def test_piped_output_is_the_json_as_csv(tree, marks):
     rows, records = csv_rows(output("predict", tree, marks)), record("predict", tree, marks)
-    assert list(rows[0]) == ["name", "G1", "group", "G3", "prediction", "probability", "reason"]
-    assert rows == [{key: str(value) for key, value in row.items()} for row in records]
+    assert list(rows[0]) == [
+        "name",
+        "G1",
+        "group",
+        "G3",
+        "prediction",
+        "probability",
+        "reason",
+        "needs_review",
+    ]
+    assert rows == [
+        {key: str(value).replace("False", "false") for key, value in row.items()} for row in records
+    ]
     assert records[0]["reason"] == "G1 < 8: 18 of 18 such rows had G3 < 10"
     assert (records[0]["prediction"], records[0]["probability"]) == ("yes", 1)
     assert (records[9]["prediction"], records[9]["probability"]) == ("no", 0)

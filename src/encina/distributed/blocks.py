@@ -15,6 +15,7 @@ from encina.kernels import binned
 from encina.kernels.arrays import flatten
 from encina.kernels.binned import Positions
 from encina.kernels.routing import find_leaves
+from encina.learn import stops
 from encina.learn.criteria import Criterion, Targets
 from encina.learn.criteria.classification import class_sums
 from encina.learn.cross_validation import CrossValidator
@@ -261,6 +262,21 @@ def all_routed(
 def leaf_sums(recoding: Recoding, tree: TreeArrays, parts: Collection[int], block: Block) -> Floats:
     rows, leaves = all_routed(recoding, tree, parts, block)
     return recoding.criterion.sums(block.targets.take(rows), leaves, len(tree.nodes))
+
+
+def sightings(
+    recoding: Recoding,
+    tree: TreeArrays,
+    columns: Sequence[int],
+    parts: Collection[int],
+    block: Block,
+) -> stops.Sightings:
+    rows, leaves = all_routed(recoding, tree, parts, block)
+    sizes, found = recoding.sizes, []
+    for at in columns:
+        codes = block.codes[at][rows]
+        found.append(stops.sightings(tree, at, leaves, np.where(codes < sizes[at], codes, np.nan)))
+    return np.concatenate(found)
 
 
 def tally(

@@ -18,6 +18,7 @@ from encina.learn.cross_validation import FoldPlan
 from encina.learn.levelwise import grow_levels
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pins
+from encina.learn.stops import Sightings
 from encina.learn.summed_node import SummedNode
 from encina.model.arrays import NODE, Floats, TreeArrays
 from encina.model.schema import Feature
@@ -113,6 +114,11 @@ class ClusterBackend(Backend):
 
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
         return self._sum(blocks.tally, tree, answers, task=_("Scoring the tree"))
+
+    def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> Sightings:
+        task = _("Counting the rows")
+        found = self._sum(blocks.sightings, tree, columns, task=task, merge=np.union1d)
+        return found.astype(np.int64)
 
     def described_features(self) -> Sequence[Feature]:
         return self.dataset.encoding.features

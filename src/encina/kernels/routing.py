@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from encina.kernels.compiling import helper, integer, kernel
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
+from encina.model.stops import SIDES, STOP
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
 
 
 @helper
 def branch_of(split: np.void, members: Ints, value: float) -> int:
-    """The branch that a value takes."""
+    """The branch that a value takes; in a `stopping` tree, perhaps `STOP`."""
     if value != value:
         return int(split["blank_branch"])
     if split["form"] == AT_LEAST:
@@ -23,6 +24,8 @@ def branch_of(split: np.void, members: Ints, value: float) -> int:
     while low < high:
         middle = (low + high) >> 1
         if members[first + middle] == value:
+            if split["form"] == SIDES:
+                return int(members[first + split["member_count"] + middle])
             return middle if split["form"] == EACH else 1
         if members[first + middle] < value:
             low = middle + 1
@@ -64,7 +67,8 @@ def _down(route: _Route, start: int, place: int) -> int:
         return integer(step["next"]) + integer(value >= step["threshold"])
     if step["threshold"] == -np.inf:
         return place
-    return integer(step["next"] + branch_of(route.splits[place], route.members, value))
+    branch = branch_of(route.splits[place], route.members, value)
+    return place if branch == STOP else integer(step["next"] + branch)
 
 
 @kernel

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.pruning import add_upward
+from encina.learn import stops
 from encina.learn.cross_validation import CrossValidator, FoldPlan
 from encina.learn.dataset import Dataset
 from encina.learn.node_data import NodeData
@@ -57,6 +58,10 @@ class Backend(ABC):
         """The `Criterion.tally` of each node's `answers`, by rows' own weights and not classes'."""
 
     @abstractmethod
+    def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> stops.Sightings:
+        """Which categories of these columns the rows take to which leaves."""
+
+    @abstractmethod
     def described_features(self) -> Sequence[Feature]:
         """The features, with the range and blanks that their values have."""
 
@@ -65,3 +70,8 @@ class Backend(ABC):
         sums = self.leaf_sums(tree)
         add_upward(tree.nodes, sums)
         return sums
+
+    def others(self, tree: TreeArrays) -> dict[int, list[int]]:
+        """For each `Form.AMONG` node, the categories that these rows take down its `NO` branch."""
+        columns = stops.grouped_columns(tree)
+        return stops.others_of(tree, self.sightings(tree, columns)) if columns else {}

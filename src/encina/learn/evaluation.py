@@ -16,6 +16,7 @@ from encina.learn.pruning import LossCurve
 from encina.learn.training import train
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.diagnostics import DepthCurve, Diagnostics
+from encina.model.stops import stopping
 from encina.runtime import notices
 from encina.runtime.language import _
 
@@ -67,7 +68,10 @@ def _score_fold(seen: Backend, held: Backend, pins: Pins) -> _FoldResult:
     dataset, refit = seen.dataset, seen.validator.refits
     criterion, training = dataset.criterion, train(seen, pins, refit=refit)
     tree, deep = training.tree, training.grown
-    tally = held.tally(tree, criterion.answers(criterion.estimates(tree, training.size.shrinkage)))
+    routes = stopping(tree, seen.others(tree)) if dataset.options.prune else tree
+    tally = held.tally(
+        routes, criterion.answers(criterion.estimates(tree, training.size.shrinkage))
+    )
     if refit:
         params = dataset.params(penalized=False)._replace(max_depth=_DEEPEST_CHARTED, max_leaves=0)
         deep = seen.grow(params, {})

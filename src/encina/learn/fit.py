@@ -55,10 +55,15 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         forced_first=bool(splits["pinned"][0]),
         searched=training.searched,
         weighted=criterion.weighted,
+        stops=dataset.options.prune,
         weight_scale=criterion.weight_scale,
     )
     if training.looked_ahead:
         diagnostics = replace(diagnostics, looked_ahead=training.looked_ahead)
     rows = counts[:, : criterion.classes].astype(np.int64)
     estimates = criterion.estimates(tree, training.size.shrinkage)
-    return Model(features, criterion.target, tree, rows, estimates, method, diagnostics)
+    others = {
+        node: tuple(features[splits["column"][node]].categories[code] for code in codes)
+        for node, codes in (data.others(training.tree) if method.stops else {}).items()
+    }
+    return Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)

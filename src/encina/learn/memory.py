@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from encina.errors import EncinaError
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.routing import find_leaves
-from encina.learn import growth
+from encina.learn import growth, stops
 from encina.learn.backend import Backend
 from encina.learn.criteria import Targets, criterion_for
 from encina.learn.cross_validation import CrossValidator, FoldPlan, Rows
@@ -116,6 +116,12 @@ class MemoryBackend(Backend):
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
         actual = self.targets._replace(weights=self.score_weights).take(self.row_numbers)
         return self.dataset.criterion.tally(actual, answers[self.leaves(tree)])
+
+    def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> stops.Sightings:
+        leaves, rows = self.leaves(tree), self.row_numbers
+        return np.concatenate(
+            [stops.sightings(tree, at, leaves, self.matrix[:, at][rows]) for at in columns]
+        )
 
     def described_features(self) -> Sequence[Feature]:
         encoding = self.dataset.encoding

@@ -18,6 +18,7 @@ from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
 from encina.table import Table
 from encina.table.column import BLANK_CODE, Column
+from encina.table.spelling import folded
 
 MOST_CLASSES = 1_000
 # A numeric target with more distinct values than this means regression.
@@ -106,6 +107,7 @@ def feature_of(column: Column) -> Feature:
         column.spellings,
         column.loose,
         notation=column.notation,
+        words=tuple(sorted(folded(word) for word, rows in column.words.items() if len(rows) > 2)),
     )
 
 

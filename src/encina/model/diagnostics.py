@@ -86,4 +86,6 @@ class Method:
     forced_first: bool = False
     searched: bool = False
     weighted: bool = False
+    # Whether a row stops at a question that never saw its value. If not, it takes a branch.
+    stops: bool = False
     weight_scale: float = 1.0  # the rows' mean weight, which is the unit of the tree's weights

@@ -1,7 +1,7 @@
 """What was learnt, as immutable data."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeGuard
@@ -14,6 +14,7 @@ from encina.model.diagnostics import Diagnostics, Method
 from encina.model.schema import DType, Feature, Target
 from encina.model.splits import Form, NodePath, Split
 from encina.model.statistics import NodeStats, ScoredSplit
+from encina.model.stops import stopping
 
 
 def plain_threshold(threshold: int | float, dtype: DType) -> int | float:
@@ -76,6 +77,8 @@ class Model:
     estimates: Floats
     method: Method = field(default_factory=Method)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    # If it `method.stops`: the categories that training sent down each `Form.AMONG` node's `NO`.
+    others: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
     def split(self, node: int) -> Split | None:
         """What `node` asks; None at a leaf."""
@@ -166,6 +169,32 @@ class Model:
     @cached_property
     def steps(self) -> Records:
         return self.tree.steps()
+
+    @cached_property
+    def checked(self) -> TreeArrays:
+        """For routing: the tree in which a row stops at a question that never saw its value."""
+        codes = {}
+        for node, names in self.others.items():
+            found = self.features[self.splits["column"][node]].codes(names)
+            codes[node] = [code for code in found if code >= 0]
+        return stopping(self.tree, codes)
+
+    def stops_blanks(self, node: int) -> bool:
+        return self.method.stops and not self.splits["blanks_seen"][node]
+
+    def unseen_categories(self, node: int) -> tuple[str, ...]:
+        """Those that stop at `node`, though training had them and they can get that far."""
+        split = self.split(node)
+        if not (self.method.stops and split and split.categories):
+            return ()
+        arriving = self.features[self.splits["column"][node]].categories
+        for parent, branch in self.path(node):
+            if (above := self.split(parent)) and above.categories and above.column == split.column:
+                sides = (self.others.get(parent, arriving), above.categories)
+                each = above.form is Form.EACH
+                arriving = above.categories[branch : branch + 1] if each else sides[branch]
+        seen = {*split.categories, *self.others.get(node, ())}
+        return tuple(name for name in arriving if name not in seen)
 
     def takes(self, array: object) -> TypeGuard[NDArray[Any]]:
         """Whether this is a matrix of its features, which its nodes compare just as they are."""

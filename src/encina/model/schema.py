@@ -62,6 +62,8 @@ class Feature(Struct, frozen=True):
     # About three quarters of its values were no higher than this.
     upper: float | None = None
     scale: Scale = Scale.CONTINUOUS  # categories are nominal unless given as ordinal
+    # Words that several training rows had among its numbers, such as "exempt". They are blanks.
+    words: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:

@@ -82,7 +82,18 @@ class Predictor:
             labels = pl.Series(model.target.classes, strict=False)
             added = {"prediction": labels.gather(model.answers[leaves]), "probability": scores}
         texts, picks = self._reasons(table, leaves)
-        return added | {"reason": pl.Series(texts, dtype=pl.String).gather(picks)}
+        added["reason"] = pl.Series(texts, dtype=pl.String).gather(picks)
+        return added | {"needs_review": pl.Series(self.needs_review(table, leaves))}
+
+    def needs_review(self, table: Table, ends: Ints | None = None) -> NDArray[np.bool_]:
+        """Which rows met a value that training never saw at that question."""
+        if ends is None or not self.model.method.stops:
+            ends = route(self._stopping, table)
+        return ~self.model.tree.is_leaf[ends]
+
+    @cached_property
+    def _stopping(self) -> Model:
+        return replace(self.model, method=replace(self.model.method, stops=True))
 
     def select(self, table: Table, top: int | None = None, *, lowest: bool = False) -> "Selection":
         """Every row, or the `top` that score highest. Among equals, earlier rows come first."""

@@ -12,6 +12,7 @@ from encina.kernels.routing import find_leaves
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Feature
+from encina.predict.words import stop_at_words, strange_words
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.column import Column
@@ -23,7 +24,7 @@ _BATCH = 8_192
 def route(
     model: Model, table: Table, n_jobs: int | None = None, answers: NDArray[Any] | None = None
 ) -> NDArray[Any]:
-    """The leaf of each row; or, given `answers` for every node, that leaf's."""
+    """The node where each row ends; or, given `answers` for every node, that node's."""
     features = [model.features[position] for position in model.used]
     readers = [_reader(feature, table.column_like(feature)) for feature in features]
     places = np.zeros(len(model.features), np.int64)
@@ -35,7 +36,11 @@ def route(
             matrix[:, place] = reader(rows)
         return matrix
 
-    return _route(model, _Batches(table.rows, batch, places), n_jobs, answers)
+    batches = _Batches(table.rows, batch, places)
+    if not (strange := strange_words(model, table)):
+        return _route(model, batches, n_jobs, answers)
+    ends = stop_at_words(model, _route(model, batches, n_jobs, None), strange)
+    return ends if answers is None else answers[ends]
 
 
 def route_array(
@@ -62,7 +67,7 @@ class _Batches(NamedTuple):
 def _route(
     model: Model, batches: _Batches, n_jobs: int | None, answers: NDArray[Any] | None
 ) -> NDArray[Any]:
-    rows = batches.rows
+    rows, tree = batches.rows, model.checked if model.method.stops else model.tree
     out = (
         np.empty(rows, np.int32)
         if answers is None
@@ -76,7 +81,7 @@ def _route(
             leaves = out[part] if answers is None else space[: part.stop - start]
             cells, row_step, column_step = flatten(batches.matrix(part))
             offsets, starts = batches.places * column_step, _row_starts(row_step)
-            find_leaves(model.tree, cells, offsets, starts, leaves, model.steps)
+            find_leaves(tree, cells, offsets, starts, leaves, model.steps)
             if answers is not None:
                 answers.take(leaves, axis=0, out=out[part], mode="clip")
 

@@ -39,6 +39,10 @@ def check(document: Document) -> None:
             offer = columns.get(split.column)
             sound = _sound_split(split) and offer and offer.allows(split)
             require(sound, "nodes", position, "split")
+    grouping = {
+        at for at, node in enumerate(document.nodes) if node.split and node.split.form is Form.AMONG
+    }
+    require(document.others.keys() == (grouping if document.method.stops else set()), "others")
     _check_diagnostics(document.diagnostics, document)
 
 

@@ -39,6 +39,7 @@ class Document(Struct, kw_only=True):
     features: tuple[Feature, ...]
     nodes: tuple[Node, ...]
     diagnostics: Diagnostics = Diagnostics()
+    others: dict[int, tuple[str, ...]] = {}
 
 
 _MEMBERS = [f.name for f in fields(Model) if f.name not in ("tree", "counts", "estimates")]

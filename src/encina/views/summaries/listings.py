@@ -100,11 +100,21 @@ def rule_list(model: Model) -> RuleList:
 def walk(model: Model) -> list[tuple[str, str | list[tuple[str, int]]]]:
     """By node: a question and where each answer leads, or an answer and the rows behind it."""
     stops: list[tuple[str, str | list[tuple[str, int]]]] = []
-    for node in range(min(len(model.nodes), _MOST_WALKED)):
+    count, stopped = min(len(model.nodes), _MOST_WALKED), list[tuple[str, str]]()
+
+    def ending(node: int, *more: str) -> tuple[str, str]:
+        answer = node_answer(model, node)
+        return printable(answer.text), printable("; ".join([*answer.details, *more]))
+
+    for node in range(count):
         if question := model.split(node):
-            ways = [(printable(words), child) for words, child in ways_on(model, node)]
+            # A case that stops at a question ends at an entry after the nodes'; -1 has no entry.
+            places = {child: child for child in model.children(node) if child < count}
+            if model.method.stops:
+                places[node] = count + len(stopped)
+                stopped.append(ending(node, _("to be checked: the question never saw that value")))
+            ways = [(printable(words), places.get(to, -1)) for words, to in ways_on(model, node)]
             stops.append((printable(wording.question_text(question)), ways))
         else:
-            answer = node_answer(model, node)
-            stops.append((printable(answer.text), printable("; ".join(answer.details))))
-    return stops
+            stops.append(ending(node))
+    return [*stops, *stopped]

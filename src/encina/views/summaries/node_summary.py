@@ -93,13 +93,27 @@ def _choice_notes(model: Model, node: int, listed: Sequence[ScoredSplit]) -> lis
 
 
 def ways_on(model: Model, node: int) -> list[tuple[str, int]]:
-    """Every answer that a case could give at a node, and the node that it leads to."""
+    """Every answer that a case could give at a node, and the node that it leads to or stops at."""
     question, children = model.split(node), model.children(node)
     if question is None:
         return []
     ways = [(wording.branch_text(question, at), at) for at in model.branch_order(node)]
+    named, stops = len(ways), model.method.stops
     if question.form is Form.EACH:
         ways.append((_("(another value)"), question.other_branch))
+    elif stops and question.form is Form.AMONG:
+        unseen = wording.categories_text(model.unseen_categories(node), question.dtype, 5)
+        ways.append(
+            (
+                _("(a new value, or {values})").format(values=unseen)
+                if unseen
+                else _("(a new value)"),
+                question.other_branch,
+            )
+        )
     if not question.blanks_seen and question.form is not Form.BLANK:
         ways.append((_("(blank)"), question.blank_branch))
-    return [(words, children[branch]) for words, branch in ways]
+    return [
+        (words, node if stops and at >= named else children[branch])
+        for at, (words, branch) in enumerate(ways)
+    ]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from encina.model.arrays import Ints
 from encina.model.model import Model
+from encina.model.schema import DType
 from encina.model.splits import Form
 from encina.runtime.language import _, ngettext, rounded, whole
 from encina.table.column import Column
@@ -27,13 +28,18 @@ class Reasons(NamedTuple):
 # A leaf, and by column what the row holds that the leaf's rule may not: a category, or None for
 # a blank.
 Story = tuple[int, dict[str, str | None]]
+# Among a story's columns: what made the row stop short of a leaf.
+_STOPPER = "\0"
 
 
 def reasons(model: Model, leaves: Ints, columns: Mapping[int, Column], flag: int | None) -> Reasons:
     """`columns` holds the rows' values by position in `model.features`."""
     reached, picks = _renumbered(leaves, len(model.nodes))
     stories: list[Story] = [(leaf, {}) for leaf in reached]
+    stopped = np.flatnonzero(~model.tree.is_leaf[leaves])
     for position, column in columns.items():
+        if len(rows := stopped[model.splits["column"][leaves[stopped]] == position]):
+            picks[rows] = _add_surprises(stories, picks[rows], _STOPPER, _worded(column), rows)
         rows = np.flatnonzero(_surprising(model, position, column))
         if len(rows):
             rows = rows[_asked_on_the_way(model, position)[leaves[rows]]]
@@ -42,6 +48,15 @@ def reasons(model: Model, leaves: Ints, columns: Mapping[int, Column], flag: int
     told, picks = _renumbered(picks, len(stories))
     rulebook = Rulebook(model, MOST_CATEGORIES)
     return Reasons([_reason_text(model, rulebook, stories[at], flag) for at in told], picks)
+
+
+def _worded(column: Column) -> Column:
+    """As categories, among which are the words that were read as blanks."""
+    numeric, words = column.dtype.numeric, tuple(column.words)
+    codes = np.full(len(column.values), -1, np.int32) if numeric else column.values.copy()
+    for code, word in enumerate(words, len(column.categories)):
+        codes[column.words[word]] = code
+    return Column(column.name, DType.TEXT, codes, categories=column.categories + words)
 
 
 def _renumbered(numbers: NDArray[np.integer], size: int) -> tuple[list[int], NDArray[np.intp]]:
@@ -106,8 +121,24 @@ def _reason_text(model: Model, rulebook: Rulebook, story: Story, flag: int | Non
             if len(limits) > 1 and limit.has_choices(blanks=False):
                 text = f"({text})"
         parts.append(text)
+    if question := model.split(leaf):
+        stop = stop_text(question.column, surprises[_STOPPER])
+        known = f"{all_of(parts)}: " if parts else ""
+        return _("{stop} Up to there, {reason}").format(
+            stop=stop, reason=known + _record_text(model, leaf, flag)
+        )
     start = all_of(parts) if parts else _("The tree asks nothing")
     return f"{start}: {_record_text(model, leaf, flag)}"
+
+
+def stop_text(column: str, value: str | None) -> str:
+    """Why a row got no further than a question about `column`."""
+    if value is None:
+        return _("{column} is blank, which the tree never saw at that question.").format(
+            column=column
+        )
+    line = _("{column} = {value}, which the tree never saw at that question.")
+    return line.format(column=column, value=value)
 
 
 def _surprise_text(limit: Limit, value: str | None, to_smaller: bool) -> str | None:

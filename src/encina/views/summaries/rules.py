@@ -7,6 +7,7 @@ from functools import cached_property
 from encina.model.model import Model
 from encina.model.schema import DType, Feature
 from encina.model.splits import NO, YES, Form, Split
+from encina.model.stops import STOP
 from encina.runtime.language import _
 from encina.views.summaries.wording import categories_text, value_text
 
@@ -120,6 +121,11 @@ def sends_new_to_smaller(model: Model) -> bool:
 
 def unforeseen_text(model: Model) -> str:
     """The footnote on where a value goes that no branch names."""
+    if model.method.stops:
+        return _(
+            "A blank that no branch mentions, or a value that a question never saw, stops there: "
+            "the row takes the answer of that question's rows, and is marked to be checked."
+        )
     if not sends_new_to_smaller(model):
         return _("A blank that no branch mentions, or a new category, takes the larger branch.")
     line = _(
@@ -159,8 +165,13 @@ class Rulebook:
         assert question is not None
         known, name = self._limits[node], question.column
         limit = known.get(name) or Limit(self._features[name], self._most)
+        if self._model.stops_blanks(node):
+            question = replace(question, blank_branch=STOP)
+        unseen = self._model.unseen_categories(node) if question.form is Form.AMONG else ()
         for branch, child in enumerate(self._model.children(node)):
-            self._limits[child] = known | {name: limit.narrowed(question, branch)}
+            excluded = question.categories + (unseen if branch == NO else ())
+            narrowed = limit.narrowed(replace(question, categories=excluded), branch)
+            self._limits[child] = known | {name: narrowed}
 
     def parts(self, node: int) -> list[str]:
         """The conditions, with brackets where they need them beside an "and"."""

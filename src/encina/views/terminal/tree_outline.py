@@ -75,11 +75,21 @@ class _Outline:
             self.parts.append(node)
             pieces = [_("go on at [{part}]").format(part=len(self.parts))]
         else:
-            pieces = [wording.question_text(question, self.most), rows]
+            pieces = [wording.question_text(question, self.most), rows, *self._stop(node, question)]
             self.shortened |= pieces[0] != wording.question_text(question)
             children = self._branches(node, question, margin)
         self.screen.line(answer, *pieces, lead=lead, hang=margin + ("│  " if children else "   "))
         return children
+
+    def _stop(self, node: int, question: Split) -> list[Span]:
+        """What stops at a question, beyond what the footnote says, and the answer that it gets."""
+        model, parts = self.model, []
+        if unseen := model.unseen_categories(node):
+            values = wording.categories_text(unseen, question.dtype, self.most and 3)
+            parts.append(_("never saw {values}").format(values=values))
+        if model.method.stops and self.most is None:
+            parts.append(_("stopping here: {answer}").format(answer=node_answer(model, node).text))
+        return [Span("  " + "; ".join(parts), "quiet")] if parts else []
 
     def _branches(self, node: int, question: Split, margin: str) -> list[tuple[int, str, str, str]]:
         order, children = self.model.branch_order(node), self.model.children(node)
@@ -99,7 +109,7 @@ class _Outline:
 def _unclear_default(model: Model, node: int, question: Split) -> int | None:
     """The branch for unforeseen values, if the row counts do not point to it."""
     categorical = question.form in (Form.AMONG, Form.EACH)
-    if question.blanks_seen and not categorical:
+    if model.method.stops or (question.blanks_seen and not categorical):
         return None
     branch = question.other_branch if categorical else question.blank_branch
     children = model.children(node)
