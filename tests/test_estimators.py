@@ -121,7 +121,7 @@ def test_frames_need_no_encoding_and_match_by_name(frame):
     columns, labels = pupils()
     model = TreeClassifier().fit(frame(columns), labels)
     assert model.feature_names_in_.tolist() == list(columns)
-    assert [feature.name for feature in model.tree_.model.features] == ["row", "town", "joined"]
+    assert [feature.name for feature in model.tree_.model.features] == ["town", "joined"]
     assert (model.feature_importances_ > 0).tolist() == [False, False, True, True]
     shuffled = frame({"extra": [1] * 200, "joined": columns["joined"], "town": columns["town"]})
     assert model.predict(shuffled).tolist() == labels.tolist()

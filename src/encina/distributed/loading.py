@@ -14,6 +14,7 @@ from encina.distributed.blocks import Recoding, Spread, Weighing
 from encina.distributed.cluster_backend import ClusterBackend
 from encina.distributed.outline import Survey, survey
 from encina.distributed.pieces import Divided, Part
+from encina.distributed.sampling import find_identifiers
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED
@@ -22,7 +23,7 @@ from encina.learn.cross_validation import CrossValidator
 from encina.learn.dataset import Dataset
 from encina.learn.encoding import Encoding
 from encina.learn.expressions import Expression
-from encina.learn.features import sift
+from encina.learn.features import candidates, judge, sift
 from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.weights import checked_weights, class_weights, read_weights
@@ -46,7 +47,10 @@ def load(
     seen = survey(divided, options, wanted)
     table, cluster = seen.table, divided.cluster
     target, _answers = read_target(table, options)
-    columns, set_aside = sift(table, target, options, wanted, seen.why_useless)
+    columns = candidates(table, target, options, wanted)
+    identifiers = find_identifiers(divided, seen, target, columns)
+    judged = judge(columns, identifiers, seen.why_useless)
+    columns, set_aside = sift(table, target, options, wanted, judged)
     if not columns:
         raise EncinaError(_("No column is left to ask about besides the target."))
     recoding = _recoding(divided, seen, target, options, columns, asked)

@@ -13,11 +13,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from encina import table as tables
 from encina.errors import EncinaError
 from encina.learn.encoding import Encoding, numeric_info
-from encina.learn.features import FeatureMatrix, lay_out, why_too_varied
+from encina.learn.features import FeatureMatrix, lay_out, sift_frame
+from encina.learn.identifiers import find_identifiers
 from encina.learn.target import MOST_CLASSES, too_many_classes
 from encina.learn.weights import checked_weights
 from encina.model.arrays import Floats
-from encina.model.diagnostics import SetAside, Why
 from encina.model.schema import DType, Feature, Target
 from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
@@ -36,22 +36,19 @@ class Inputs(NamedTuple):
     def rows(self) -> int:
         return self.data.rows if isinstance(self.data, Table) else len(self.data)
 
-    def features(self, pool: ThreadPool) -> FeatureMatrix:
+    def features(
+        self, target: Target, answers: NDArray[Any], pruned: bool, pool: ThreadPool
+    ) -> FeatureMatrix:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
             matrix, count = np.asarray(self.data, np.float64), len(self.names)
             return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix)
-        kept, set_aside = [], []
-        for column in self.data.columns(self.names):
-            why: Why | None = None
-            if column.categories:
-                filled = self.rows - int(np.count_nonzero(column.is_blank()))
-                why = why_too_varied(column.dtype, len(column.categories), filled)
-            if why is None:
-                kept.append(column)
-            else:
-                set_aside.append(SetAside(column.name, why))
-        return lay_out(kept, self.rows, tuple(set_aside), pool)
+        columns = self.data.columns(self.names)
+        # An unpruned tree is scikit-learn's, which asks about every column of numbers.
+        suspects = [one for one in columns if pruned or not one.dtype.numeric]
+        identifiers = find_identifiers(suspects, answers, not target.numeric)
+        kept, set_aside = sift_frame(columns, identifiers, self.rows)
+        return lay_out(kept, self.rows, set_aside, pool)
 
 
 @lru_cache(maxsize=8)

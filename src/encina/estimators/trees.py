@@ -102,7 +102,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         weights = read_sample_weights(weights, inputs.rows)
         with pool_for(inputs.rows * len(inputs.names), options) as pool:
-            data = assemble(inputs.features(pool), target, answers, weights, options, pool)
+            features = inputs.features(target, answers, options.prune, pool)
+            data = assemble(features, target, answers, weights, options, pool)
             self.tree_ = Tree(fit(data, {}))
         self._names = inputs.names
         self.n_features_in_ = len(inputs.names)

@@ -1,6 +1,6 @@
 """Choose the columns that may be asked about, and lay them out as one matrix."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from encina.errors import EncinaError
 from encina.kernels.arrays import CATEGORIES, MIDDLE, MOST_CATEGORIES
 from encina.learn.encoding import STYLES, Encoding, numeric_info
+from encina.learn.identifiers import FEWEST_COUNTED_ROWS, Identifier, mostly_different
 from encina.learn.target import feature_of
 from encina.model.arrays import Floats
 from encina.model.diagnostics import SetAside, Why
@@ -17,10 +18,6 @@ from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.column import Column
-
-# Text is an identifier when this share of its values are different.
-IDENTIFIER_SHARE = 0.8
-FEWEST_COUNTED_ROWS = 20
 
 
 class FeatureMatrix(NamedTuple):
@@ -47,11 +44,22 @@ def own_target(target: Target) -> EncinaError:
     return EncinaError(message.format(column=target.feature.name))
 
 
-def choose(
-    table: Table, target: Target, options: Options, wanted: Collection[str], pool: ThreadPool
-) -> FeatureMatrix:
-    columns, set_aside = sift(table, target, options, wanted, why_useless)
-    return lay_out(columns, table.rows, set_aside, pool)
+class Sifted(NamedTuple):
+    columns: list[Column]
+    set_aside: tuple[SetAside, ...]
+
+
+def candidates(
+    table: Table, target: Target, options: Options, wanted: Collection[str]
+) -> list[Column]:
+    """The columns that the options allow, in the table's order."""
+    if target.feature.name in wanted:
+        raise own_target(target)
+    reasons = left_out_by_name(table, target, options)
+    names = [name for name in table.names if name in wanted or name not in reasons]
+    if not names:
+        raise EncinaError(_("No column is left to ask about besides the target."))
+    return table.columns(names, [*map(table.require, options.categorical)], options.n_jobs)
 
 
 def sift(
@@ -59,22 +67,14 @@ def sift(
     target: Target,
     options: Options,
     wanted: Collection[str],
-    useless: Callable[[Column], Why | None],
-) -> tuple[list[Column], tuple[SetAside, ...]]:
-    """`wanted` columns, like those that the options say to use, are never set aside."""
-    if target.feature.name in wanted:
-        raise own_target(target)
+    judged: Mapping[str, Why],
+) -> Sifted:
+    """Set aside the `judged` columns, but not the `wanted` or those that the options say to use."""
     reasons = left_out_by_name(table, target, options)
-    wanted = {*wanted, *(name for name in map(table.require, options.use) if name not in reasons)}
-    names = [name for name in table.names if name in wanted or name not in reasons]
-    if not names:
-        raise EncinaError(_("No column is left to ask about besides the target."))
-    columns = []
-    for column in table.columns(
-        names, [table.require(name) for name in options.categorical], options.n_jobs
-    ):
-        why = useless(column)
-        if why is None or (column.name in wanted and why is not Why.CROWDED):
+    columns, insisted = [], {*wanted, *map(table.require, options.use)}
+    for column in candidates(table, target, options, wanted):
+        why = judged.get(column.name)
+        if why is None or (column.name in insisted and why is not Why.CROWDED):
             reasons.pop(column.name, None)
             columns.append(column)
         else:
@@ -82,7 +82,34 @@ def sift(
     if target.condition is None:
         del reasons[target.feature.name]
     set_aside = tuple(SetAside(name, reasons[name]) for name in table.names if name in reasons)
-    return columns, set_aside
+    return Sifted(columns, set_aside)
+
+
+def judge(
+    columns: Sequence[Column],
+    identifiers: Mapping[str, Identifier],
+    useless: Callable[[Column], Why | None],
+) -> dict[str, Why]:
+    """Why each column that should not be asked about should not."""
+    judged = {column.name: why for column in columns if (why := useless(column))}
+    rest = {column.name for column in columns} - judged.keys()
+    spare = rest - identifiers.keys()
+    named = {name: one.why for name, one in identifiers.items() if one.certain or spare}
+    return {name: why for name, why in named.items() if name in rest} | judged
+
+
+def sift_frame(
+    columns: Sequence[Column], identifiers: Mapping[str, Identifier], rows: int
+) -> Sifted:
+    """For an estimator, which keeps even an empty column, as scikit-learn's would."""
+
+    def useless(column: Column) -> Why | None:
+        filled = rows - int(np.count_nonzero(column.is_blank())) if column.categories else 0
+        return why_too_varied(column.dtype, len(column.categories), filled)
+
+    judged = judge(columns, identifiers, useless)
+    set_aside = (SetAside(one.name, judged[one.name]) for one in columns if one.name in judged)
+    return Sifted([column for column in columns if column.name not in judged], tuple(set_aside))
 
 
 def why_useless(column: Column) -> Why | None:
@@ -103,9 +130,7 @@ def why_useless(column: Column) -> Why | None:
 
 
 def why_too_varied(dtype: DType, categories: int, filled: int) -> Why | None:
-    # Among a handful of rows, any honest column has mostly different values.
-    fewest = IDENTIFIER_SHARE * filled if filled >= 8 else max(filled, 4)
-    if dtype is DType.TEXT and categories >= fewest:
+    if mostly_different(dtype, categories, filled):
         return Why.IDENTIFIER
     return Why.CROWDED if categories > MOST_CATEGORIES else None
 

@@ -16,7 +16,8 @@ from encina.learn.backend import Backend
 from encina.learn.criteria import Targets, criterion_for
 from encina.learn.cross_validation import CrossValidator, FoldPlan, Rows
 from encina.learn.dataset import Dataset
-from encina.learn.features import FeatureMatrix, choose
+from encina.learn.features import FeatureMatrix, candidates, judge, lay_out, sift, why_useless
+from encina.learn.identifiers import find_identifiers
 from encina.learn.node_data import NodeData, dividing
 from encina.learn.pins import Pins, pinned_split
 from encina.learn.sorted_index import SortedIndex, presort
@@ -190,7 +191,10 @@ def prepare(
     if not table.rows:
         raise EncinaError(_("The table has no rows."))
     target, answers = read_target(table, options)
-    features = choose(table, target, options, wanted, pool)
+    columns = candidates(table, target, options, wanted)
+    identifiers = find_identifiers(columns, answers, not target.numeric)
+    sifted = sift(table, target, options, wanted, judge(columns, identifiers, why_useless))
+    features = lay_out(sifted.columns, table.rows, sifted.set_aside, pool)
     backend = assemble(features, target, answers, read_weights(table, target), options, pool)
     simulated = table.example is not None and table.example.simulated
     return replace(backend, dataset=replace(backend.dataset, simulated=simulated))

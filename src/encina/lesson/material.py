@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
+from encina.learn.identifiers import FEWEST_COUNTED_ROWS, is_serial
 from encina.learn.target import read_target
-from encina.lesson.identifiers import without_identifiers
 from encina.lesson.sample import Sample, Value
 from encina.model.arrays import Ints
-from encina.model.diagnostics import Why
+from encina.model.diagnostics import RankedSplits, Why
 from encina.model.schema import DType, Target
 from encina.options import Options
 from encina.runtime.language import _, exact, listing, whole
@@ -50,7 +50,7 @@ def gather(table: Table, options: Options) -> Material:
     if target.numeric:
         raise _needs_labels(target, outcomes)
     ranked = InMemory(table).rank(options)
-    columns, withheld = without_identifiers(table, options, ranked)
+    columns, withheld = _without_identifiers(table, options, ranked)
     kept = _commonest_labels(target, outcomes)
     usable = np.isin(outcomes, kept)
     chosen, complete = _choose(columns, usable, bool(options.use))
@@ -71,6 +71,22 @@ def gather(table: Table, options: Options) -> Material:
         incomplete=int(np.count_nonzero(usable & ~complete | (outcomes < 0))),
         simulated=ranked.simulated,
     )
+
+
+def _without_identifiers(
+    table: Table, options: Options, ranked: RankedSplits
+) -> tuple[list[Column], tuple[str, ...]]:
+    """The ranked columns that may be shown, best first, and the names of those that may not."""
+    columns = table.columns([scored.column for scored in ranked.questions], options.categorical)
+    naming = (Why.IDENTIFIER, Why.REPEATED_IDENTIFIER, Why.COUNTER)
+    aside = [item.column for item in ranked.set_aside if item.why in naming]
+    # A sheet prints rows, so even a doubtful roll number goes, unless it is a textbook's 1, 2, 3...
+    others = [column for column in columns if options.use or not is_serial(column)]
+    can_spare = len(others) > 1 or any(column.dtype is DType.NUMBER for column in others)
+    if can_spare or table.rows >= FEWEST_COUNTED_ROWS:
+        aside += [column.name for column in columns if column not in others]
+        columns = others
+    return columns, tuple(aside)
 
 
 def _fits_a_sheet(column: Column, asked_for: bool) -> bool:

@@ -15,7 +15,10 @@ class Why(StrEnum):
     IGNORED = "ignored"
     UNUSED = "unused"  # not among the columns to use
     WEIGHT = "weight"
-    IDENTIFIER = "identifier"  # text that differs on nearly every row
+    IDENTIFIER = "identifier"  # text or a code number that differs on nearly every row
+    REPEATED_IDENTIFIER = "repeated_identifier"  # it names the person or site of several rows
+    COUNT = "count"
+    DERIVED = "derived"  # computed from the target
     COUNTER = "counter"  # 1, 2, 3, ... in row order
     EMPTY = "empty"
     CONSTANT = "constant"
