@@ -1,7 +1,7 @@
 """The public `Tree`: a thin face on a model."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -129,6 +129,30 @@ class Tree:
     def evaluate(self, table: Any, **reading: Any) -> Metrics:
         """Score the tree on rows whose outcome is known."""
         return self._open(table, reading).evaluate(self.model)
+
+    def contributions(self, table: Any, *, label: Label | None = None, **reading: Any) -> Any:
+        """Exact Shapley values, as a Polars frame with a column for each feature.
+
+        They explain the probability of `label`: by default the flagged class, the second of two,
+        or else each row's own answer. For a numeric target they explain the estimate.
+        """
+        import polars as pl
+
+        from encina.learn.target import class_position
+        from encina.predict.contributions import contributions
+
+        position = None if label is None else class_position(self.model.target, label)
+        values = self._open(table, reading).map(partial(contributions, self.model, position))
+        names = [feature.name for feature in self.model.features]
+        if isinstance(values, np.ndarray):
+            return pl.from_numpy(values, names, orient="row")
+        return values.rename(columns=dict(enumerate(names)))
+
+    def to_sklearn(self) -> Any:
+        """A fitted scikit-learn tree with the same answers; with categories, in a pipeline."""
+        from encina.conversion import to_sklearn
+
+        return to_sklearn(self.model)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the tree as JSON, for `encina.load` and the commands."""

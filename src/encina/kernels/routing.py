@@ -34,6 +34,12 @@ def branch_of(split: np.void, members: Ints, value: float) -> int:
     return int(split["other_branch"])
 
 
+@kernel
+def find_branches(splits: Records, node: int, members: Ints, values: Floats, out: Ints) -> None:
+    for i in range(len(values)):
+        out[i] = branch_of(splits[node], members, values[i])
+
+
 def find_leaves(
     tree: TreeArrays,
     cells: Floats,

@@ -26,7 +26,7 @@ def route(
 ) -> NDArray[Any]:
     """The node where each row ends; or, given `answers` for every node, that node's."""
     features = [model.features[position] for position in model.used]
-    readers = [_reader(feature, table.column_like(feature)) for feature in features]
+    readers = [value_reader(feature, table.column_like(feature)) for feature in features]
     places = np.zeros(len(model.features), np.int64)
     places[list(model.used)] = range(len(features))
 
@@ -98,7 +98,7 @@ def _row_starts(row_step: int) -> NDArray[np.int64]:
     return np.arange(_BATCH) * row_step
 
 
-def _reader(feature: Feature, column: Column) -> Callable[[slice], NDArray[Any]]:
+def value_reader(feature: Feature, column: Column) -> Callable[[slice], NDArray[Any]]:
     """A function that gives some rows' values as the tree's nodes compare them."""
     values = column.values
     if not feature.dtype.numeric:

@@ -1,0 +1,197 @@
+"""A model as a fitted scikit-learn tree that gives the same answers."""
+
+from collections import deque
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, _tree
+
+from encina import table as tables
+from encina.errors import EncinaError, Option
+from encina.kernels.routing import find_branches
+from encina.model.arrays import Floats
+from encina.model.model import Model
+from encina.model.schema import DType
+from encina.model.splits import NO, Form
+from encina.model.stops import STOP
+from encina.predict.routing import value_reader
+from encina.predict.words import strange_words
+from encina.runtime.language import _
+from encina.views.summaries.wording import statement
+
+
+class _Input(NamedTuple):
+    """A column that scikit-learn's tree sees: a feature's own numbers, or the branch at a node."""
+
+    feature: int
+    node: int | None = None
+
+
+class _Test(NamedTuple):
+    """A row goes left if its value is at most `threshold`."""
+
+    column: int
+    threshold: float
+    blanks_left: bool
+
+
+class SplitEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Reads a table as Encina does. A question that is no plain threshold becomes a column.
+
+    That column holds the number of the row's branch, or NaN if the row stops at the question.
+    """
+
+    def __init__(self, model: Model, inputs: tuple[_Input, ...]) -> None:
+        self.model, self.inputs = model, inputs
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        model, names = self.model, tuple(feature.name for feature in self.model.features)
+        table = tables.read(dict(zip(names, X.T, strict=True)) if isinstance(X, np.ndarray) else X)
+        tree, strange = (
+            model.checked if model.method.stops else model.tree,
+            strange_words(model, table),
+        )
+        out, branches = np.empty((len(self.inputs), table.rows)), np.empty(table.rows, np.int32)
+        for (at, node), line in zip(self.inputs, out, strict=True):
+            feature = model.features[at]
+            line[:] = value_reader(feature, table.column_like(feature))(slice(None))
+            if node is not None:
+                find_branches(tree.splits, node, tree.members, line, branches)
+                line[:] = np.where(branches == STOP, np.nan, branches)
+            for rows in (rows for column, rows in strange if column == at):
+                line[rows] = np.nan
+        return out.T
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        def name(at: int, node: int | None) -> str:
+            split = None if node is None else self.model.split(node)
+            return statement(split) if split else self.model.features[at].name
+
+        return np.array([name(*column) for column in self.inputs], object)
+
+
+def to_sklearn(model: Model) -> Any:
+    """A bare tree if every feature is a number that float32 can compare; otherwise a pipeline."""
+    if model.target.classes and (model.answers != model.estimates.argmax(axis=1)).any():
+        message = _(
+            "scikit-learn's trees always answer the likeliest class, and this one does not. "
+            "Grow it without {option}."
+        )
+        raise EncinaError(message, option=Option("miss_cost"))
+    asking = np.flatnonzero(~model.tree.is_leaf).tolist()
+    columns = model.splits["column"].tolist()
+    plain = [feature.dtype is DType.NUMBER and not feature.cuts for feature in model.features]
+    for node in asking:
+        plain[columns[node]] &= _fits_float32(float(model.splits["threshold"][node]))
+    if all(plain):
+        # Guarding every node against blanks would double a tree whose table never had one.
+        guarded = {
+            at for at in asking if model.stops_blanks(at) and model.features[columns[at]].blanks
+        }
+        inputs = [_Input(at) for at in range(len(plain))]
+        fitted = _fitted(model, inputs, {at: columns[at] for at in asking}, guarded)
+        names = [feature.name for feature in model.features]
+        if names != [f"x{at}" for at in range(len(names))]:
+            fitted.feature_names_in_ = np.array(names, object)
+        return fitted
+
+    def input_at(node: int) -> _Input:
+        at = columns[node]
+        # Where training had blanks, a blank and a new word part ways, so one NaN cannot serve.
+        own = plain[at] and not (model.method.stops and model.features[at].blanks)
+        return _Input(at, None if own else node)
+
+    # A tree of one leaf still needs a column to count rows by.
+    inputs = list(dict.fromkeys(map(input_at, asking))) or [_Input(0)]
+    places = {column: place for place, column in enumerate(inputs)}
+    guarded = set(asking) if model.method.stops else set()
+    fitted = _fitted(model, inputs, {at: places[input_at(at)] for at in asking}, guarded)
+    return Pipeline([("encoder", SplitEncoder(model, tuple(inputs))), ("tree", fitted)])
+
+
+def _fits_float32(threshold: float) -> bool:
+    """A threshold has the fewest digits that its gap allows, so few digits mean a wide gap."""
+    return not threshold or (
+        1e-30 < abs(threshold) < 1e7 and float(f"{threshold:.6g}") == threshold
+    )
+
+
+def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded: set[int]) -> Any:
+    """`places` has each asking node's position in `inputs`. Blanks stop at the `guarded` nodes."""
+    nodes, weights = model.nodes, model.nodes["weight"] * model.method.weight_scale
+    records, sources, deepest = list[tuple[Any, ...]](), list[int](), 0
+    # Each of scikit-learn's nodes is one of ours, with the branches still to be told apart. With
+    # `STOP` alone it is the leaf of the rows that stop there.
+    waiting = deque([(0, _branches(model, 0, guarded), 0)])
+    while waiting:
+        node, branches, depth = waiting.popleft()
+        if len(branches) == 1 and branches != [STOP]:
+            node = model.children(node)[branches[0]]
+            branches = _branches(model, node, guarded)
+        below = [model.children(node)[branch] for branch in branches if branch != STOP]
+        covered = below if branches else [node]
+        # Tools divide by a node's weight, so the leaf of stopped rows gets a trace.
+        sums = nodes["rows"][covered].sum(), weights[covered].sum() or 1e-12 * weights[node]
+        left, right, test = (
+            _tree.TREE_LEAF,
+            _tree.TREE_LEAF,
+            _Test(_tree.TREE_UNDEFINED, -2.0, False),
+        )
+        if len(branches) > 1:
+            test = _test(model, node, branches, places[node], inputs[places[node]])
+            left = len(records) + len(waiting) + 1
+            right, half = left + 1, len(below) if STOP in branches else len(below) // 2
+            waiting += [(node, part, depth + 1) for part in (branches[:half], branches[half:])]
+        records.append((left, right, *test, model.impurity(node), *sums))
+        sources.append(node)
+        deepest = max(deepest, depth)
+    return _estimator(model, len(inputs), records, model.estimates[sources], deepest)
+
+
+def _branches(model: Model, node: int, guarded: set[int]) -> list[int]:
+    return [*range(model.nodes["branches"][node]), *[STOP] * (node in guarded)]
+
+
+def _test(model: Model, node: int, branches: list[int], place: int, column: _Input) -> _Test:
+    split = model.splits[node]
+    if STOP in branches or (column.node is None and split["form"] == Form.BLANK):
+        return _Test(place, np.inf, blanks_left=False)
+    if column.node is not None:
+        return _Test(place, branches[len(branches) // 2] - 0.5, blanks_left=False)
+    # scikit-learn rounds values to float32, and asks `<=` where we ask `>=`.
+    below = np.nextafter(np.float32(split["threshold"]), np.float32(-np.inf))
+    return _Test(place, float(below), split["blank_branch"] == NO)
+
+
+_FIELDS = (
+    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
+    *("impurity", "n_node_samples", "weighted_n_node_samples"),
+)
+
+
+def _estimator(
+    model: Model, features: int, records: list[tuple[Any, ...]], values: Floats, depth: int
+) -> Any:
+    # A stump fitted to two rows has every attribute and node field that this release expects.
+    kind = DecisionTreeClassifier if model.target.classes else DecisionTreeRegressor
+    fitted = kind().fit(np.arange(2).repeat(features).reshape(2, -1), [0, 1])
+    rebuild, (_features, _classes, *rest), state = fitted.tree_.__reduce__()
+    nodes = state["nodes"][[int(record[0] == _tree.TREE_LEAF) for record in records]]
+    for name, column in zip(_FIELDS, zip(*records, strict=True), strict=True):
+        nodes[name] = column
+    fitted.tree_ = rebuild(features, np.array(values.shape[1:], np.intp), *rest)
+    state |= {"max_depth": depth, "node_count": len(nodes), "nodes": nodes}
+    fitted.tree_.__setstate__(state | {"values": values[:, None].copy()})
+    if classes := model.target.classes:
+        fitted.criterion = "gini" if model.method.criterion == "gini" else "entropy"
+        fitted.classes_, fitted.n_classes_ = np.array(classes), np.intp(len(classes))
+    return fitted
