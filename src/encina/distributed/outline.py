@@ -45,7 +45,8 @@ class Outline(Source):
             message = _("{column} holds thousands of different numbers: too many to be classes.")
             raise EncinaError(message.format(column=name))
         column = _ordered(name, summary) if summary.dtype.numeric else _categories(name, summary)
-        column = replace(column, notation=summary.notation)
+        column = replace(column, notation=summary.notation, signs=summary.signs)
+        column = replace(column, heading=summary.heading)
         return Typed(building.as_categories(column) if categorical else column)
 
 

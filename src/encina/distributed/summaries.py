@@ -29,6 +29,8 @@ class Summary:
     rows: int
     filled: int
     notation: str = ""
+    signs: tuple[str, ...] = ()
+    heading: str = ""
     # Of an ordered column: ascending values that include both extremes, and the rows at each.
     points: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     counts: Floats = field(default_factory=lambda: np.empty(0))
@@ -60,6 +62,7 @@ def summarise(column: Column, part: str) -> Summary:
     blank = column.is_blank()
     values = column.values[~blank] if blank.any() else column.values
     summary = Summary(column.dtype, part, len(blank), len(values), column.notation)
+    summary = replace(summary, signs=column.signs, heading=column.heading)
     if not len(values):
         return summary
     if not column.dtype.numeric:
@@ -119,6 +122,7 @@ def merge(name: str, one: Summary, other: Summary) -> Summary:
     dtype = _common_kind(name, one, other)
     both = replace(one, dtype=dtype, rows=rows, filled=one.filled + other.filled)
     both = replace(both, notation=one.notation or other.notation)
+    both = replace(both, signs=tuple(dict.fromkeys(one.signs + other.signs)))
     if not dtype.numeric:
         both = replace(
             both, spellings=other.spellings | one.spellings, loose=one.loose or other.loose

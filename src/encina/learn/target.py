@@ -107,6 +107,8 @@ def feature_of(column: Column) -> Feature:
         column.spellings,
         column.loose,
         notation=column.notation,
+        signs=column.signs,
+        heading=column.heading,
         words=tuple(sorted(folded(word) for word, rows in column.words.items() if len(rows) > 2)),
     )
 

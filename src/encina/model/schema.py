@@ -64,6 +64,9 @@ class Feature(Struct, frozen=True):
     scale: Scale = Scale.CONTINUOUS  # categories are nominal unless given as ordinal
     # Words that several training rows had among its numbers, such as "exempt". They are blanks.
     words: tuple[str, ...] = ()
+    # What its numbers were written with besides digits: "%", "€", and the mark between thousands.
+    signs: tuple[str, ...] = ()
+    heading: str = ""  # its name as the file wrote it, where `name` is a tidied form of that
 
     def __post_init__(self) -> None:
         if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:

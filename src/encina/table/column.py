@@ -32,7 +32,10 @@ class Column:
     loose: bool = False
     # Words among numbers that were read as blanks, such as "NP", and the rows that held each.
     words: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
-    notation: str = ""  # as in `Feature`
+    # These three are as in `Feature`.
+    notation: str = ""
+    signs: tuple[str, ...] = ()
+    heading: str = ""
 
     def is_blank(self) -> NDArray[np.bool_]:
         if self.blank is not None:

@@ -12,7 +12,7 @@ SPREADSHEET_ERROR = re.compile(
     r"#(n/[ad]|[¡¿]?(div/0|value|valor|ref|name|nombre|num|null|nulo|spill|calc)[!?])|#{3,}"
     r"|err:\d{3}"
 )
-_BLANK_WORD = re.compile(
+BLANK_WORD = re.compile(
     r"[-–—_.…?*/]+|n[./]? ?[acdps]\.?|s[./]? ?[dn]\.?|ns/nc|<na>|\\n|na[nt]|null|nulo|none|nil"
     r"|missing|absent|unknown|ausente|no presentad[oa]|sin datos?|desconocido"
 )
@@ -43,7 +43,7 @@ def bare(text: str) -> str:
 def means_blank(text: str) -> bool:
     """Whether people write this, among numbers, to say that there is no value."""
     key = folded(text)
-    return bool(_BLANK_WORD.fullmatch(key) or SPREADSHEET_ERROR.fullmatch(key))
+    return bool(BLANK_WORD.fullmatch(key) or SPREADSHEET_ERROR.fullmatch(key))
 
 
 def merge(counts: Mapping[str, int]) -> dict[str, str]:

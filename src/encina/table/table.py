@@ -1,6 +1,7 @@
 """A table whose columns are typed when they are first asked for."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,6 +51,13 @@ class Table:
     @cached_property
     def _matcher(self) -> spelling.Matcher:
         return spelling.Matcher(self.names)
+
+    @cached_property
+    def _headings(self) -> dict[str, str]:
+        """The headings that were tidied to make names."""
+        # Of two that tidy to one name, the first has it.
+        written = {spelling.tidy(heading): heading for heading in reversed(self.store.headings)}
+        return {name: heading for name, heading in written.items() if heading not in self._known}
 
     def find(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs in case, padding or form."""
@@ -173,4 +181,5 @@ class Table:
             if text not in self._said:
                 self._said.add(text)
                 note(text)
-        return typed.column
+        heading = self._headings.get(typed.column.name)
+        return replace(typed.column, heading=heading) if heading else typed.column

@@ -108,7 +108,12 @@ def _number_column(
         message = _("{column} was read as numbers, leaving out {signs}.")
         signs = spelling.some([quoted(sign) for sign in numbers.signs])
         settler.notes.append(message.format(column=settler.name, signs=signs))
-    return replace(values.column_of(settler.name, numbers.values), words=words)
+    signs = numbers.signs
+    if not numbers.plain:
+        written = texts.filter(numbers.values.is_not_null())
+        marks = (numerals.OTHER_MARK[settler.notation[:1] or "."], *" \u00a0\u202f\u2009'’")
+        signs += tuple(mark for mark in marks if written.str.contains(mark, literal=True).any())
+    return replace(values.column_of(settler.name, numbers.values), words=words, signs=signs)
 
 
 def _dates(texts: pl.Series, settler: Settler) -> Column | None:
