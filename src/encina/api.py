@@ -55,7 +55,7 @@ def rank(
     - What to ask about: `ignore`, `use`, `categorical`, `multiway`.
     - How to score: `criterion`, `weight`, `class_weight`, `min_samples_leaf`, `n_jobs`.
     - How to read a file: `encoding`, `separator`, `decimal`, `date_order`, `header_row`,
-      `sheet`, `exact_text`.
+      `sheet`, `exact_text`, `odd_rows`, `where`.
     """
     from encina.ranking import Ranking
     from encina.sources import open_source

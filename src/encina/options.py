@@ -15,6 +15,7 @@ from encina.runtime.language import _, listing
 CRITERIA = ("entropy", "gain_ratio", "gini")
 TASKS = ("classification", "regression")
 WORD_RULES = ("yes", "no", "skip")
+ROW_RULES = ("keep", "skip")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -27,14 +28,18 @@ class Reading:
     separator: str | None = None
     decimal: str | None = None  # "." or ","
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
-    header_row: int | None = None  # counted from one
-    sheet: str | None = None
+    header_row: int | None = None  # counted from one; zero if there is none
+    sheet: tuple[str, ...] = ()  # names, numbers from one, or "all"
     exact_text: bool = False
+    odd_rows: str | None = None  # "keep" or "skip" a row that may not be a case
+    where: tuple[str, ...] = ()  # conditions that a row must meet
 
     def __post_init__(self) -> None:
         if named := _SEPARATOR_NAMES.get(str(self.separator).lower()):
             object.__setattr__(self, "separator", named)
         _settle(self)
+        for name in ("sheet", "where"):
+            object.__setattr__(self, name, tuple(map(str, getattr(self, name))))
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ _CHOICES = {
     "words": WORD_RULES,
     "decimal": (".", ","),
     "date_order": DATE_ORDERS,
+    "odd_rows": ROW_RULES,
 }
 _SMALLEST_COUNTS = {
     "max_depth": 1,
@@ -106,7 +112,7 @@ _SMALLEST_COUNTS = {
     "min_samples_leaf": 1,
     "min_samples_split": 2,
     "seed": 0,
-    "header_row": 1,
+    "header_row": 0,
 }
 _AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
 _TEXTS = ("first", "weight")

@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from encina import table as tables
+from encina.errors import EncinaError, Option
 from encina.learn.expressions import Expression, asked_expressions, read_expression
 from encina.model.diagnostics import RankedSplits
 from encina.model.model import Model
 from encina.model.statistics import Metrics
 from encina.options import Options, Reading
 from encina.predict.drift import Drift, doubts
+from encina.runtime.language import _
 from encina.table import Table
 
 if TYPE_CHECKING:
@@ -144,5 +146,8 @@ def open_source(
 ) -> Source:
     """`echo` says that the table's own columns will be written out again."""
     if cluster or hasattr(type(source), "__dask_graph__"):
+        if reading.where:
+            message = _("{option} does not work on a Dask cluster. Pick the rows beforehand.")
+            raise EncinaError(message, option=Option("where"))
         return OnCluster(source, reading)
     return InMemory(tables.read(source, reading, echo=echo))

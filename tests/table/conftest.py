@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,8 @@ def shown():
                 return column.categories[stored]
             if column.dtype is DType.NUMBER:
                 return stored
+            if column.dtype in (DType.TIME, DType.DURATION):
+                return str(timedelta(microseconds=stored))
             return str(
                 np.datetime64(int(stored), "D" if column.dtype is DType.DATE else "us").item()
             )

@@ -48,7 +48,6 @@ def test_numbers(cells, expected, column_of, shown):
         ["1.2.3", "1.2.4"],
         ["1-2", "3-4"],
         ["sí", "no"],
-        ["10:30", "11:45"],
     ],
 )
 def test_categories(cells, column_of, shown):

@@ -102,7 +102,7 @@ def test_workbook_cells_keep_their_own_type(load, shown, notes):
         [1.234, 7.5, None],
         ["007", "012", "100"],
         ["2026-04-03", "2026-05-06", "2026-07-08"],
-        ["10:30:00", "09:00:00", "09:00:00"],
+        ["10:30:00", "9:00:00", "9:00:00"],
         ["None", "NULL", "NA"],
     ]
     assert read.frame["mixed"].to_list() == ["1.234", "7,5", "#DIV/0!"]
@@ -137,7 +137,7 @@ def test_parts_that_disagree_are_named(tmp_path, shown):
     pl.DataFrame({"x": [1]}).write_parquet(tmp_path / "a.parquet")
     pl.DataFrame({"x": [2.5]}).write_parquet(tmp_path / "b.parquet")
     assert shown(table.read(tmp_path).column("x")) == [1, 2.5]
-    for odd, cause in (({"z": [1]}, "differ in x and z"), ({"x": ["a"]}, "x holds one type")):
+    for odd, cause in (({"z": [1]}, "share too few columns"), ({"x": ["a"]}, "x holds one type")):
         pl.DataFrame(odd).write_parquet(tmp_path / "c.parquet")
         with pytest.raises(EncinaError, match=cause) as refusal:
             table.read(tmp_path)

@@ -34,7 +34,7 @@ CASES = [
     ([date(2026, 3, 1), None], DType.DATE, ["2026-03-01", None]),
     ([NOON, None], DType.MOMENT, ["2026-03-01 12:30:00", None]),
     ([NOON.replace(tzinfo=UTC), None], DType.MOMENT, ["2026-03-01 12:30:00", None]),
-    ([timedelta(minutes=2), None], DType.NUMBER, [120, None]),
+    ([timedelta(minutes=2), None], DType.DURATION, ["0:02:00", None]),
 ]
 
 

@@ -17,13 +17,13 @@ ROWS = [("Ana", "7", "1"), ("Luis", "4", "6"), ("Eva", "10", "2")]
         (";Primer trimestre;\n" + HEADER + BODY, "1 line above"),
         (HEADER + "\n" + BODY.replace("Eva", ";;\nEva"), "2 empty rows"),
         (HEADER + BODY.replace("Eva", HEADER + "Eva"), "repeats the header"),
-        (HEADER + ";puntos;días\n" + BODY, "row of units"),
-        (HEADER + BODY + "TOTAL;21;9\n", "totals row at the end (TOTAL)"),
-        (HEADER + BODY + ";21;9\n", "adds up the others"),
+        (HEADER + ";puntos;días\n" + BODY, "describes the columns"),
+        (HEADER + BODY + "TOTAL;21;9\n", 'row 5 ("TOTAL"), which sums up'),
+        (HEADER + BODY + ";21;9\n", "sums up"),
         (HEADER + BODY + "-----\n", "notes below the table"),
-        (HEADER + BODY + "Total;;\n", "totals row"),
-        (HEADER + BODY + "\nMedia;7;3\n", "totals row at the end (Media)"),
-        (HEADER + BODY + "Total del grupo;21;9\nPromedio;7,0;3,0\n", "(Promedio)"),
+        (HEADER + BODY + "Total;;\n", "sums up"),
+        (HEADER + BODY + "\nMedia;7;3\n", '("Media")'),
+        (HEADER + BODY + "Total del grupo;21;9\nPromedio;7,0;3,0\n", '("Promedio")'),
         (HEADER + BODY + "Total;21;9\nFuente: el centro\n", '"Fuente: el centro"'),
         ("sep=;\n" + HEADER + BODY + "\n\n", None),
         ("".join(f";{line};;\n" for line in (HEADER + BODY).splitlines()), None),
@@ -45,7 +45,7 @@ def test_what_surrounds_the_table_is_skipped_and_said(text, said, load, notes):
         "grado;nota\ntotal;7\nparcial;4\ntotal;11\n",
         "nombre;nota;faltas\nAna;7;1\nLuis;4;6\nEva;;\n",
         "nombre;nota;faltas\nAna;NP;NP\nLuis;4;6\nEva;5;1\n",
-        "nombre;nota;faltas\nAna;7;1\nLuis;4;6\nEva;10;2\n;7;3\n",
+        "nombre;nota;faltas\nAna;7;1\nLuis;4;6\nEva;10;2\n;8;5\n",
         "nota;faltas\nNP;NP\n4;6\n5;1\n",
         "país;2019;2020\nPerú;1;2\nChile;3;4\nCuba;5;6\n",
         "0,1,2\n5,6,7\n1,2,3\n4,4,4\n",
@@ -61,9 +61,9 @@ def test_rows_that_only_look_special_are_kept(text, load):
     assert read.rows == len(rows)
 
 
-def test_totals_among_the_data_are_pointed_out(load, notes):
-    assert load(HEADER + BODY + "TOTAL;21;9\n" + BODY + "TOTAL;21;9\n").rows == 8
-    assert notes[0].startswith('2 rows are marked "TOTAL" in nombre and were kept')
+def test_a_total_that_does_not_add_up_is_kept_and_pointed_out(load, notes):
+    assert load(HEADER + BODY + "TOTAL;5;4\n" + BODY).rows == 7
+    assert notes[0].startswith('1 row is marked "TOTAL", but does not add up')
 
 
 def test_unnamed_and_repeated_columns_get_names(load, notes):
@@ -75,7 +75,6 @@ def test_unnamed_and_repeated_columns_get_names(load, notes):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("nombre;Notas;;\n;P1;P2;P3\nAna;1;2;3\nEva;4;5;6\n", "stacked over rows 1 and 2"),
         ("Ana;7,5;sí\nLuis;4;no\nEva;9;sí\n", "Row 1 .* looks like data"),
         (HEADER + BODY + "Juan;7;5;2\n", "Line 5 .* has 4 cells and the header has 3"),
         (HEADER + 'Ana;"7;1\nLuis;4;6\n', "Line 2 .* opens a quote"),

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from encina.options import CRITERIA, TASKS, WORD_RULES
+from encina.options import CRITERIA, ROW_RULES, TASKS, WORD_RULES
 from encina.runtime.language import LANGUAGES, N_, _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -226,9 +226,25 @@ reading_options = together(
     option(
         "--header-row",
         type=Count(),
-        help=N_("The row that holds the column names, counted from 1."),
+        help=N_("The row that holds the column names, counted from 1; 0 if there is none."),
     ),
-    option("--sheet", metavar=N_("NAME"), help=N_("The sheet of a workbook.")),
+    option(
+        "--sheet",
+        multiple=True,
+        metavar=N_("NAME"),
+        help=N_("The sheet of a workbook. Repeat it, or say all, to join several."),
+    ),
+    option(
+        "--odd-rows",
+        type=click.Choice(ROW_RULES),
+        help=N_("What to do with a first or last row that may not be a case."),
+    ),
+    option(
+        "--where",
+        multiple=True,
+        metavar=N_("CONDITION"),
+        help=N_('Only the rows that meet it, such as "group=A" or "age<18". Can be repeated.'),
+    ),
     option(
         "--exact-text",
         is_flag=True,

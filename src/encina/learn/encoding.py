@@ -16,7 +16,7 @@ from encina.model.model import encoded, plain_threshold, split_of
 from encina.model.schema import DType, Feature
 from encina.model.splits import Form, NodePath, Split
 
-STYLES = {DType.DATE: MIDDLE, DType.MOMENT: CLOCK}
+STYLES = {DType.DATE: MIDDLE} | dict.fromkeys((DType.MOMENT, DType.TIME, DType.DURATION), CLOCK)
 
 
 def numeric_info(columns: int) -> Records:

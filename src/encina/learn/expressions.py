@@ -1,33 +1,13 @@
 """Read a column or a condition as the user types it, such as `weather` or `G3<10`."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _
 from encina.table import Table
+from encina.table.conditions import Expression, read_expression
 
-_OPERATOR = re.compile(r"<=|>=|!=|<>|==|[<>=≤≥≠]")
-_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
-
-
-class Expression(NamedTuple):
-    column: str
-    operator: str | None = None
-    value: str = ""
-
-
-def read_expression(text: str, table: Table) -> Expression:
-    """A column's name may itself hold an operator, so the longest name that exists wins."""
-    if (name := table.find(text)) is not None:
-        return Expression(name)
-    matches = list(_OPERATOR.finditer(text))
-    for match in reversed(matches):
-        if (name := table.find(text[: match.start()])) is not None:
-            operator = _SPELLINGS.get(match[0], match[0])
-            return Expression(name, operator, text[match.end() :].strip())
-    return Expression(table.require(text[: matches[0].start()].strip() if matches else text))
+__all__ = ["Expression", "asked_expressions", "read_expression"]
 
 
 def asked_expressions(

@@ -29,7 +29,9 @@ class FeatureMatrix(NamedTuple):
 def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str, Why]:
     """The columns that the options alone rule out. A plain target is not worth a mention."""
     use = set(map(table.require, options.use))
-    reasons = {name: Why.UNUSED for name in table.names if use and name not in use}
+    reasons = (
+        {name: Why.UNUSED for name in table.names if name not in use} if use else {**table.aside}
+    )
     reasons.update({table.require(name): Why.IGNORED for name in options.ignore})
     if target.weight is not None:
         reasons[target.weight] = Why.WEIGHT

@@ -40,6 +40,7 @@ def split_of(encoded: EncodedSplit, feature: Feature) -> Split:
         blank_branch=int(record["blank_branch"]),
         blanks_seen=bool(record["blanks_seen"]),
         other_branch=int(record["other_branch"]),
+        zoned=feature.zoned,
     )
 
 
@@ -199,6 +200,8 @@ class Model:
     def takes(self, array: object) -> TypeGuard[NDArray[Any]]:
         """Whether this is a matrix of its features, which its nodes compare just as they are."""
         if type(array) is not np.ndarray or array.shape[1:] != (len(self.features),):
+            return False
+        if array.dtype == np.float32 and any(feature.decimal32 for feature in self.features):
             return False
         return array.dtype.kind in "fiub" and self._plain_numbers
 

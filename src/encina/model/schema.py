@@ -15,6 +15,8 @@ class DType(StrEnum):
     NUMBER = "number"
     DATE = "date"  # whole days since 1970-01-01
     MOMENT = "moment"  # whole microseconds since 1970-01-01 00:00, in UTC if it had a zone
+    TIME = "time"  # whole microseconds since midnight
+    DURATION = "duration"  # whole microseconds
     TEXT = "text"
     BOOLEAN = "boolean"  # the categories "false" and "true"
     CODE = "code"  # numbers taken as categories, each in its shortest text: "7", "2.5"
@@ -22,7 +24,7 @@ class DType(StrEnum):
     @property
     def numeric(self) -> bool:
         """Whether values are stored as numbers. The others are codes into a list of categories."""
-        return self in (DType.NUMBER, DType.DATE, DType.MOMENT)
+        return self not in (DType.TEXT, DType.BOOLEAN, DType.CODE)
 
 
 class Scale(StrEnum):
@@ -67,6 +69,9 @@ class Feature(Struct, frozen=True):
     # What its numbers were written with besides digits: "%", "€", and the mark between thousands.
     signs: tuple[str, ...] = ()
     heading: str = ""  # its name as the file wrote it, where `name` is a tidied form of that
+    zoned: bool = False  # its moments had a time zone, and are shown in UTC
+    # Whether a float32 cell stands for its short decimal, 0.7, and not for 0.699999988.
+    decimal32: bool = False
 
     def __post_init__(self) -> None:
         if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:

@@ -37,6 +37,7 @@ class Split:
     blanks_seen: bool = False
     # Where a category goes that is not listed: `NO`, or the largest branch of `Form.EACH`.
     other_branch: int = NO
+    zoned: bool = False  # as in `Feature`
 
     @property
     def branches(self) -> int:

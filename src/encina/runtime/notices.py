@@ -33,6 +33,21 @@ def heard_by(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+class _Collector(Listener):
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Inside the block, notes are kept in a list instead of being said."""
+    with heard_by(collector := _Collector()):
+        yield collector.notes
+
+
 def note(text: str) -> None:
     _listener.get().note(text)
 

@@ -34,6 +34,16 @@ def of_moments(name: str, moments: NDArray[np.datetime64]) -> Column:
     return Column(name, DType.DATE, np.where(blank, np.nan, ticks // MICROSECONDS_A_DAY))
 
 
+def of_durations(name: str, lengths: NDArray[Any], dtype: DType = DType.DURATION) -> Column:
+    ticks = lengths.astype("timedelta64[us]")
+    return Column(name, dtype, np.where(np.isnat(ticks), np.nan, ticks.view(np.int64)))
+
+
+def in_seconds(column: Column) -> Column:
+    """A duration as a plain number."""
+    return replace(column, dtype=DType.NUMBER, values=column.values / 1e6)
+
+
 def of_labels(
     name: str, codes: NDArray[Any], labels: Sequence[str | None], dtype: DType = DType.TEXT
 ) -> Column:
@@ -64,7 +74,7 @@ def code_text(number: float) -> str:
 
 
 def as_categories(column: Column) -> Column:
-    """Numbers as codes, and dates as their ISO text."""
+    """Numbers and seconds as codes, and dates and times as their ISO text."""
     if not column.dtype.numeric:
         return column
     filled = ~column.is_blank()
@@ -73,6 +83,11 @@ def as_categories(column: Column) -> Column:
     codes[filled] = positions
     if column.dtype is DType.NUMBER:
         dtype, labels = DType.CODE, [code_text(number) for number in distinct.tolist()]
+    elif column.dtype is DType.DURATION:
+        dtype, labels = DType.CODE, [code_text(ticks / 1e6) for ticks in distinct.tolist()]
+    elif column.dtype is DType.TIME:
+        moments = distinct.astype(np.int64).astype("datetime64[us]")
+        dtype, labels = DType.TEXT, [str(moment.time()) for moment in moments.tolist()]
     else:
         unit = "datetime64[D]" if column.dtype is DType.DATE else "datetime64[us]"
         moments = distinct.astype(np.int64).astype(unit)

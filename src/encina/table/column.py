@@ -32,10 +32,11 @@ class Column:
     loose: bool = False
     # Words among numbers that were read as blanks, such as "NP", and the rows that held each.
     words: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
-    # These three are as in `Feature`.
+    # These four are as in `Feature`.
     notation: str = ""
     signs: tuple[str, ...] = ()
     heading: str = ""
+    zoned: bool = False
 
     def is_blank(self) -> NDArray[np.bool_]:
         if self.blank is not None:

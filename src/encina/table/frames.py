@@ -1,11 +1,15 @@
 """What a table is read from, and the sources whose values already have types."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from encina.errors import EncinaError
+from encina.model.diagnostics import Why
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime import forks
@@ -13,10 +17,13 @@ from encina.runtime.language import _, whole
 from encina.table import building, limits, spelling
 from encina.table.column import Column
 from encina.table.inference import matching
-from encina.table.inference.values import column_of, library_of, plain
+from encina.table.inference.values import column_like, column_of, library_of, plain
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+_STORED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 class Inferred(NamedTuple):
@@ -46,12 +53,25 @@ class ColumnStore:
     def decimal_mark(self) -> str | None:
         return "."
 
+    def aside(self) -> dict[str, Why]:
+        """The columns that are no features, whatever they hold: the index that pandas saves."""
+        found = {name: Why.COUNTER for name in self.names if _STORED_INDEX.fullmatch(name)}
+        if self.names and self.headings[0].strip() in ("", "Unnamed: 0"):
+            with suppress(EncinaError):
+                if _numbers_rows(self.column(self.names[0], categorical=False).column):
+                    found[self.names[0]] = Why.COUNTER
+        return found
+
+    def filtered(self, rows: NDArray[np.intp]) -> "ColumnStore":
+        """A store of just these rows, whose columns are typed as if there were no others."""
+        return ColumnStore(self.headings, len(rows), lambda at: _taken(self._values_at(at), rows))
+
     def column(self, name: str, categorical: bool) -> Inferred:
         column = column_of(name, self.values(name))
         return Inferred(building.as_categories(column) if categorical else column)
 
     def column_like(self, name: str, feature: Feature) -> Inferred:
-        column = column_of(feature.name, self.values(name))
+        column = column_like(feature, self.values(name))
         if column.dtype is DType.TEXT and feature.dtype not in (DType.TEXT, DType.BOOLEAN):
             # A file's numbers and dates are text in a frame that was read from it carelessly.
             from encina.table.inference.cells import texts_like
@@ -71,7 +91,19 @@ class ColumnStore:
         return None
 
 
-Source, Typed = ColumnStore, Inferred  # until distributed/outline.py has the new names
+def _numbers_rows(column: Column) -> bool:
+    """Whether it could be row numbers: filtered, shuffled, or starting again in each file."""
+    values = column.values
+    if column.dtype is not DType.NUMBER or len(values) < 2 or not (values >= 0).all():
+        return False
+    rising = np.mean(np.diff(values) > 0) > 0.8
+    return not (values % 1).any() and bool(rising or len(np.unique(values)) == len(values))
+
+
+def _taken(values: Any, rows: NDArray[np.intp]) -> Any:
+    if library_of(values) == "polars":
+        return values.gather(rows)
+    return values.take(rows) if hasattr(values, "take") else [values[row] for row in rows]
 
 
 def store_of(data: Any) -> ColumnStore:

@@ -8,6 +8,7 @@ from encina.errors import EncinaError, Option
 from encina.runtime.language import _, fixed, whole
 
 MOST_COLUMNS = 20_000
+MOST_UNPACKED = 2_000_000_000  # bytes, of a workbook
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # Growing a tree holds a table's values and at least as much again in sorted keys.
@@ -22,6 +23,15 @@ def check_columns(count: int) -> None:
                 "Keep the ones that matter, or check that rows and columns are not swapped."
             ).format(count=whole(count), most=whole(MOST_COLUMNS))
         )
+
+
+def check_unpacked(name: str, size: int) -> None:
+    if size > MOST_UNPACKED:
+        message = _("{name} unpacks to {size} GB, and the limit is {most} GB. Save it as CSV.")
+        raise EncinaError(
+            message, name=name, size=fixed(size / 1e9, 1), most=fixed(MOST_UNPACKED / 1e9, 0)
+        )
+    check_memory(name, size)
 
 
 def memory() -> float:

@@ -4,7 +4,7 @@ from os import PathLike
 
 from encina.options import Reading
 from encina.runtime import forks
-from encina.table import paths
+from encina.table import conditions, paths
 from encina.table.frames import store_of
 from encina.table.paths import NamedBytes
 from encina.table.table import Table
@@ -17,6 +17,10 @@ def read(source: object, reading: Reading = _AS_WRITTEN, *, echo: bool = False) 
 
     `echo` says that `Table.frame` will be wanted, which saves parsing a large CSV twice.
     """
+    return conditions.where(_whole(source, reading, echo), reading.where)
+
+
+def _whole(source: object, reading: Reading, echo: bool) -> Table:
     if isinstance(source, Table):
         return source
     given = (

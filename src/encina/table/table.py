@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
+from encina.model.diagnostics import Why
 from encina.model.schema import DType, Feature
 from encina.runtime.language import _
 from encina.runtime.notices import note
@@ -58,6 +59,11 @@ class Table:
         # Of two that tidy to one name, the first has it.
         written = {spelling.tidy(heading): heading for heading in reversed(self.store.headings)}
         return {name: heading for name, heading in written.items() if heading not in self._known}
+
+    @cached_property
+    def aside(self) -> dict[str, Why]:
+        """The columns that the table itself marks as no features, such as a stored index."""
+        return self.store.aside()
 
     def find(self, name: str) -> str | None:
         """The column of that name, or else the only one that differs in case, padding or form."""

@@ -13,7 +13,7 @@ from encina.runtime.language import _
 from encina.table import building, spelling
 from encina.table.column import Column
 from encina.table.frames import Inferred
-from encina.table.inference import categories, dates, matching, numerals, values
+from encina.table.inference import categories, clocks, dates, matching, numerals, values
 from encina.table.inference.notation import Ambiguous, Clues, Settler, glance
 from encina.table.spelling import quoted
 
@@ -23,7 +23,7 @@ _FEW_WORDS, _MOST_WORDS = 10, 1_000
 
 
 def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Inferred:
-    """Numbers if they are numbers, else dates if they are dates, else categories."""
+    """Numbers if they are numbers, else dates or times if they are those, else categories."""
     if not texts.count():
         return Inferred(
             building.all_blank(name, DType.CODE if categorical else DType.NUMBER, len(texts))
@@ -55,6 +55,13 @@ def _ordered(
         column = _numbers(texts, settler, remarks)
     if column is None and not categorical and any(map(dates.looks_like_date, sample)):
         column = _dates(texts, settler := Settler(name, clues))
+    if column is None and not categorical and any(clocks.duration(t) is not None for t in sample):
+        column = _times(texts, settler := Settler(name, clues))
+    if column is None and not categorical and any(map(numerals.SCORE.fullmatch, sample)):
+        settler = Settler(name, clues)
+        column = (
+            None if (marks := _scores(texts, settler, 3)) is None else _numbers(marks, settler, [])
+        )
     if column is None:
         return None
     # Codes need no meaning, and neither does a column with one value.
@@ -124,6 +131,39 @@ def _dates(texts: pl.Series, settler: Settler) -> Column | None:
     return column if 4 * unknown <= texts.count() or _order_misfit(settler) else None
 
 
+def _times(texts: pl.Series, settler: Settler) -> Column | None:
+    column, words = _time_column(texts, settler.name)
+    counts = {word: len(rows) for word, rows in (words or {}).items()}
+    # As among numbers, "more than 3 h" beside a few lengths is the open end of a scale.
+    filled = pl.Series(column.values, nan_to_null=True)
+    return column if words is not None and numerals.words_are_blanks(filled, counts) else None
+
+
+def _time_column(texts: pl.Series, name: str) -> tuple[Column, Words | None]:
+    """Times of day if a clock could show them all, or else durations."""
+    codes, distinct = values.factorize(texts)
+    cells = distinct.to_list()
+    ticks = [clocks.duration(cell) for cell in cells]
+    pairs = zip(cells, ticks, strict=True)
+    of_day = all(clocks.time_of_day(cell) is not None for cell, n in pairs if n is not None)
+    dtype = DType.TIME if of_day else DType.DURATION
+    column = building.spread(Column(name, dtype, np.array(ticks, np.float64)), codes)
+    words = _words(texts, pl.Series(column.is_blank()))
+    return replace(column, words=words or {}), words
+
+
+def _scores(texts: pl.Series, settler: Settler, fewest: int) -> pl.Series | None:
+    """The 8 of "8 / 10", if all are out of the same. With no spaces, `fewest` must differ."""
+    parts = texts.str.extract_groups(numerals.SCORE.pattern).struct.unnest()
+    marks, out_of = parts["mark"], parts["out_of"].drop_nulls().unique()
+    spaced = texts.str.contains(" / ", literal=True).any()
+    if len(out_of) != 1 or not (spaced or marks.drop_nulls().n_unique() >= fewest):
+        return None
+    message = _("{column} was read as marks out of {most}.")
+    settler.notes.append(message.format(column=settler.name, most=out_of[0]))
+    return marks.fill_null(texts).alias(texts.name)
+
+
 def _order_misfit(settler: Settler) -> bool:
     return settler.objection is not None and not isinstance(settler.objection, Ambiguous)
 
@@ -135,7 +175,7 @@ def _date_column(texts: pl.Series, settler: Settler) -> tuple[Column, Words | No
     moments[order] = settler.moments(distinct.gather(order))
     column = building.spread(building.of_moments(settler.name, moments), codes)
     words = _words(texts, pl.Series(column.is_blank()))
-    return replace(column, words=words or {}), words
+    return replace(column, words=words or {}, zoned=dates.have_zones(distinct)), words
 
 
 def _words(texts: pl.Series, unread: pl.Series) -> Words | None:
@@ -166,7 +206,12 @@ def like(texts: pl.Series, feature: Feature, clues: Clues) -> Inferred:
         return categories.like(texts, feature, clues.reading)
     if feature.dtype is DType.CODE:
         return _codes_like(texts, settler, feature)
-    if feature.dtype is not DType.NUMBER:
+    if feature.dtype is DType.NUMBER and any(map(numerals.SCORE.fullmatch, glance(texts))):
+        texts = texts if (marks := _scores(texts, settler, 1)) is None else marks
+    if feature.dtype in (DType.TIME, DType.DURATION):
+        column, words = _time_column(texts, feature.name)
+        column = replace(column, dtype=feature.dtype)
+    elif feature.dtype is not DType.NUMBER:
         column, words = _date_column(texts, settler)
         column = building.in_time_unit(column, feature.dtype)
     elif (integers := numerals.parse_whole(texts)) is not None:

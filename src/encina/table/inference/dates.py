@@ -30,7 +30,7 @@ _PATTERN = (
     r"(?:(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?"
     r"(?:\s*(?P<half>[ap])\.?\s?m\.?)?"
-    r"\s*(?:z|utc|gmt|(?P<zone>[-+][0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?\s*$"
+    r"\s*(?:z|utc|gmt)?(?:(?P<zone>[-+][0-9]{1,2}?):?(?P<zone_minute>[0-9]{2})?)?)?\s*$"
 )
 _SHAPE = re.compile(_PATTERN)
 _ISO = (
@@ -48,6 +48,12 @@ def looks_like_date(text: str) -> bool:
     return found is not None and all(
         part.isdigit() or part in _MONTHS for part in found.group("a", "b")
     )
+
+
+def have_zones(texts: pl.Series) -> bool:
+    return texts.str.contains(
+        r"(?i):[0-9]{2}[^:]*(?:z|utc|gmt|[-+][0-9]{1,2}(?::?[0-9]{2})?)\s*$"
+    ).any()
 
 
 def readings(texts: pl.Series, orders: tuple[str, ...]) -> dict[str, Moments]:

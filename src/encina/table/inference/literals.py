@@ -1,5 +1,6 @@
 """A value that the user typed, as in `G3<10`, in the terms of its column."""
 
+import math
 import re
 
 import numpy as np
@@ -10,7 +11,7 @@ from encina.runtime.language import _, exact
 from encina.table import building, spelling
 from encina.table.column import MICROSECONDS_A_DAY, Column
 from encina.table.frames import ColumnStore
-from encina.table.inference import matching
+from encina.table.inference import clocks, matching
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,30}")
 # Three decimals after a short whole part could be thousands instead, and take the long way.
@@ -24,6 +25,8 @@ def parse(column: Column, text: str, store: ColumnStore) -> int | float | str:
             message = _("{column} holds numbers, and {value} is not one.")
             raise EncinaError(message.format(column=column.name, value=spelling.quoted(text)))
         return number
+    if column.dtype in (DType.TIME, DType.DURATION):
+        return _time(column, text.strip(), store)
     if column.dtype.numeric:
         return _moment(column, text, store)
     if column.dtype is DType.CODE and (number := _number(column, text.strip(), store)) is not None:
@@ -62,6 +65,20 @@ def _habitual_mark(text: str, store: ColumnStore) -> str:
     printed = exact(0.5)[1]
     written = store.decimal_mark() or "."
     return written if written in text else printed
+
+
+def _time(column: Column, text: str, store: ColumnStore) -> int:
+    """A bare number is a duration's seconds."""
+    if (ticks := clocks.duration(text, typed=True)) is not None:
+        return ticks
+    if (
+        column.dtype is DType.DURATION
+        and (seconds := _number(column, text, store)) is not None
+        and math.isfinite(seconds)
+    ):
+        return round(seconds * 1_000_000)
+    message = _("{column} holds times. Write {value} like 8:30 or 1 h 5 min.")
+    raise EncinaError(message, column=column.name, value=spelling.quoted(text))
 
 
 def _moment(column: Column, text: str, store: ColumnStore) -> int | float:

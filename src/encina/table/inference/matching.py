@@ -12,6 +12,7 @@ from encina.table import building, spelling
 from encina.table.column import Column
 
 _TIMES = (DType.DATE, DType.MOMENT)
+_CLOCKS = (DType.TIME, DType.DURATION)
 _TRUTHS = {**spelling.TRUTH_WORDS, "1": "true", "0": "false"}
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
@@ -23,6 +24,10 @@ def conform(column: Column, feature: Feature, *, loose: bool) -> Column:
         return column
     if column.dtype in _TIMES and feature.dtype in _TIMES:
         return building.in_time_unit(column, feature.dtype)
+    if column.dtype in _CLOCKS and feature.dtype in _CLOCKS:
+        return replace(column, dtype=feature.dtype)
+    if column.dtype is DType.DURATION and feature.dtype is DType.NUMBER:
+        return building.in_seconds(column)
     if column.is_blank().all():
         return building.all_blank(feature.name, feature.dtype, len(column.values))
     if feature.dtype is DType.NUMBER and column.dtype in (DType.CODE, DType.BOOLEAN):
@@ -38,6 +43,11 @@ def mismatch(feature: Feature, found: str) -> EncinaError:
         message = _(
             "The tree expects dates in {column}, but it holds {found}. "
             "Write them like 2026-03-01, or leave those cells empty."
+        )
+    elif feature.dtype in _CLOCKS:
+        message = _(
+            "The tree expects times in {column}, but it holds {found}. "
+            "Write them like 8:30 or 1 h 5 min, or leave those cells empty."
         )
     else:
         message = _(

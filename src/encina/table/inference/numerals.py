@@ -18,6 +18,11 @@ _GAP = r"[ \u00a0\u202f\u2009'’]"
 _EITHER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _DIGIT = re.compile("[0-9]")
 _SHAPE = re.compile(rf"(?:{_SIGN}|[-+−(\s])*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:{_SIGN}|[-)\s])*")
+# A mark and what it is out of. Neither 03/12 nor 3/2026 is one.
+SCORE = re.compile(
+    r"^\s*(?P<mark>-?(?:0|[1-9][0-9]{0,3})(?:[.,][0-9]+)?) ?/ ?"
+    r"(?P<out_of>1000|[1-9][0-9]{0,2})(?:[.,]0+)?\s*$"
+)
 _GLANCE = 256
 _ROWS_FOR_THREADS = 100_000
 

@@ -4,7 +4,8 @@ Neither pandas nor Polars is imported until a column of theirs turns up.
 """
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, cast
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.model.schema import DType
+from encina.model.schema import DType, Feature
 from encina.runtime.language import _
 from encina.table import building
 from encina.table.building import TRUTHS
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 # Below this, a Python dict is done before Polars has planned its query.
 _FEW_ROWS = 1_000
+_CACHED_ROWS = 16_384
+_FLOAT32 = ("float32", "float", "float[pyarrow]")
+# By a float32's exponent, the finest power of ten whose steps are wider than the float's own.
+_DECIMAL_SCALES = 10.0 ** np.clip(np.floor((150 - np.arange(256)) * np.log10(2)), 0, 22)
 
 
 def library_of(values: object) -> str:
@@ -50,18 +55,49 @@ def column_of(name: str, values: Any) -> Column:
     return _of_objects(name, values)
 
 
+def column_like(feature: Feature, values: Any) -> Column:
+    """The same, but a tree that took a float32's bits as they were goes on doing so."""
+    if (
+        not feature.decimal32
+        and str(getattr(values, "dtype", getattr(values, "type", ""))).lower() in _FLOAT32
+    ):
+        return building.of_numbers(feature.name, _raw_floats(values))
+    return column_of(feature.name, values)
+
+
+def _raw_floats(values: Any) -> NDArray[np.float64]:
+    if library_of(values) == "pandas":
+        values = values.to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(
+        np.ma.filled(values, np.nan) if hasattr(values, "filled") else values, np.float64
+    )
+
+
+def as_decimals(floats: NDArray[Any]) -> NDArray[Any]:
+    """Each float32 as the short decimal that it stands for: 0.7, and not 0.699999988."""
+    if floats.dtype != np.float32:
+        return floats
+    wide = floats.astype(np.float64)
+    for start in range(0, len(floats), _CACHED_ROWS):
+        narrow, part = (each[start : start + _CACHED_ROWS] for each in (floats, wide))
+        scale = _DECIMAL_SCALES.take(narrow.view(np.uint32) >> 23 & 0xFF)
+        short = np.rint(part * scale) / scale
+        np.copyto(part, short, where=short.astype(np.float32) == narrow)
+    return wide
+
+
 def _of_array(name: str, values: NDArray[Any]) -> Column:
     if type(values) is not np.ndarray and hasattr(values, "mask"):
         return _of_objects(name, values.tolist())
     match values.dtype.kind:
         case "f" | "i" | "u":
-            return building.of_numbers(name, values)
+            return building.of_numbers(name, as_decimals(values))
         case "b":
             return Column(name, DType.BOOLEAN, values.astype(np.int32), categories=TRUTHS)
         case "M":
             return building.of_moments(name, values)
         case "m":
-            return building.of_numbers(name, values / np.timedelta64(1, "s"))
+            return building.of_durations(name, values)
     return _of_objects(name, values.tolist())
 
 
@@ -79,9 +115,10 @@ def _of_pandas(name: str, series: Any) -> Column:
         wide = np.int64 if dtype.kind == "i" else np.uint64
         return building.of_numbers(name, array.to_numpy(wide, na_value=0), np.asarray(array.isna()))
     if dtype.kind == "f":
-        return building.of_numbers(name, array.to_numpy(np.float64, na_value=np.nan))
+        width = np.float32 if dtype.itemsize == 4 else np.float64
+        return _of_array(name, array.to_numpy(width, na_value=np.nan))
     if dtype.kind == "M" and hasattr(array, "tz_convert"):
-        return building.of_moments(name, array.tz_convert(None).to_numpy())
+        return _zoned(building.of_moments(name, array.tz_convert(None).to_numpy()))
     try:
         boxed = isinstance(dtype, np.dtype) or getattr(dtype, "storage", "") == "python"
         codes, distinct = _factorize_objects(np.asarray(array)) if boxed else array.factorize()
@@ -110,7 +147,7 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
 
     dtype = series.dtype
     if dtype.is_float():
-        return building.of_numbers(name, series.to_numpy())
+        return _of_array(name, series.to_numpy())
     series = series.alias("")  # Polars would take a name like ^x$ for a pattern.
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         ends = cast("tuple[int, int]", (series.min() or 0, series.max() or 0))
@@ -125,10 +162,17 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
         codes = series.cast(pl.Int32).fill_null(BLANK_CODE).to_numpy()
         return Column(name, DType.BOOLEAN, codes, categories=TRUTHS)
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
-        return _of_array(name, series.to_numpy())
+        column = _of_array(name, series.to_numpy())
+        return _zoned(column) if getattr(dtype, "time_zone", None) else column
+    if dtype == pl.Time:
+        return building.of_durations(name, series.cast(pl.Duration("us")).to_numpy(), DType.TIME)
     if dtype.is_nested():
         raise _nested(name)
     return _of_objects(name, series.to_list())
+
+
+def _zoned(column: Column) -> Column:
+    return replace(column, zoned=True)
 
 
 def factorize(texts: "pl.Series") -> tuple[NDArray[np.int32], "pl.Series"]:
@@ -179,6 +223,7 @@ def _of_distinct(name: str, codes: NDArray[Any], distinct: list[Any]) -> Column:
     """The Python types of a column's distinct values decide its dtype. A mixture is text."""
     if set(map(type, distinct)) == {str}:
         return building.of_labels(name, codes, distinct)
+    zoned = any(getattr(value, "tzinfo", None) for value in distinct)
     distinct = [plain(value) for value in distinct]
     types = {type(value) for value in distinct if value is not None}
     if types == {bool}:
@@ -187,7 +232,16 @@ def _of_distinct(name: str, codes: NDArray[Any], distinct: list[Any]) -> Column:
         return building.spread(_of_python_numbers(name, distinct), codes)
     if types <= {date, datetime}:
         moments = np.array(distinct, "datetime64[us]")
-        return building.spread(building.of_moments(name, moments), codes)
+        return building.spread(replace(building.of_moments(name, moments), zoned=zoned), codes)
+    if types == {timedelta}:
+        return building.spread(building.of_durations(name, np.array(distinct, "m8[us]")), codes)
+    if types == {time}:
+        since = [
+            each and datetime.combine(date.min, each, None) - datetime.min for each in distinct
+        ]
+        return building.spread(
+            building.of_durations(name, np.array(since, "m8[us]"), DType.TIME), codes
+        )
     return building.of_labels(name, codes, [_text(value) for value in distinct])
 
 
@@ -198,10 +252,12 @@ def _of_python_numbers(name: str, numbers: list[Any]) -> Column:
     return Column(name, DType.NUMBER, np.array(numbers, np.float64))
 
 
-def plain(value: Any) -> bool | int | float | str | date | None:
+def plain(value: Any) -> bool | int | float | str | date | time | timedelta | None:
     """One value as a built-in type, with None for every sort of blank."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")
+    if isinstance(value, np.float32):
+        value = as_decimals(np.array([value]))[0]
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or type(value).__name__ == "NAType" or value != value:
@@ -218,10 +274,10 @@ def plain(value: Any) -> bool | int | float | str | date | None:
         moment = value.astimezone(UTC) if value.tzinfo else value
         return datetime.combine(moment.date(), moment.time())
     if isinstance(value, timedelta):
-        return value.total_seconds()
+        return timedelta(value.days, value.seconds, value.microseconds)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return value if isinstance(value, date) else str(value)
+    return value if isinstance(value, date | time) else str(value)
 
 
 def _text(value: object) -> str | None:

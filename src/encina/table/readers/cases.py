@@ -1,35 +1,44 @@
-"""Rows that are not data: empty ones, repeats of the header, units, totals and footnotes."""
+"""Which rows are cases. The rest are empty, repeat the header, describe it or sum up the others."""
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from encina.errors import EncinaError, Option
+from encina.options import Reading
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
 from encina.table.inference import numerals
 from encina.table.inference.notation import mostly
-from encina.table.readers.header import is_value
-from encina.table.spelling import means_blank, quoted, some
+from encina.table.readers.evidence import MEAN, TOTAL, Evidence, Mask, Suspect, Verdict
+from encina.table.spelling import quoted, some
 
 _LONGEST_FOOT = 20
-_TOTAL = r"(?i)^\s*(?:(?:grand? |sub-?)?total(?:es|s)?|sumas?|sum)\b"
-_MEAN = r"(?i)^\s*(?:(?:nota )?media|promedio|average|mean)\b"
 _FOOTNOTE = re.compile(
     r"(?i)\s*(?:[*#©]|\(\W?\d?\) |(?:fuentes?|sources?|notas?|notes?)\s*:"
     r"|(?:generated|exported|generado|exportado) |\(?\d+ (?:rows|filas))"
 )
-# Looking for totals in every column of a large table would cost as much as reading it.
+# How many rows may be other than cases: under the header, at the end, and in between.
+_AT_THE_TOP, _AT_THE_END, _SUBTOTALS = 5, 10, 200
+# Looking for subtotals in every column of a large table would cost as much as reading it.
 _LABEL_COLUMNS, _LABEL_CELLS = 20, 1_000_000
 
 
-def mask(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
+class Place(NamedTuple):
+    """Where the rows under a header are."""
+
+    name: str
+    first_row: int  # as the user counts, from one
+    reading: Reading
+
+
+def mask(body: pl.DataFrame, headings: Sequence[str], place: Place) -> Mask:
     """Which rows to keep. What is left out, or kept though it looks like a total, is said."""
-    empty = _empty(body)
+    empty = empty_rows(body)
     keep = ~empty & ~_repeats_header(body, headings)
     if repeats := int((~keep & ~empty).sum()):
         message = ngettext(
@@ -44,15 +53,162 @@ def mask(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
     elif gaps := int(empty[:last].sum()):
         message = ngettext("Skipped {count} empty row.", "Skipped {count} empty rows.", gaps)
         note(message.format(count=whole(gaps)))
-    if body.width > 1:
-        _drop_units(body, keep)
+    if body.width > 1 and keep.any():
         _drop_footnotes(body, keep)
-        _drop_totals(body, keep)
-        _point_out_totals(body, keep)
+        if keep.sum() > 1:
+            sieve = _Sieve(Evidence(body, np.flatnonzero(keep)), keep, empty, place)
+            sieve.top()
+            marked = sieve.subtotals()
+            sieve.end()
+            sieve.point_out(marked)
     return keep
 
 
-def _empty(body: pl.DataFrame) -> NDArray[np.bool_]:
+class _Sieve:
+    """Takes out of `keep` the rows that the evidence shows to be no cases."""
+
+    def __init__(self, evidence: Evidence, keep: Mask, empty: Mask, place: Place) -> None:
+        self.evidence, self.keep, self.empty, self.place = evidence, keep, empty, place
+
+    def top(self) -> None:
+        rows = np.flatnonzero(self.keep)
+        edge = rows[: min(_AT_THE_TOP, len(rows) // 3)].tolist()
+        for row in edge:
+            others = self.keep.copy()
+            others[row] = False
+            # Full marks are measured against the cases, and not against a second row like this.
+            for each in (*edge, *rows[-_AT_THE_END:].tolist()):
+                if each != row and len(rows) > 8 and self._may_be_no_case(each):
+                    others[each] = False
+            suspect = Suspect(self.evidence, row, others)
+            skipped = bool(row != rows[0])
+            verdict = suspect.verdict(top=True, after_gap=False, after_summary=skipped)
+            if not self._skips(row, suspect, verdict):
+                return
+
+    def _may_be_no_case(self, row: int) -> bool:
+        suspect = Suspect(self.evidence, row, self.keep)
+        return suspect.worded or suspect.nameless
+
+    def end(self) -> None:
+        rows = np.flatnonzero(self.keep)
+        others, found = self.keep.copy(), list[tuple[int, Suspect, Verdict]]()
+        edge = rows[2:][-_AT_THE_END:].tolist()
+        others[edge] = False
+        for row in edge:
+            suspect = Suspect(self.evidence, row, others.copy())
+            summed = any(verdict is Verdict.SUMMARY for _row, _suspect, verdict in found)
+            gap = bool(self.empty[(found[0][0] if found else row) - 1])
+            verdict = suspect.verdict(top=False, after_gap=gap, after_summary=summed)
+            if verdict is not Verdict.CASE:
+                found.append((row, suspect, verdict))
+                continue
+            # With cases below them, only the rows that surely sum up are left out.
+            for earlier, other, judged in found:
+                if (
+                    judged is Verdict.SUMMARY
+                    and other.chance() < 1
+                    and (other.worded or other.nameless)
+                ):
+                    self._skips(earlier, other, judged)
+                else:
+                    others[earlier] = True
+            found.clear()
+            others[row] = True
+        for row, suspect, verdict in found:
+            self._skips(row, suspect, verdict)
+
+    def _skips(self, row: int, suspect: Suspect, verdict: Verdict) -> bool:
+        fields = {"row": whole(self.place.first_row + row), "label": quoted(suspect.label)}
+        choice = self.place.reading.odd_rows
+        if verdict is Verdict.CASE or (verdict is Verdict.UNSURE and choice == "keep"):
+            return False
+        if verdict is Verdict.UNSURE and choice is None:
+            message = _(
+                "Row {row} of {name} ({label}) is unlike the others, and may not be a case. "
+                "Say what to do with {skip} or {keep}."
+            )
+            fixes = {each: Option("odd_rows", each) for each in ("skip", "keep")}
+            raise EncinaError(message, name=self.place.name, **fields, **fixes)
+        messages = {
+            Verdict.SUMMARY: _("Skipped row {row} ({label}), which sums up other rows."),
+            Verdict.DESCRIPTION: _("Skipped row {row} ({label}), which describes the columns."),
+            Verdict.UNSURE: _("Skipped row {row} ({label}), which is unlike the others."),
+        }
+        note(messages[verdict].format(**fields))
+        self.keep[row] = False
+        return True
+
+    def subtotals(self) -> list[int]:
+        """Skip rows that sum up the run above or below them. Gives the totals that do not."""
+        worded = self._marked(f"{TOTAL}|{MEAN}")
+        marked = worded | self._unnamed()
+        rows = np.flatnonzero(marked & self.keep).tolist()
+        if 2 * len(rows) > self.keep.sum():
+            return []
+        plain, skipped = self.keep & ~marked, []
+        bounds = [-1, *rows, len(plain)]
+        for before, row, after in zip(bounds, rows[:_SUBTOTALS], bounds[2:], strict=False):
+            for run in (slice(before + 1, row), slice(row + 1, after), slice(0, row)):
+                others = np.zeros_like(plain)
+                others[run] = plain[run]
+                if others.any() and Suspect(self.evidence, row, others).is_subtotal():
+                    skipped.append(row)
+                    break
+        # Where the word nearly always marks a subtotal, the rest are totals of totals.
+        if worded[skipped].sum() >= max(3, 0.8 * worded[rows[:_SUBTOTALS]].sum()):
+            skipped = sorted({*skipped, *np.flatnonzero(worded & self.keep).tolist()})
+        # The last rows are for `end`, which needs to see them together.
+        inner = [row for row in skipped if plain[row:][_AT_THE_END:].any()]
+        skipped = skipped if inner or len(skipped) > 1 else []
+        if skipped:
+            self.keep[skipped] = False
+            message = ngettext(
+                "Skipped {count} row that sums up others: row {rows}.",
+                "Skipped {count} rows that sum up others: rows {rows}.",
+                len(skipped),
+            )
+            numbers = some([whole(self.place.first_row + row) for row in skipped])
+            note(message.format(count=whole(len(skipped)), rows=numbers))
+        return rows
+
+    def _marked(self, words: str) -> Mask:
+        body = self.evidence.body
+        texts = (
+            at
+            for at, series in enumerate(body)
+            if series.dtype == pl.String
+            and (not at or not mostly(series.head(12), _starts_with_digit))
+        )
+        columns = list(islice(texts, min(_LABEL_COLUMNS, 1 + _LABEL_CELLS // (body.height + 1))))
+        marked = np.zeros(body.height, np.bool_)
+        for found in body.select(pl.nth(columns).str.contains(rf"(?i)^\s*(?:{words})\b")):
+            if 0 < 4 * found.sum() <= body.height + 4:  # Any more, and it is a category.
+                marked |= found.fill_null(False).to_numpy()
+        return marked
+
+    def _unnamed(self) -> Mask:
+        """The rows that lack a name, in a column that is otherwise all different names."""
+        unnamed = np.zeros(len(self.keep), np.bool_)
+        for series, column in zip(self.evidence.body[:, :3], self.evidence.columns, strict=False):
+            different = len(column.counts) >= 0.8 * column.counts.total()
+            if column.holds == "text" and different and 4 * series.null_count() < len(series):
+                unnamed |= series.is_null().to_numpy()
+        return unnamed
+
+    def point_out(self, rows: list[int]) -> None:
+        cells = (self.evidence.cells(row).values() for row in rows if self.keep[row])
+        labels = [next(filter(re.compile(rf"(?i)(?:{TOTAL})\b").match, each), "") for each in cells]
+        if labels := list(filter(None, labels)):
+            message = ngettext(
+                "{count} row is marked {label}, but does not add up the others, and was kept.",
+                "{count} rows are marked {label}, but do not add up the others, and were kept.",
+                len(labels),
+            )
+            note(message.format(count=whole(len(labels)), label=quoted(labels[0])))
+
+
+def empty_rows(body: pl.DataFrame) -> Mask:
     empty = np.ones(body.height, np.bool_)
     # Each column is asked only about the rows that are still in doubt.
     for series in sorted(body, key=lambda series: series.dtype == pl.String):
@@ -67,7 +223,7 @@ def _empty(body: pl.DataFrame) -> NDArray[np.bool_]:
     return empty
 
 
-def _repeats_header(body: pl.DataFrame, headings: Sequence[str]) -> NDArray[np.bool_]:
+def _repeats_header(body: pl.DataFrame, headings: Sequence[str]) -> Mask:
     same = np.full(body.height, body.width > 1)
     for series, heading in zip(body, headings, strict=True):
         if not same.any() or series.dtype != pl.String:
@@ -83,25 +239,7 @@ def _cells(body: pl.DataFrame, row: int) -> dict[str, str]:
     }
 
 
-def _drop_units(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
-    """A first row with nothing but a word over each column of numbers, such as kg and cm."""
-    first = int(keep.argmax()) if keep.any() else body.height
-    if first + 2 >= body.height:
-        return
-    cells = _cells(body, first)
-    if len(cells) < 2 or any(map(is_value, cells.values())):
-        return
-    below = body[first + 1 : first + 20]
-    measures = {s.name for s in below if s.dtype == pl.String and mostly(s, is_value)}
-    # A row of NP is a pupil, unless it also lacks what the other rows have in their text columns.
-    absent = all(map(means_blank, cells.values())) and len(measures) == body.width
-    if cells.keys() <= measures and not absent:
-        keep[first] = False
-        units = some([quoted(unit) for unit in dict.fromkeys(cells.values())], 3)
-        note(_("Skipped the row of units under the header ({units}).").format(units=units))
-
-
-def _drop_footnotes(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
+def _drop_footnotes(body: pl.DataFrame, keep: Mask) -> None:
     """Lone texts at the end are notes if they read like one, or are sentences below a gap."""
     start = None
     for row in np.flatnonzero(keep)[1:][: -_LONGEST_FOOT - 1 : -1].tolist():
@@ -119,99 +257,5 @@ def _drop_footnotes(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
         note(_("Skipped the notes below the table, from {text} on.").format(text=quoted(start[1])))
 
 
-def _drop_totals(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
-    """Summary rows at the end. There may be a few, such as a total and a mean."""
-    rows = np.flatnonzero(keep)
-    tail: list[tuple[int, str]] = []
-    for row in rows[2:][:-4:-1].tolist():
-        labels = [cell for cell in _cells(body, row).values() if _is_summary_label(cell)]
-        if not labels:
-            break
-        tail.insert(0, (row, labels[0]))
-    if not tail and len(rows) > 3 and _is_bare_total(body, keep, int(rows[-1])):
-        keep[rows[-1]] = False
-        note(_("Skipped the last row, which adds up the others."))
-    for first, (row, label) in enumerate(tail):
-        if _summarises(body[:row].filter(keep[:row]), _cells(body, row), label):
-            keep[row:] = False
-            for _row, skipped in tail[first:]:
-                note(_("Skipped the totals row at the end ({label}).").format(label=skipped))
-            return
-
-
-def _is_bare_total(body: pl.DataFrame, keep: NDArray[np.bool_], row: int) -> bool:
-    """A row with no label, and nothing but the sums of two or more columns."""
-    cells = _cells(body, row)
-    if len(cells) in (1, body.width) or not all(map(numerals.looks_like_number, cells.values())):
-        return False
-    sums = (
-        _sums_up(body[name][:row].filter(keep[:row]), cell, or_mean=False)
-        for name, cell in cells.items()
-    )
-    return all(sums) and sum(bool(cell.strip("0.,")) for cell in cells.values()) > 1
-
-
-def _is_summary_label(text: str) -> bool:
-    return bool(re.match(_TOTAL, text) or re.match(_MEAN, text))
-
-
-def _summarises(above: pl.DataFrame, cells: dict[str, str], label: str) -> bool:
-    """A label alone proves nothing: Total is a company, and "media" is Spanish for medium."""
-    home = next(name for name, cell in cells.items() if cell == label)
-    if (above[home].cast(pl.String).str.strip_chars() == label).any():
-        return False
-    others = {name: cell for name, cell in cells.items() if name != home}
-    if any(_sums_up(above[name], cell) for name, cell in others.items()):
-        return not any(_is_word(cell) for cell in others.values()) or bool(re.match(_TOTAL, label))
-    bare = re.fullmatch(_TOTAL + r"(?: general)?:?", label) is not None
-    return bare and not any(_is_word(cell) for cell in others.values())
-
-
-def _is_word(cell: str) -> bool:
-    return any(map(str.isalpha, cell)) and not _is_summary_label(cell)
-
-
-def _sums_up(series: pl.Series, cell: str, or_mean: bool = True) -> bool:
-    """Whether the cell is the column's sum, or its mean to the decimals shown."""
-    for mark in ".,":
-        texts = series.cast(pl.String)
-        numbers = series if series.dtype.is_numeric() else numerals.parse(texts, mark).values
-        shown = numerals.parse(pl.Series([cell]), mark).values[0]
-        if shown is None or numbers.count() < 2:
-            continue
-        total = float(numbers.sum())
-        decimals = len(cell.partition(mark)[2])
-        slack = 0.51 * 10.0**-decimals if decimals else 1e-9
-        if math.isclose(shown, total, abs_tol=slack) or (
-            or_mean and abs(shown - total / numbers.count()) <= slack and numbers.n_unique() > 1
-        ):
-            return True
-    return False
-
-
 def _starts_with_digit(text: str) -> bool:
     return text.lstrip(" -")[:1].isdigit()
-
-
-def _point_out_totals(body: pl.DataFrame, keep: NDArray[np.bool_]) -> None:
-    labels = (
-        i
-        for i, series in enumerate(body)
-        if series.dtype == pl.String and (not i or not mostly(series.head(12), _starts_with_digit))
-    )
-    positions = list(islice(labels, min(_LABEL_COLUMNS, 1 + _LABEL_CELLS // (body.height + 1))))
-    marked, label, columns = np.zeros(body.height, np.bool_), "", []
-    for found in body.select(pl.nth(positions).str.contains(_TOTAL)):
-        if found.any() and (rows := found.fill_null(False).to_numpy() & keep).any():
-            label = label or body[found.name][int(rows.argmax())].strip()
-            marked |= rows
-            columns.append(found.name)
-    if count := int(marked.sum()):
-        message = ngettext(
-            "{count} row is marked {label} in {columns} and was kept. "
-            "If it adds up other rows, remove it from the file.",
-            "{count} rows are marked {label} in {columns} and were kept. "
-            "If they add up other rows, remove them from the file.",
-            count,
-        )
-        note(message.format(count=whole(count), label=quoted(label), columns=some(columns, 3)))

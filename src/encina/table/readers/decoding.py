@@ -7,17 +7,21 @@ from charset_normalizer import from_bytes
 
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _
+from encina.runtime.notices import note
 
 _BINARY = re.compile(rb"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
     """`data` itself where it needs no change."""
-    encoding = encoding or _detected(data, name)
-    if encoding != "utf_8":
-        data = _decoded(data, encoding, name).encode(errors="replace")
+    found = encoding or _detected(data, name)
+    if found != "utf_8":
+        data = _decoded(data, found, name).encode(errors="replace")
     if _BINARY.search(data, 0, 1 << 16):
         raise _not_text(name)
+    if found == "cp1252" and not encoding:
+        message = _("Read the text as Windows-1252. If accents look wrong, see {option}.")
+        note(message.format(option=Option("encoding")))
     return data.removesuffix(b"\x1a")
 
 

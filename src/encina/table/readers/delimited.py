@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from clevercsv import Detector
 
 from encina.errors import EncinaError, Option
 from encina.options import Reading
+from encina.runtime import notices
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table import limits
-from encina.table.readers import cases, decoding, header
+from encina.table.readers import header, orange, region
 from encina.table.readers.grid import Grid
+from encina.table.readers.header import Header
 
 # From this many bytes it pays to have Polars parse plain numbers as it reads.
 LARGE = 1 << 20
@@ -27,46 +29,97 @@ _WHOLE = re.compile(r"(-?(0|[1-9][0-9]{0,14}))?")
 _END = "\x00end"
 
 Records = Iterator[tuple[int, list[str]]]  # each with the number of its last line
+Short = list[tuple[int, int]]  # rows with too few cells, each with the number of its line
 Schema = dict[int, type[pl.DataType]]
 
 csv.field_size_limit(2**31 - 1)
 
 
-def read(raw: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
-    data = decoding.as_utf8(raw, name, reading.encoding)
+def read(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
+    """`data` is in UTF-8, and `path` is where the same bytes lie."""
     start = data[:4096].decode("utf-8-sig", "ignore")
-    declared = _SEPARATOR_LINE.match(start)
-    separator = reading.separator or (declared[1] if declared else _detected(start))
+    stated = _SEPARATOR_LINE.match(start)
+    separator = reading.separator or (stated[1] if stated else _detected(start))
     padded = f'{separator} "' in start
-    wanted = max(header.HEAD_ROWS, (reading.header_row or 0) + 1)
-    first = list(islice(_records(data, name, separator, padded), wanted))
-    head = [[] if declared and line == 1 else row for line, row in first]
+    records = partial(_records, data, name, separator, padded)
+    numbered = islice(enumerate(row for _line, row in records()), bool(stated), None)
+    head = header.head_of(numbered, reading.header_row)
     if separator == "," and not reading.separator and header.is_one_column_of_decimals(head):
-        return read(raw, name, path, replace(reading, separator=";"), echo)
-    limits.check_columns(max((sum(map(bool, row)) for row in head), default=0))
-    at = header.position(head, reading.header_row, name)
-    rows = _Rows(path if path and data is raw else data, separator, first[at][0], len(head[at]))
+        return read(data, name, path, replace(reading, separator=";"), echo)
+    opening = [row for _line, row in islice(records(), 3)]
+    declared = orange.declared(opening) if separator == "\t" else None
+    found, width = _header(head, declared is not None, reading, name, separator, start)
+    above = [0, *(line for line, _row in islice(records(), found.row + 1))][-1]
+    rows = _Rows(path or data, separator, above, width)
     body, mark = None, None
     if not padded and not re.search("\r[^\n]", start):
         if len(data) > LARGE and not echo:
-            body, mark = rows.with_numbers(head[at + 1 :], reading.decimal)
+            first = [row for at, row in head.items() if at > found.row]
+            body, mark = rows.with_numbers(first, reading.decimal)
         body = rows.parse() if body is None else body
     if body is None or (short := rows.short_lines(body)) is None:
-        records = islice(_records(data, name, separator, padded), at + 1, None)
-        rows, short = rows.rewritten(records, name)
+        rows, short = rows.rewritten(islice(records(), found.row + 1, None), name)
         body, mark = rows.texts(name), None
-    _note_short(short)
-    body, headings, kept = header.named(body, head[at])
-    keep = cases.mask(body, headings)
-    names = body.columns
+    table = region.locate(body, found, name, reading)
+    _note_short([line for row, line in short if table.rows[row]])
+    cells = table.of(body)
+    if declared:
+        cells = cells.with_columns(pl.col(pl.String).replace(["?", "~"], None))
+    elif start.startswith('"'):
+        again = partial(read, name=name, path=None, reading=reading, echo=True)
+        cells = _without_bare_na(cells, data, separator, again)
+    names, height = dict(zip(table.columns, table.names, strict=True)), body.height
+    nominal, aside = (
+        frozenset(names[at] for at in each if at in names) for each in declared or ((), ())
+    )
+    as_written = all(dtype == pl.String for dtype in body.dtypes)
+    original = partial(table.of, body) if as_written else lambda: table.of(rows.texts(name, height))
+    return Grid(
+        cells, table.headings, separator, mark, original=original, nominal=nominal, aside=aside
+    )
 
-    def original() -> pl.DataFrame:
-        cells = rows.texts(name, len(keep))[:, kept]
-        return cells.rename(dict(zip(cells.columns, names, strict=True))).filter(keep)
 
-    parsed = any(dtype != pl.String for dtype in body.dtypes)
-    body = body if keep.all() else body.filter(keep)
-    return Grid(body, headings, separator, mark, original=original if parsed else None)
+def _header(
+    head: dict[int, header.Row],
+    is_orange: bool,
+    reading: Reading,
+    name: str,
+    separator: str,
+    start: str,
+) -> tuple[Header, int]:
+    """The header, and how many cells a row may have."""
+    if is_orange and reading.header_row in (None, 1):
+        note(_("Skipped rows 2 and 3, in which Orange describes the columns."))
+        return header.find(head, 1, name)._replace(row=2), len(head[0])
+    # R writes row names with no heading. Between commas, an unquoted 7,5 would look the same.
+    if (separator != "," or start.startswith('"')) and header.lacks_row_names(head):
+        top = min(head)
+        return Header(top, dict(enumerate(map(str, head[top]), 1))), len(head[top]) + 1
+    found = header.find(head, reading.header_row, name)
+    return found, max(len(head.get(found.row, ())), max(found.cells) + 1)
+
+
+def _without_bare_na(
+    cells: pl.DataFrame, data: bytes, separator: str, read_again: Callable[[bytes], Grid]
+) -> pl.DataFrame:
+    """R quotes its text, and writes a blank as NA with no quotes."""
+    holding = [series for series in cells if series.dtype == pl.String and (series == "NA").any()]
+    others = {series.name: series.filter(series != "NA").first() for series in holding}
+    quoted = [
+        name
+        for name, text in others.items()
+        if isinstance(text, str) and not header.is_value(text)
+        if '"{}"'.format(text.replace('"', '""')).encode() in data or text in ("TRUE", "FALSE")
+    ]
+    if quoted and b'"NA"' in data:
+        edge = re.escape(separator).encode()
+        bare = rb'("[^"]*")|(?<=[%b\n])NA(?=[%b\r\n]|\Z)' % (edge, edge)
+        blanked = re.sub(bare, rb"\1", data)
+        if blanked == data:
+            return cells
+        with notices.collected():
+            return cells.with_columns(read_again(blanked).data[quoted])
+    return cells.with_columns(cells[name].replace("NA", None) for name in quoted)
 
 
 def _detected(start: str) -> str:
@@ -134,14 +187,16 @@ class _Rows:
         return cells
 
     def with_numbers(
-        self, first_rows: list[list[str]], chosen_mark: str | None
+        self, first_rows: list[header.Row], chosen_mark: str | None
     ) -> tuple[pl.DataFrame | None, str | None]:
         """The rows with their plain numbers already parsed, and the decimal mark of those.
 
         The first rows only propose the columns. If a later cell is anything but a plain number
         this gives up, so the whole column still decides.
         """
-        columns = list(zip(*(row for row in first_rows if len(row) == self.width), strict=True))
+        columns = list(
+            zip(*(map(str, row) for row in first_rows if len(row) == self.width), strict=True)
+        )
         floats, mark = _decimal_columns(columns, chosen_mark)
         schema: Schema = dict.fromkeys(floats, pl.Float64)
         integers = [i for i, c in enumerate(columns) if any(c) and all(map(_WHOLE.fullmatch, c))]
@@ -162,28 +217,29 @@ class _Rows:
         code = pl.first().str.contains(rf'(?:^|{edge})[" ]?0[0-9]+(?:{edge}|[" \r]|$)')
         return bool(self._lines().select(code.any()).collect().item())
 
-    def short_lines(self, body: pl.DataFrame) -> list[int] | None:
-        """The lines that Polars filled out with blanks. None if a cell runs over several lines."""
+    def short_lines(self, body: pl.DataFrame) -> Short | None:
+        """The rows that Polars filled out with blanks. None if a cell runs over several lines."""
         if not body[:, -1].has_nulls():
             return []
-        lines = self._lines().collect().with_row_index("line", self.lines_above + 1)
+        lines = self._lines().collect().with_row_index("row")
         if lines.height != body.height:
             return None
         cells = pl.col("text").str.replace_all('"[^"]*"', "x")
         count = cells.str.count_matches(self.separator, literal=True) + 1
         filled = cells.str.strip_chars(self.separator) != ""
         suspects = lines.filter(body[:, -1].is_null())
-        return suspects.filter(count.is_between(2, self.width - 1) & filled)["line"].to_list()
+        short = suspects.filter(count.is_between(2, self.width - 1) & filled)["row"]
+        return [(row, row + self.lines_above + 1) for row in short]
 
-    def rewritten(self, records: Records, name: str) -> tuple["_Rows", list[int]]:
+    def rewritten(self, records: Records, name: str) -> tuple["_Rows", Short]:
         """The same rows, well quoted and of one width; and the lines that were short."""
         text, short = io.StringIO(), []
         writer = csv.writer(text, delimiter=self.separator, quoting=csv.QUOTE_ALL)
-        for line, row in records:
+        for at, (line, row) in enumerate(records):
             if "".join(row[self.width :]).strip():
                 raise self._too_long(line, len(row), name)
             if 1 < len(row) < self.width and any(row):
-                short.append(line)
+                short.append((at, line))
             writer.writerow((row + [""] * (self.width - len(row)))[: self.width])
         return replace(self, source=text.getvalue().encode(), lines_above=0), short
 

@@ -1,20 +1,29 @@
 """Tell a file's format from its first bytes, and read one file or several as one table."""
 
+import glob
 import io
+import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from encina.errors import EncinaError
 from encina.options import Reading
-from encina.runtime.language import _, ngettext, whole
+from encina.runtime import notices
+from encina.runtime.language import _
 from encina.runtime.notices import note
 from encina.table import limits, spelling
-from encina.table.frames import ColumnStore, store_of
 from encina.table.paths import TableFile
+from encina.table.readers import joining
 from encina.table.readers.grid import Grid, GridStore
+from encina.table.readers.joining import Member
 
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -23,26 +32,41 @@ _PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:!doctype|html|table|\?
 _BYTES_A_CELL = 8
 _KEPT_BYTES = 1 << 20
 
-Content = Grid | pl.DataFrame
 
-
-def read(files: Sequence[TableFile], reading: Reading, echo: bool) -> ColumnStore:
+def read(files: Sequence[TableFile], reading: Reading, echo: bool) -> GridStore:
     paths = [file.path for file in files]
     name = str(paths[0] if len(paths) == 1 else paths[0].parent)
-    limits.check_memory(name, sum(map(_size_in_memory, paths)))
-    if len(paths) == 1:
-        return _store(_read(files[0], reading, echo), name, reading)
-    joined = _joined(paths, [_read(file, reading, echo=True) for file in files])
-    message = ngettext("Read {count} file.", "Read {count} files as one table.", len(paths))
-    note(message.format(count=whole(len(paths))))
-    return _store(joined, name, reading)
+    limits.check_memory(name, sum(_size_in_memory(f.path) for f in files if f.data is None))
+    members, heard = [], []
+    for file in files:
+        for title, load in _parts(file, reading, echo or len(files) > 1):
+            with notices.collected() as notes:
+                members.append(Member(title, joining.with_partition(load(), file.partition)))
+            heard.append(notes)
+    # The folder that they share need not be said of each.
+    shared = (up for up in paths[0].parents if all(path.is_relative_to(up) for path in paths))
+    folder = f"{next(shared, '.')}{os.sep}"
+    members = [Member(each.name.removeprefix(folder), each.grid) for each in members]
+    _say_once(heard, [member.name for member in members])
+    if len(members) == 1:
+        grid = members[0].grid
+    else:
+        message = _("Read {names} as one table.")
+        note(message.format(names=spelling.some([member.name for member in members], 3)))
+        grid = joining.join(members)
+    if not grid.data.width:
+        raise EncinaError(_("{name} is empty."), name=name)
+    return GridStore(grid, reading)
 
 
-def _store(content: Content, name: str, reading: Reading) -> ColumnStore:
-    store = GridStore(content, reading) if isinstance(content, Grid) else store_of(content)
-    if not store.names:
-        raise EncinaError(_("{name} is empty.").format(name=name))
-    return store
+def _say_once(heard: list[list[str]], names: list[str]) -> None:
+    """A note that is not about every part says which."""
+    about: dict[str, list[str]] = {}
+    for notes, name in zip(heard, names, strict=True):
+        for text in dict.fromkeys(notes):
+            about.setdefault(text, []).append(name)
+    for text, parts in about.items():
+        note(text if len(parts) == len(names) else f"{spelling.some(parts, 3)}: {text}")
 
 
 def _size_in_memory(path: Path) -> int:
@@ -60,45 +84,73 @@ def _size_in_memory(path: Path) -> int:
         return 0  # Reading it will say what is wrong.
 
 
-def _read(file: TableFile, reading: Reading, echo: bool) -> Content:
-    path = file.path
-    if file.data is not None:
-        return _parse(file.data, str(path), None, reading, echo)
+def _bytes_of(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         message = _("Cannot read {path}: {cause}.")
         raise EncinaError(message, path=path, cause=error.strerror) from error
-    # A large file is opened again when needed, and so its bytes need not be kept.
-    again = path.absolute() if path.is_file() and len(data) > _KEPT_BYTES else None
-    return _parse(data, str(path), again, reading, echo)
 
 
-def _parse(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Content:
-    if data[:2] == _GZIP:
+def _parts(file: TableFile, reading: Reading, echo: bool) -> list[tuple[str, Callable[[], Grid]]]:
+    """The name of each table in the file, and how to read it. Only a workbook has several."""
+    name = str(file.path)
+    path = file.path.absolute() if file.data is None and file.path.is_file() else None
+    if path and _is_parquet(path):
+        return [(name, partial(_parquet, path, name))]
+    data = _bytes_of(file.path) if file.data is None else file.data
+    if data.startswith(_GZIP):
         data, path = _unzipped(data, name), None
-    start = data[:256]
-    if start.startswith(_WORKBOOKS):
-        from encina.table.readers import workbook
+    if data.startswith(_WORKBOOKS):
+        from encina.table.readers.workbooks import book
 
-        return workbook.read(data, name, reading)
-    if start.startswith(_PARQUET) and b"\x00" in data[-8:]:
-        try:
-            return pl.read_parquet(path or data, glob=False)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise _damaged(name) from error
-    if start.startswith(_PARQUET + b"\x15"):
+        return [
+            (sheet.name, partial(sheet.grid, reading)) for sheet in book.sheets(data, name, reading)
+        ]
+    if data.startswith(_PARQUET) and b"\x00" in data[-8:]:
+        return [(name, partial(_parquet, data, name))]
+    # A large file is opened again when needed, and so its bytes need not be kept.
+    again = path if len(data) > _KEPT_BYTES else None
+    return [(name, partial(_text, data, name, again, reading, echo))]
+
+
+def _is_parquet(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(5) == _PARQUET + b"\x15"
+    return False
+
+
+def _parquet(source: Path | bytes, name: str) -> Grid:
+    try:
+        frame = pl.read_parquet(source, glob=False, hive_partitioning=False)
+        pandas = json.loads(pl.read_parquet_metadata(_unglobbed(source)).get("pandas", "{}"))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _damaged(name) from error
+    names = frozenset(frame.columns)
+    index = names.intersection(map(str, pandas.get("index_columns", ())))
+    return Grid(frame, frame.columns, literal=names, aside=index)
+
+
+def _unglobbed(source: Path | bytes) -> Any:
+    return glob.escape(str(source)) if isinstance(source, Path) else io.BytesIO(source)
+
+
+def _text(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
+    from encina.table.readers import arff, decoding, delimited, json_records
+
+    if data.startswith(_PARQUET + b"\x15"):
         raise _damaged(name)
-    if _PAGE.match(start):
+    if _PAGE.match(data):
         message = _("{name} is a web page or a document. Save its table as CSV or xlsx.")
-        raise EncinaError(message.format(name=name))
-    if _JSON.match(start) or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        from encina.table.readers import json_records
-
-        return json_records.read(data, name, reading)
-    from encina.table.readers import delimited
-
-    return delimited.read(data, name, path, reading, echo)
+        raise EncinaError(message, name=name)
+    text = decoding.as_utf8(data, name, reading.encoding)
+    if _JSON.match(text) or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        return json_records.read(text, name)
+    if arff.START.match(text):
+        rows, nominal = arff.convert(text.decode("utf-8-sig"), name)
+        plain = replace(reading, separator=",", decimal=".", header_row=1)
+        return replace(delimited.read(rows, name, None, plain, echo), nominal=nominal, mark=".")
+    return delimited.read(text, name, path if text is data else None, reading, echo)
 
 
 def _damaged(name: str) -> EncinaError:
@@ -118,48 +170,3 @@ def _unzipped(data: bytes, name: str) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise _damaged(name) from error
     return unzipped.getvalue()
-
-
-def _joined(paths: Sequence[Path], contents: list[Content]) -> Content:
-    frames = [part.data if isinstance(part, Grid) else part for part in contents]
-    names = frames[0].columns
-    aligned = [
-        _aligned(frame, names, path, paths[0]) for frame, path in zip(frames, paths, strict=True)
-    ]
-    for name in names:
-        families = {_family(frame[name]): path for frame, path in zip(aligned, paths, strict=True)}
-        families.pop(None, None)
-        if len(families) > 1:
-            first, second = list(families.values())[:2]
-            message = _("{column} holds one type of value in {first} and another in {second}.")
-            raise EncinaError(message.format(column=name, first=first, second=second))
-    data = pl.concat(aligned, how="vertical_relaxed")
-    if isinstance(grid := contents[0], Grid):
-        mixed = frozenset().union(*(part.mixed for part in contents if isinstance(part, Grid)))
-        return Grid(data, grid.headings, grid.separator, mixed=mixed)
-    return data
-
-
-def _family(series: pl.Series) -> str | None:
-    if not series.count():
-        return None
-    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
-        return "text"
-    return "number" if series.dtype.is_numeric() else str(series.dtype.base_type())
-
-
-def _aligned(frame: pl.DataFrame, names: list[str], path: Path, first: Path) -> pl.DataFrame:
-    """The frame's columns under the first file's names and in its order."""
-    if frame.columns != names:
-        matcher = spelling.Matcher(names)
-        found = [name if name in names else matcher.name(name) or name for name in frame.columns]
-        if odd := sorted(set(found) ^ set(names)) or len(found) != len(names):
-            message = _(
-                "{first} and {second} do not have the same columns: they differ in {columns}. "
-                "Make them agree, or read one file."
-            )
-            columns = spelling.some(odd if isinstance(odd, list) else frame.columns)
-            raise EncinaError(message.format(first=first, second=path, columns=columns))
-        frame = frame.rename(dict(zip(frame.columns, found, strict=True)))[names]
-    # An empty column takes the type that it has in the other files.
-    return pl.DataFrame([s if s.count() else pl.Series(s.name, [None] * len(s)) for s in frame])

@@ -1,12 +1,15 @@
-"""The source behind a CSV, workbook or JSON Lines file, whose text has yet to be understood."""
+"""A file's cells, and the store that types each column when it is first asked for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from encina.errors import EncinaError
+from encina.model.diagnostics import Why
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.table.frames import ColumnStore, Inferred
@@ -26,10 +29,24 @@ class Grid:
     mixed: frozenset[str] = frozenset()  # as in `Clues`
     # Every cell as the user would recognise it, where `data` is not that.
     original: Callable[[], pl.DataFrame] | None = None
+    # Columns that the file itself says are: to be taken as they are; categories; no features.
+    literal: frozenset[str] = frozenset()
+    nominal: frozenset[str] = frozenset()
+    aside: frozenset[str] = frozenset()
+    # What is wrong with a column, to be raised only if it is needed.
+    faults: Mapping[str, EncinaError] = field(default_factory=dict)
+
+    def shown(self) -> pl.DataFrame:
+        return self.original() if self.original else self.data
+
+
+def unmistakable(numbers: pl.Series) -> pl.Series:
+    """A fourth decimal says that a number cell's 1.234 is not a typed 1.234, maybe thousands."""
+    return numbers.str.replace(r"(\.[0-9]{3})$", "${1}0")
 
 
 class GridStore(ColumnStore):
-    def __init__(self, grid: Grid, reading: Reading) -> None:
+    def __init__(self, grid: Grid, reading: Reading, clues: Clues | None = None) -> None:
         super().__init__(grid.data.columns, grid.data.height, grid.data.to_series)
         self.headings = tuple(grid.headings)
         self.reading = reading
@@ -37,17 +54,34 @@ class GridStore(ColumnStore):
         self._grid = grid
         self._original: pl.DataFrame | None = None
         separator = grid.separator if grid.data.width > 1 else None  # A lone column shows none.
-        self._clues = Clues(reading, separator, self._texts, grid.mark, grid.mixed)
+        self._clues = clues or Clues(reading, separator, self._texts, grid.mark, grid.mixed)
+
+    def _is_untyped(self, series: pl.Series) -> bool:
+        return series.dtype == pl.String and series.name not in self._grid.literal
 
     def _texts(self) -> Iterator[pl.Series]:
-        return (series for series in self._grid.data if series.dtype == pl.String)
+        return filter(self._is_untyped, self._grid.data)
+
+    def _sound(self, name: str) -> pl.Series:
+        if name in self._grid.faults:
+            raise self._grid.faults[name]
+        series: pl.Series = self.values(name)
+        return series
+
+    def aside(self) -> dict[str, Why]:
+        return dict.fromkeys(self._grid.aside, Why.IGNORED) | super().aside()
+
+    def filtered(self, rows: NDArray[np.intp]) -> "GridStore":
+        grid = replace(self._grid, data=self._grid.data[rows], original=lambda: self.frame()[rows])
+        return GridStore(grid, self.reading, self._clues)
 
     def decimal_mark(self) -> str | None:
         return self._clues.mark
 
     def column(self, name: str, categorical: bool) -> Inferred:
-        series = self.values(name)
-        if series.dtype == pl.String:
+        series = self._sound(name)
+        categorical = categorical or name in self._grid.nominal
+        if self._is_untyped(series):
             return cells.typed(name, series, self._clues, categorical)
         column = super().column(name, categorical).column
         if self._grid.mark and series.dtype.is_float():
@@ -55,24 +89,26 @@ class GridStore(ColumnStore):
         return Inferred(column)
 
     def column_like(self, name: str, feature: Feature) -> Inferred:
-        series = self.values(name)
+        series = self._sound(name)
+        if name in self._grid.literal:
+            return super().column_like(name, feature)
         if series.dtype != pl.String and feature.dtype is DType.TEXT:
             series = self.frame()[name]
         if series.dtype == pl.String:
             return cells.like(series, feature, self._clues)
-        column = values.column_of(feature.name, series)
+        column = values.column_like(feature, series)
         return Inferred(matching.conform(column, feature, loose=feature.loose))
 
     def frame(self) -> pl.DataFrame:
         if self._original is None:
-            self._original = self._grid.original() if self._grid.original else self._grid.data
+            self._original = self._grid.shown()
         return self._original
 
     def typed_frame(self) -> pl.DataFrame:
         originals = self.frame()
         return pl.DataFrame(
             [
-                series if series.dtype != pl.String else self._lossless(series, originals)
+                self._lossless(series, originals) if self._is_untyped(series) else series
                 for series in self._grid.data
             ]
         )
@@ -84,7 +120,7 @@ class GridStore(ColumnStore):
 
     def numbers_in(self, name: str) -> pl.Series | None:
         texts: pl.Series = self.values(name)
-        sample = glance(texts) if texts.dtype == pl.String else []
+        sample = glance(texts) if self._is_untyped(texts) else []
         if not sample or 2 * sum(map(numerals.looks_like_number, sample)) < len(sample):
             return None
         # A leading zero or plus belongs to a code or a telephone number.

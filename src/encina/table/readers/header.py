@@ -1,70 +1,142 @@
-"""Find the table on a sheet: its header under any titles, and the names of its columns."""
+"""Find the header: under any titles, and over one row or several. Name the columns from it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
-
-import polars as pl
 
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
 from encina.table import limits, spelling
-from encina.table.inference import dates, numerals
+from encina.table.inference import clocks, dates, numerals
+from encina.table.readers.workbooks.structure import Merge
 
 Row = Sequence[str | None]
 
-# How many rows from the top are enough to find the header in.
+# How many filled rows from the top are enough to find the header in.
 HEAD_ROWS = 80
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
-class _Line(NamedTuple):
-    position: int
+class Line(NamedTuple):
+    position: int  # from zero
     cells: dict[int, str]  # the filled ones, by column
 
 
+class Header(NamedTuple):
+    row: int  # its last, from zero; -1 for a table that has none
+    cells: dict[int, str]  # as they were written
+
+
 def is_value(text: str) -> bool:
-    return numerals.looks_like_number(text) or dates.looks_like_date(text)
+    return (
+        numerals.looks_like_number(text)
+        or dates.looks_like_date(text)
+        or clocks.duration(text) is not None
+    )
 
 
-def _filled(row: Row) -> dict[int, str]:
+def filled(row: Row) -> dict[int, str]:
     return {column: cell.strip() for column, cell in enumerate(row) if cell and cell.strip()}
 
 
-def is_one_column_of_decimals(head: Sequence[Sequence[str]]) -> bool:
+def head_of(rows: Iterable[tuple[int, Row]], chosen: int | None) -> dict[int, Row]:
+    """The first rows that are not empty, by position, and those after a `chosen` header."""
+    head: dict[int, Row] = {}
+    count = 0
+    for position, row in rows:
+        if cells := filled(row):
+            limits.check_columns(len(cells))
+            head[position] = row
+            if (count := count + (position >= (chosen or 0))) >= HEAD_ROWS:
+                break
+    return head
+
+
+def is_one_column_of_decimals(head: dict[int, Row]) -> bool:
     """A lone name over rows such as 7,5 heads one column, which the comma has cut in two."""
-    first, *rows = [row for row in head if row] or [[]]
-    cut = [",".join(row) for row in rows if len(row) > 1]
+    first, *rows = list(head.values()) or [[]]
+    cut = [",".join(map(str, row)) for row in rows if len(row) > 1]
     return len(first) == 1 and bool(cut) and all(map(numerals.looks_like_number, cut))
 
 
-def position(head: Sequence[Row], chosen: int | None, where: str) -> int:
-    """Which of a sheet's first rows holds the column names, counting from zero."""
-    lines = [_Line(i, cells) for i, row in enumerate(head) if (cells := _filled(row))]
+def lacks_row_names(head: dict[int, Row]) -> bool:
+    """Whether every row has one cell more than the first, and opens with a name of its own."""
+    names, *rows = list(head.values()) or [[]]
+    if len(names) < 2 or not all(names) or {len(row) for row in rows} != {len(names) + 1}:
+        return False
+    # Under a title of two cells, the next row would be a header: words, over values.
+    first, last = (any(is_value(str(cell)) for cell in row) for row in (rows[0], rows[-1]))
+    distinct = len({row[0] for row in rows}) == len(rows) > 1
+    return (
+        distinct
+        and first >= last
+        and any(row[-1] for row in rows)
+        and not _is_label(Line(0, filled(names)))
+    )
+
+
+def find(
+    head: dict[int, Row], chosen: int | None, where: str, merges: Sequence[Merge] = ()
+) -> Header:
+    """`chosen` counts from one, and is zero for a table with no header."""
+    lines = [Line(position, filled(row)) for position, row in head.items()]
     if not lines:
-        raise EncinaError(_("{name} is empty.").format(name=where))
-    if chosen is not None:
-        if not any(line.position == chosen - 1 for line in lines):
-            message = _("Row {row} of {name} is empty or does not exist. Check {option}.")
-            raise EncinaError(message, row=chosen, name=where, option=Option("header_row"))
-        return chosen - 1
+        raise EncinaError(_("{name} is empty."), name=where)
+    if chosen == 0:
+        columns = sorted({column for line in lines for column in line.cells})
+        return Header(lines[0].position - 1, {at: f"column_{n}" for n, at in enumerate(columns, 1)})
+    if chosen is not None and chosen - 1 not in head:
+        message = _("Row {row} of {name} is empty or does not exist. Check {option}.")
+        raise EncinaError(message, row=chosen, name=where, option=Option("header_row"))
+    merges = [merge for merge in merges if merge.rows.start <= lines[-1].position]
     used, numeric = _body_columns(lines)
-    at = _first_heading(lines, used, numeric)
-    _refuse_stacked(lines, at, used, numeric, where)
-    _refuse_headless(lines[at], lines[at + 1 :], numeric, where)
-    if at:
+    if chosen is None:
+        at = _first_heading(lines, used, numeric)
+        last = _last_heading(lines, at, used, numeric, merges)
+    else:
+        at = last = list(head).index(chosen - 1)
+        if len(set(lines[at].cells.values())) == len(lines[at].cells):
+            return _as_written(head, chosen - 1)
+    first, names = _stacked(lines, at, last, used, merges)
+    row = lines[last].position
+    if first and chosen is None:
         message = ngettext(
             "Skipped {count} line above the header, which is row {row}. See {option}.",
             "Skipped {count} lines above the header, which is row {row}. See {option}.",
-            at,
+            first,
         )
-        note(
-            message.format(count=whole(at), row=lines[at].position + 1, option=Option("header_row"))
-        )
-    return lines[at].position
+        top = lines[first].position + 1
+        note(message.format(count=whole(first), row=top, option=Option("header_row")))
+    if first == last:
+        if chosen is None:
+            _refuse_headless(lines[at], lines[at + 1 :], numeric, where)
+        return _as_written(head, row)
+    if _names_the_index(lines[last + 1 :], names):
+        row, names = lines[last + 1].position, names | lines[last + 1].cells
+    message = _("The header takes up rows {first} to {last}, which were read as one.")
+    note(message.format(first=lines[first].position + 1, last=row + 1))
+    return Header(row, names)
 
 
-def _body_columns(lines: list[_Line]) -> tuple[set[int], set[int]]:
+def _names_the_index(body: list[Line], names: dict[int, str]) -> bool:
+    """Under a stacked header, pandas gives the first column's name a row of its own.
+
+    A pupil with no marks would be under a name, and in order if the others are.
+    """
+    if len(body) < 5 or body[0].cells.keys() != {0} or any(len(b.cells) < 2 for b in body[1:]):
+        return False
+    label, *others = (spelling.bare(line.cells.get(0, "")) for line in body)
+    return 0 not in names or (others == sorted(others) and label > others[0])
+
+
+def _as_written(head: dict[int, Row], row: int) -> Header:
+    return Header(row, {column: cell for column, cell in enumerate(head[row]) if cell})
+
+
+def _body_columns(lines: list[Line]) -> tuple[set[int], set[int]]:
     """The columns in use lower down, and those of them that hold numbers or dates."""
     wide = [line for line in lines if len(line.cells) > 1] or lines
     body = wide[len(wide) // 2 :]
@@ -77,7 +149,7 @@ def _body_columns(lines: list[_Line]) -> tuple[set[int], set[int]]:
     return used, numeric
 
 
-def _names_numbers(line: _Line, numeric: set[int]) -> bool:
+def _names_numbers(line: Line, numeric: set[int]) -> bool:
     """Whether the line has words, and no values, over the columns of numbers."""
     cells = [line.cells[column] for column in numeric if column in line.cells]
     return 2 * len(cells) > len(numeric) and not any(
@@ -85,7 +157,7 @@ def _names_numbers(line: _Line, numeric: set[int]) -> bool:
     )
 
 
-def _first_heading(lines: list[_Line], used: set[int], numeric: set[int]) -> int:
+def _first_heading(lines: list[Line], used: set[int], numeric: set[int]) -> int:
     at = next((i for i, line in enumerate(lines) if 2 * len(line.cells) > len(used)), 0)
     # Lines such as "Course: | 2026" above a narrow table are wide enough to pass for a header.
     for later in range(at + 1, len(lines) - 1):
@@ -105,93 +177,119 @@ def _first_heading(lines: list[_Line], used: set[int], numeric: set[int]) -> int
     return at
 
 
-def _is_label(line: _Line) -> bool:
+def _is_label(line: Line) -> bool:
     return len(line.cells) <= 2 and next(iter(line.cells.values())).endswith(":")
 
 
-def _refuse_stacked(
-    lines: list[_Line], at: int, used: set[int], numeric: set[int], where: str
-) -> None:
-    header = lines[at]
-    gaps = used - header.cells.keys()
-    above = lines[at - 1] if at and lines[at - 1].position == header.position - 1 else None
-    below = lines[at + 1] if at + 2 < len(lines) else None
-    if above and len(above.cells) > 1 and gaps & above.cells.keys():
-        first, last = above, header
-    elif (
-        below
-        and len(numeric) > 1
-        and _names_numbers(below, numeric)
-        and (gaps or below.cells.keys() - numeric)  # or else it is a row of units
-        and len({below.cells.get(column) for column in numeric} - {None}) > 1
-    ):
-        first, last = header, below
+def _last_heading(
+    lines: list[Line], at: int, used: set[int], numeric: set[int], merges: Sequence[Merge]
+) -> int:
+    """A header goes on downwards while the next row names columns that it leaves unnamed."""
+    gaps = used - lines[at].cells.keys()
+    while at + 1 < len(lines) and lines[at + 1].position == lines[at].position + 1:
+        upper, below = lines[at : at + 2]
+        own = [merge for merge in merges if upper.position in merge.rows]
+        grouped = {c for merge in own if len(merge.columns) > 1 for c in merge.columns}
+        named = gaps & below.cells.keys()
+        # A cell that is merged downwards shows where the header ends.
+        reaches = any(below.position in merge.rows and merge.columns[0] in used for merge in own)
+        wordy = _names_numbers(below, numeric) and at + 2 < len(lines)
+        # With no merged cells to go by: a first column with no name, over a pupil, is no gap.
+        unmerged = bool(named - {min(used)}) and (len(numeric) > 1 or min(used) not in below.cells)
+        if not (reaches or (wordy and (named & grouped or unmerged))):
+            break
+        at, gaps = at + 1, gaps - named
+    return at
+
+
+def _stacked(
+    lines: list[Line], at: int, last: int, used: set[int], merges: Sequence[Merge]
+) -> tuple[int, dict[int, str]]:
+    """The header's first line, and its names: Mates under Parcial 1 is "Parcial 1 Mates".
+
+    A line above `at` is part of it only if it names a gap or tells repeated names apart.
+    """
+    first, names = last, dict(lines[last].cells)
+    while first and lines[first - 1].position == lines[first].position - 1:
+        line = lines[first - 1]
+        own = [m for m in merges if m.rows.start == line.position and m.columns[0] in line.cells]
+        labels = _spread(line, own, names)
+        columns = sorted(labels.keys() | names.keys())
+        joined = {c: " ".join(filter(None, (labels.get(c), names.get(c)))) for c in columns}
+        title = len(line.cells) == 1 and not any(len(merge.rows) > 1 for merge in own)
+        fills = bool((used - names.keys()) & line.cells.keys()) and not _is_label(line)
+        parts = len({joined[column] for column in names}) > len(set(names.values()))
+        if first <= at and (title or not (fills or parts)):
+            break
+        first, names = first - 1, joined
+    return first, names
+
+
+def _spread(line: Line, merges: list[Merge], below: dict[int, str]) -> dict[int, str]:
+    """The label that a line puts over each column. A CSV has lost its merges, and repeats tell."""
+    labels = {column: text for column, text in line.cells.items() if column not in below}
+    if merges:
+        spans = {c: line.cells[merge.columns[0]] for merge in merges for c in merge.columns}
+        return labels | {c: text for c, text in (line.cells | spans).items() if c in below}
+    counts, current = Counter(below.values()), None
+    for column in sorted(below.keys() | line.cells.keys()):
+        current = line.cells.get(column, current)
+        if current and counts[below.get(column, "")] > 1:
+            labels[column] = current
+    return labels
+
+
+def _refuse_headless(first: Line, body: list[Line], numeric: set[int], where: str) -> None:
+    values = [first.cells[column] for column in sorted(numeric) if column in first.cells]
+    values = [cell for cell in values if not spelling.means_blank(cell)]
+    if not all(map(is_value, values)):
+        return
+    body = [line for line in body if line.cells != first.cells]
+    words = {column: cell for column, cell in first.cells.items() if column not in numeric}
+    recur = sum(any(line.cells.get(c) == cell for line in body) for c, cell in words.items())
+    if values:
+        is_data = not _can_name_columns(values, first, body, numeric) or (
+            bool(recur) and len(body) > 1
+        )
     else:
-        return
-    message = _(
-        "The header of {name} is stacked over rows {first} and {last}. "
-        "Put one name above each column, or choose one row with {fix}."
-    )
-    raise EncinaError(
-        message,
-        name=where,
-        first=first.position + 1,
-        last=last.position + 1,
-        fix=Option("header_row", last.position + 1),
-    )
-
-
-def _refuse_headless(header: _Line, body: list[_Line], numeric: set[int], where: str) -> None:
-    """Years can name columns, but a first row whose cells come again below it is data."""
-    if not numeric or not all(is_value(header.cells.get(column, "")) for column in numeric):
-        return
-    cells = list(header.cells.values())
-    if cells[: len(numeric)] == [str(number) for number in range(len(numeric))] and cells[1:]:
-        return  # the names that pandas gives to the columns of an array
-    words = {column: cell for column, cell in header.cells.items() if column not in numeric}
-    recurs = any(line.cells.get(column) == cell for line in body for column, cell in words.items())
-    measured = any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells)
-    if recurs or measured or not words:
+        is_data = not numeric and recur > 1 and 2 * recur >= len(words)
+    if is_data:
         message = _(
             "Row {row} of {name} looks like data, not column names. "
-            "Add a row of names above it, or use it anyway with {fix}."
+            "Add {none} if the table has no header, or {this} if that row is one."
         )
-        raise EncinaError(
-            message,
-            row=header.position + 1,
-            name=where,
-            fix=Option("header_row", header.position + 1),
-        )
+        fixes = {"none": Option("header_row", 0), "this": Option("header_row", first.position + 1)}
+        raise EncinaError(message, row=first.position + 1, name=where, **fixes)
 
 
-def named(body: pl.DataFrame, header: Row) -> tuple[pl.DataFrame, list[str], list[int]]:
-    """Name the columns, dropping those with neither name nor cells.
+def _can_name_columns(values: list[str], first: Line, body: list[Line], numeric: set[int]) -> bool:
+    """Years, dates and numbers in step can, over columns that hold something else."""
+    below = [
+        line.cells[c] for line in body[:7] for c in numeric & first.cells.keys() if c in line.cells
+    ]
+    for shape in (_YEAR.fullmatch, dates.looks_like_date, clocks.duration):
+        if all(shape(cell) not in (None, False) for cell in values):
+            return not all(shape(cell) not in (None, False) for cell in below)
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in values):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(values)}
+    # pandas numbers the columns of an array from zero.
+    return (
+        len(steps) == 1
+        and min(steps) > 0
+        and (len(values) > 2 or values in (["0", "1"], ["1", "2"]))
+    )
 
-    Also gives the header's cells and the positions of the columns that were kept.
-    """
-    headings = [cell or "" for cell in header] + [""] * (body.width - len(header))
-    kept = [i for i, text in enumerate(headings) if text.strip() or _has_cells(body.to_series(i))]
-    limits.check_columns(len(kept))
-    tidied = [spelling.tidy(headings[i]) or f"column_{n}" for n, i in enumerate(kept, 1)]
+
+def names_of(headings: Sequence[str]) -> list[str]:
+    tidied = [spelling.tidy(text) or f"column_{n}" for n, text in enumerate(headings, 1)]
     names = usable_names(tidied)
-    if invented := [
-        name
-        for name, tidy, i in zip(names, tidied, kept, strict=True)
-        if name != tidy or not headings[i].strip()
-    ]:
+    if invented := [n for n, text in zip(names, headings, strict=True) if n != spelling.tidy(text)]:
         message = _("Columns with no name or a repeated one are now called {names}.")
         note(message.format(names=spelling.some(invented)))
-    body = body[:, kept] if len(kept) < body.width else body.clone()
-    body.columns = names
-    return body, [headings[i] for i in kept], kept
+    return names
 
 
 def usable_names(names: Sequence[str]) -> list[str]:
     """Distinct, and none of the form ^…$, which Polars takes for a pattern."""
     return spelling.distinct_names([re.sub(r"^(\^.*\$)$", r"\1_1", name) for name in names])
-
-
-def _has_cells(series: pl.Series) -> bool:
-    return series.count() > 0 and (
-        series.dtype != pl.String or (series.str.strip_chars() != "").any()
-    )

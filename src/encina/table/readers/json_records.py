@@ -9,17 +9,16 @@ from typing import Any
 import polars as pl
 
 from encina.errors import EncinaError
-from encina.options import Reading
 from encina.runtime.language import _, whole
 from encina.table import limits, spelling
-from encina.table.readers import decoding, header
+from encina.table.readers import header
 from encina.table.readers.grid import Grid
 
 _CONSTANTS = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 
 
-def read(data: bytes, name: str, reading: Reading) -> Grid:
-    data = decoding.as_utf8(data, name, reading.encoding).removeprefix(codecs.BOM_UTF8)
+def read(data: bytes, name: str) -> Grid:
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         frame = pl.read_ndjson(data, infer_schema_length=None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

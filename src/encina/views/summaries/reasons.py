@@ -163,7 +163,9 @@ def _surprise_text(limit: Limit, value: str | None, to_smaller: bool) -> str | N
         )
     else:
         return None
-    return line.format(column=name, value=value_text(value, limit.feature.dtype))
+    return line.format(
+        column=name, value=value_text(value, limit.feature.dtype, limit.feature.zoned)
+    )
 
 
 def _record_text(model: Model, leaf: int, flag: int | None) -> str:

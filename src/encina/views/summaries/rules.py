@@ -61,7 +61,7 @@ class Limit:
     @cached_property
     def values_text(self) -> str | None:
         """The condition on a value that is there; None if any value passes, or none does."""
-        name, dtype = self.feature.name, self.feature.dtype
+        name, dtype, zoned = self.feature.name, self.feature.dtype, self.feature.zoned
         if not self.takes_values or self.listed == ():
             return None
         if self.listed:
@@ -69,9 +69,9 @@ class Limit:
         if self.except_for:
             return _exclusion_text(name, self.except_for, dtype, self.most)
         if self.high is None:
-            return None if self.low is None else f"{name} >= {value_text(self.low, dtype)}"
-        below = f"{name} < {value_text(self.high, dtype)}"
-        return below if self.low is None else f"{value_text(self.low, dtype)} <= {below}"
+            return None if self.low is None else f"{name} >= {value_text(self.low, dtype, zoned)}"
+        below = f"{name} < {value_text(self.high, dtype, zoned)}"
+        return below if self.low is None else f"{value_text(self.low, dtype, zoned)} <= {below}"
 
     @property
     def names_blanks(self) -> bool:

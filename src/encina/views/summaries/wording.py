@@ -11,7 +11,16 @@ from encina.model.diagnostics import Why
 from encina.model.model import Model
 from encina.model.schema import DType, Label, Target
 from encina.model.splits import YES, Form, Split
-from encina.runtime.language import _, exact, fixed, listing, ngettext, percent, rounded, whole
+from encina.runtime.language import (
+    _,
+    exact,
+    fixed,
+    listing,
+    ngettext,
+    percent,
+    rounded,
+    whole,
+)
 
 MOST_CATEGORIES = 5  # named in a sentence or a table's cell
 _MOST_NAMES = 8
@@ -19,17 +28,30 @@ _EPOCH = datetime(1970, 1, 1)
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
-def value_text(value: float | str, dtype: DType) -> str:
+def value_text(value: float | str, dtype: DType, zoned: bool = False) -> str:
     """A threshold or a category, exactly. Dates are ISO, which reads the same everywhere."""
     if isinstance(value, str):
         if dtype is DType.BOOLEAN:
             return _("true") if value == "true" else _("false")
-        return value
+        return value or '""'
     if dtype is DType.DATE:
         return (_EPOCH + timedelta(days=value)).date().isoformat()
     if dtype is DType.MOMENT:
-        return (_EPOCH + timedelta(microseconds=value)).isoformat(" ")
+        return (_EPOCH + timedelta(microseconds=value)).isoformat(" ") + " UTC" * zoned
+    if dtype in (DType.TIME, DType.DURATION):
+        return _time_text(round(value), of_day=dtype is DType.TIME)
     return exact(value)
+
+
+def _time_text(microseconds: int, *, of_day: bool) -> str:
+    """08:30, or 1 h 5 min 2 s."""
+    minutes, rest = divmod(abs(microseconds), 60_000_000)
+    hours, minutes = divmod(minutes, 60)
+    sign, seconds = "-" * (microseconds < 0), fixed(rest / 1e6, 6).rstrip("0").rstrip(".,")
+    if of_day:
+        return f"{sign}{hours:02}:{minutes:02}" + f":{'0' * (rest < 10**7)}{seconds}" * bool(rest)
+    parts = ((hours, f"{hours} h"), (minutes, f"{minutes} min"), (rest, f"{seconds} s"))
+    return sign + (" ".join(text for amount, text in parts if amount) or "0 s")
 
 
 def categories_text(categories: tuple[str, ...], dtype: DType, most: int | None = None) -> str:
@@ -48,7 +70,9 @@ def statement(question: Split, most: int | None = None) -> str:
     if question.form is Form.BLANK:
         return _("{column} is blank").format(column=question.column)
     if question.threshold is not None:
-        return f"{question.column} >= {value_text(question.threshold, question.dtype)}"
+        return (
+            f"{question.column} >= {value_text(question.threshold, question.dtype, question.zoned)}"
+        )
     return f"{question.column} = {categories_text(question.categories, question.dtype, most)}"
 
 
@@ -79,7 +103,8 @@ def outcome_text(target: Target, position: int) -> str:
     if condition is None:
         return f"{name} = {label_text(target.classes[position])}"
     operator = condition.operator if position == YES else _OPPOSITE[condition.operator]
-    return f"{name} {operator} {value_text(condition.value, target.feature.dtype)}"
+    value = value_text(condition.value, target.feature.dtype, target.feature.zoned)
+    return f"{name} {operator} {value}"
 
 
 def is_labelled(target: Target) -> bool:
