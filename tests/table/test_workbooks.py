@@ -61,7 +61,7 @@ def test_an_old_workbook_has_the_same_structure(load, shown, notes):
     book.save(buffer := io.BytesIO())
     read = load(buffer.getvalue())
     assert [shown(column) for column in read.columns(read.names)] == [["A", "A"], [95, 10]]
-    assert "Row 3 is hidden" in notes[0]
+    assert "hidden in the sheet, row 3" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_formulas_with_no_result_are_named_and_hidden_rows_are_said(load, notes)
 
     read = load(saved([["x", "y", "twice"], [1, "a", "=A2*2"], [5, "b", "=A3*2"]], hide))
     assert read.column("x").values.tolist() == [1, 5]
-    assert "Row 3 is hidden" in notes[0]
+    assert "hidden in the sheet, row 3" in notes[0]
     with pytest.raises(EncinaError, match="twice holds formulas whose results were never saved"):
         read.column("twice")
 

@@ -17,6 +17,7 @@ from encina.options import WORD_RULES, Options
 from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
 from encina.table import Table
+from encina.table.building import in_seconds
 from encina.table.column import BLANK_CODE, Column
 from encina.table.spelling import folded
 
@@ -107,6 +108,8 @@ def feature_of(column: Column) -> Feature:
         column.spellings,
         column.loose,
         notation=column.notation,
+        zoned=column.zoned,
+        decimal32=column.dtype in (DType.NUMBER, DType.CODE),
         signs=column.signs,
         heading=column.heading,
         words=tuple(sorted(folded(word) for word, rows in column.words.items() if len(rows) > 2)),
@@ -120,6 +123,11 @@ def _plain_target(table: Table, column: Column, options: Options) -> tuple[Targe
             _('{option} names the answers of a condition, such as "mark<5".'),
             option=Option("labels"),
         )
+    if column.dtype is DType.DURATION:
+        column = in_seconds(column)
+    if column.dtype is DType.TIME:
+        message = _('{column} holds times of day. Use a condition, such as "{column}>=9:00".')
+        raise EncinaError(message, column=name)
     if column.dtype in (DType.DATE, DType.MOMENT):
         message = _('{column} holds dates. Use a condition, such as "{column}>=2026-01-01".')
         raise EncinaError(message.format(column=name))

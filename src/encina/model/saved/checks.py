@@ -70,7 +70,7 @@ def _on_scale(value: float, dtype: DType) -> bool:
     """Whether a column of this dtype can hold `value`, and a view can write it."""
     if dtype is DType.NUMBER:
         return not math.isnan(value)
-    days = value // _MICROSECONDS_A_DAY if dtype is DType.MOMENT else value
+    days = value if dtype is DType.DATE else value // _MICROSECONDS_A_DAY
     return dtype.numeric and _DAYS.start <= days < _DAYS.stop
 
 

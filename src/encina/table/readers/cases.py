@@ -159,9 +159,7 @@ class _Sieve:
         if worded[skipped].sum() >= max(3, 0.8 * worded[rows[:_SUBTOTALS]].sum()):
             skipped = sorted({*skipped, *np.flatnonzero(worded & self.keep).tolist()})
         # The last rows are for `end`, which needs to see them together.
-        inner = [row for row in skipped if plain[row:][_AT_THE_END:].any()]
-        skipped = skipped if inner or len(skipped) > 1 else []
-        if skipped:
+        if skipped and plain[skipped[0] :].any():
             self.keep[skipped] = False
             message = ngettext(
                 "Skipped {count} row that sums up others: row {rows}.",

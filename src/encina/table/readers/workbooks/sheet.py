@@ -166,7 +166,7 @@ def _typed(cells: list[Any], texts: pl.Series) -> tuple[pl.Series, pl.Series, bo
 def _note_hidden(rows: list[int]) -> None:
     if rows:
         message = ngettext(
-            "Row {row} is hidden in the sheet, and was read like the others.",
+            "{count} row is hidden in the sheet, row {row}, and was read like the others.",
             "{count} rows are hidden in the sheet, from row {row}, and were read like the others.",
             len(rows),
         )
