@@ -23,12 +23,12 @@ from encina.options import Options, Reading
 from encina.runtime.language import _
 from encina.table import Table, building, spelling
 from encina.table.column import BLANK_CODE, Column
-from encina.table.frames import Source, Typed
+from encina.table.frames import ColumnStore, Inferred
 
 Summaries = dict[str, Summary]
 
 
-class Outline(Source):
+class Outline(ColumnStore):
     """Each column has its own values, not in rows: once if one row held them, else twice."""
 
     def __init__(self, names: Sequence[str], reading: Reading, found: Summaries) -> None:
@@ -39,7 +39,7 @@ class Outline(Source):
         marks = (each.notation[:1] for each in self.found.values() if each.dtype is DType.NUMBER)
         return self.reading.decimal or next(filter(None, marks), ".")
 
-    def column(self, name: str, categorical: bool) -> Typed:
+    def column(self, name: str, categorical: bool) -> Inferred:
         summary = self.found[name]
         if categorical and not summary.exact:
             message = _("{column} holds thousands of different numbers: too many to be classes.")
@@ -47,7 +47,7 @@ class Outline(Source):
         column = _ordered(name, summary) if summary.dtype.numeric else _categories(name, summary)
         column = replace(column, notation=summary.notation, signs=summary.signs)
         column = replace(column, heading=summary.heading)
-        return Typed(building.as_categories(column) if categorical else column)
+        return Inferred(building.as_categories(column) if categorical else column)
 
 
 def _no_rows(position: int) -> None:
