@@ -161,22 +161,32 @@ class Tree:
         saved.save(self.model, Path(path), self._inputs)
 
     def export(
-        self, format: str = "text", *, light: Any = None, row: int = 0, whole: bool = False
+        self,
+        format: str = "text",
+        *,
+        light: Any = None,
+        row: int = 0,
+        whole: bool = False,
+        returns: str | None = None,
+        dialect: str | None = None,
     ) -> str:
         """The tree as text, rules, svg, html, sql, python, dot or mermaid.
 
         An svg lights up the path of one `row`, counted from zero, of the table `light`.
         It folds a tree of more than 64 leaves, unless `whole`.
+
+        Code `returns` the prediction, probability, risk, leaf or needs_review. SQL runs in SQLite
+        and DuckDB, or in a `dialect`: sqlite, duckdb, postgres, mysql or mariadb.
         """
         from encina.views.rendering import render
 
-        if light is None:
-            return render(self.model, format, whole=whole)
-        from encina import table as tables
-        from encina.predict.predictor import leaf_of
+        lit = None
+        if light is not None:
+            from encina import table as tables
+            from encina.predict.predictor import leaf_of
 
-        table = tables.read(self._named(light))
-        return render(self.model, format, lit=leaf_of(self.model, table, row, first=0), whole=whole)
+            lit = leaf_of(self.model, tables.read(self._named(light)), row, first=0)
+        return render(self.model, format, lit=lit, whole=whole, returns=returns, dialect=dialect)
 
     def to_frame(self) -> "pl.DataFrame":
         """One row for each node."""

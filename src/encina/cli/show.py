@@ -9,7 +9,7 @@ from encina.cli import shared, streams
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
 from encina.runtime.language import N_, _
-from encina.views.rendering import FORMATS, check_ending, render
+from encina.views.rendering import FORMATS, RETURNS, check_ending, render
 
 if TYPE_CHECKING:
     from encina.model.model import Model
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     examples=(
         "encina show tree.json --format rules",
         "encina show tree.json -o tree.html",
+        "encina show tree.json --dialect postgres --returns risk",
         "encina show tree.json --light class.csv --row 3 -o path.svg",
     ),
 )
@@ -41,6 +42,16 @@ if TYPE_CHECKING:
     "--row", type=shared.Count(), help=N_("The row of --light, counted from 1. By default, 1.")
 )
 @shared.option("--whole", is_flag=True, help=N_("Draw every leaf in svg, however many."))
+@shared.option(
+    "--returns",
+    type=click.Choice(RETURNS),
+    help=N_("What sql or python gives for each row. By default, the prediction."),
+)
+@shared.option(
+    "--dialect",
+    metavar=N_("ENGINE"),
+    help=N_("Write sql for sqlite, duckdb, postgres, mysql or mariadb. By default, the first two."),
+)
 @shared.json_option
 @shared.reading_options
 def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **values: Any) -> None:
@@ -48,7 +59,7 @@ def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **val
 
     inputs = streams.inputs_of(tree, values["light"])
     streams.check_outputs([output], inputs)
-    if as_json and (form or output or values["light"]):
+    if as_json and (form or output or values["light"] or values["returns"] or values["dialect"]):
         raise EncinaError(_("--json prints a summary. Use it without --format, -o and --light."))
     model = saved.load(tree)
     if as_json:
@@ -56,15 +67,15 @@ def show(tree: Path, form: str | None, output: Path | None, as_json: bool, **val
 
         streams.print_json(tree_record(model))
         return
-    lit, whole = _lit_leaf(model, values), values["whole"]
-    form = form or _implied_format(output) or ("svg" if whole or lit is not None else "text")
+    how = {name: values[name] for name in ("whole", "returns", "dialect")}
+    how["lit"] = _lit_leaf(model, values)
+    picture, code = how["whole"] or how["lit"] is not None, how["returns"] or how["dialect"]
+    form = form or _implied_format(output) or ("svg" if picture else "sql" if code else "text")
     if output is None:
-        click.echo(
-            render(model, form, lit=lit, whole=whole, screen=streams.terminal()).rstrip("\n")
-        )
+        click.echo(render(model, form, screen=streams.terminal(), **how).rstrip("\n"))
     else:
         check_ending(output, form)
-        streams.write_file(output, render(model, form, lit=lit, whole=whole), inputs)
+        streams.write_file(output, render(model, form, **how), inputs)
 
 
 def _implied_format(output: Path | None) -> str | None:

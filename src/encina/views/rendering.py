@@ -21,6 +21,8 @@ FORMATS = {
     "dot": ".dot",
     "mermaid": ".mmd",
 }
+# What exported code can return: keys of `predict`'s output, and the node where a row ends.
+RETURNS = ("prediction", "probability", "risk", "leaf", "needs_review")
 
 
 def check_ending(path: Path | None, format: str) -> None:
@@ -42,11 +44,18 @@ def render(
     lit: int | None = None,
     whole: bool = False,
     screen: "Screen | None" = None,
+    returns: str | None = None,
+    dialect: str | None = None,
 ) -> str:
     """`lit` and `whole` are as for `tree_svg`. `screen` lays out text and rules."""
     if format not in FORMATS:
         message = _("There is no format {name}. Use {formats}.")
         raise EncinaError(message.format(name=format, formats=listing(FORMATS, either=True)))
+    if dialect is not None and format != "sql":
+        raise EncinaError(_("Only the sql format takes {option}."), option=Option("dialect"))
+    if returns is not None and format not in ("sql", "python"):
+        message = _("Only the sql and python formats take {option}.")
+        raise EncinaError(message, option=Option("returns"))
     if format == "svg":
         from encina.views.svg.picture import tree_svg
 
@@ -69,4 +78,4 @@ def render(
         return f"{screen}\n"
     from encina.views.exports import export
 
-    return export(model, format)
+    return export(model, format, returns=returns, dialect=dialect)

@@ -1,27 +1,38 @@
 """A tree as code or a diagram for other programs, and as a data frame."""
 
-from collections.abc import Callable
-
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.model import Model
 from encina.runtime.language import _, listing
+from encina.runtime.notices import note
 from encina.views.exports.diagrams import to_dot, to_mermaid
+from encina.views.exports.dialects import DIALECTS
 from encina.views.exports.frame import nodes_frame
 from encina.views.exports.python import to_python
+from encina.views.exports.results import advice_for
 from encina.views.exports.sql import to_sql
+from encina.views.rendering import RETURNS
 
 __all__ = ["FORMATS", "export", "nodes_frame"]
 
-FORMATS: dict[str, Callable[[Model], str]] = {
-    "sql": to_sql,
-    "python": to_python,
-    "dot": to_dot,
-    "mermaid": to_mermaid,
-}
+FORMATS = ("sql", "python", "dot", "mermaid")
 
 
-def export(model: Model, format: str) -> str:
+def export(
+    model: Model, format: str, *, returns: str | None = None, dialect: str | None = None
+) -> str:
     if format not in FORMATS:
         message = _("A tree cannot be exported as {format}. Choose {formats}.")
         raise EncinaError(message.format(format=format, formats=listing(FORMATS, either=True)))
-    return FORMATS[format](model)
+    if format in ("dot", "mermaid"):
+        return to_dot(model) if format == "dot" else to_mermaid(model)
+    for name, value, choices in (("returns", returns, RETURNS), ("dialect", dialect, DIALECTS)):
+        if value is not None and value not in choices:
+            message = _("{option} can be {choices}, not {value}.")
+            listed = listing([*filter(None, choices)], either=True)
+            raise EncinaError(message, option=Option(name), choices=listed, value=value)
+    returns = returns or RETURNS[0]
+    if advice := advice_for(model, returns):
+        note(advice)
+    if format == "python":
+        return to_python(model, returns)
+    return to_sql(model, returns, DIALECTS[dialect])

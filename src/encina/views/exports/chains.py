@@ -5,35 +5,42 @@ smaller branches nest: never more than log2(leaves) deep, however deep the tree 
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from encina.model.model import Model
-from encina.model.schema import Feature, Label
+from encina.model.schema import Feature
 from encina.model.splits import YES, Form, Split
 
 
 @dataclass(frozen=True)
 class Check:
-    """What is true of exactly the rows that take one branch."""
+    """What is true of exactly the rows that take one branch, or that stop."""
 
     feature: Feature
     # What a value must do, if it is not blank. "any" and "none" leave only blankness to decide.
-    operator: Literal[">=", "<", "in", "not in", "any", "none"]
+    # "new word" is for the blanks that are really a word which training never saw.
+    operator: Literal[">=", "<", "in", "not in", "any", "none", "new word"]
     or_blank: bool
     threshold: int | float = 0
     categories: tuple[str, ...] = ()
 
 
-def check_for(question: Split, branch: int, feature: Feature) -> Check:
-    or_blank = question.blank_branch == branch
-    listed = question.categories
-    if question.threshold is not None:
-        return Check(feature, ">=" if branch == YES else "<", or_blank, question.threshold)
-    if question.form is Form.BLANK:
+class Link(NamedTuple):
+    check: Check
+    node: int  # where passing it leads
+    ends: bool  # whether the row stays there
+
+
+def check_for(split: Split, branch: int, feature: Feature, blanks_stop: bool) -> Check:
+    or_blank = split.blank_branch == branch and not blanks_stop
+    listed = split.categories
+    if split.threshold is not None:
+        return Check(feature, ">=" if branch == YES else "<", or_blank, split.threshold)
+    if split.form is Form.BLANK:
         return Check(feature, "none" if branch == YES else "any", or_blank)
-    if question.form is Form.AMONG:
+    if split.form is Form.AMONG:
         return Check(feature, "in" if branch == YES else "not in", or_blank, categories=listed)
-    if branch == question.other_branch:
+    if branch == split.other_branch:
         others = listed[:branch] + listed[branch + 1 :]
         return Check(feature, "not in" if others else "any", or_blank, categories=others)
     own = listed[branch : branch + 1]
@@ -43,40 +50,44 @@ def check_for(question: Split, branch: int, feature: Feature) -> Check:
 class Chains:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.leaves: list[int] = (model.nodes["branches"] == 0).astype(int).tolist()
+        self.leaves: list[int] = model.tree.is_leaf.astype(int).tolist()
         parents = model.nodes["parent"].tolist()
         for node in range(len(parents) - 1, 0, -1):
             self.leaves[parents[node]] += self.leaves[node]
+        # For each node, the columns asked about above it, and whether blanks stopped at any.
+        self._above: dict[int, dict[str, bool]] = {0: {}}
 
-    def starting_at(self, node: int) -> tuple[list[tuple[Check, int]], int]:
-        """Each check with the node that passing it leads to, and the leaf for passing none."""
+    def starting_at(self, node: int) -> tuple[list[Link], int]:
+        """The links of a chain, and the leaf for passing none of their checks."""
         model, links = self.model, []
-        while question := model.split(node):
+        while split := model.split(node):
             feature = model.features[model.splits["column"][node]]
             children, order = model.children(node), model.branch_order(node)
+            above, blanks_stop = self._above[node], model.stops_blanks(node)
+            if model.method.stops:
+                links += [Link(c, node, True) for c in self._stops(node, split, feature)]
+                above = above | {feature.name: blanks_stop or above.get(feature.name, False)}
+            self._above.update(dict.fromkeys(children, above))
             onward = max(reversed(order), key=lambda branch: self.leaves[children[branch]])
             links += [
-                (check_for(question, branch, feature), children[branch])
+                Link(
+                    check_for(split, branch, feature, blanks_stop), child, not model.children(child)
+                )
                 for branch in order
-                if branch != onward
+                if branch != onward and (child := children[branch])
             ]
             node = children[onward]
         return links, node
 
-
-def answer_of(model: Model, node: int) -> Label:
-    """What `predict` gives at a node."""
-    if model.target.numeric:
-        return float(model.estimates[node, 0])
-    return model.target.classes[int(model.answers[node])]
-
-
-def number_of(code: str) -> int | float:
-    """The number that a category of a column of codes stands for."""
-    return int(code) if code.lstrip("-").isdecimal() else float(code)
-
-
-def spellings_of(feature: Feature, categories: tuple[str, ...]) -> list[str]:
-    """These categories, in every spelling that training saw."""
-    wanted = set(categories)
-    return [*categories, *(text for text, meant in feature.spellings.items() if meant in wanted)]
+    def _stops(self, node: int, split: Split, feature: Feature) -> list[Check]:
+        """The checks for a value that this question never saw."""
+        model, above = self.model, self._above[node]
+        blanks = model.stops_blanks(node) and not above.get(feature.name)
+        if split.categories:
+            rest = () if split.form is Form.EACH else model.others.get(node, feature.categories)
+            seen = tuple(dict.fromkeys((*split.categories, *rest)))
+            return [Check(feature, "not in", blanks, categories=seen)]
+        if blanks:
+            return [Check(feature, "none", True)]
+        first = feature.dtype.numeric and feature.name not in above
+        return [Check(feature, "new word", False)] if first else []

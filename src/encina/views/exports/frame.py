@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from encina.model.model import Model
-from encina.views.exports.chains import answer_of
+from encina.views.exports.results import results_of
 from encina.views.summaries import wording
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def nodes_frame(model: Model) -> "pl.DataFrame":
             np.where(inner, model.splits["gain"] / nodes["weight"], np.nan),
             nan_to_null=True,
         ),
-        pl.Series("prediction", [answer_of(model, node) for node in every], strict=False),
+        pl.Series("prediction", results_of(model, "prediction"), strict=False),
     ]
     for position, label in enumerate(model.target.classes):
         name = wording.label_text(label)

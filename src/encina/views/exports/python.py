@@ -1,148 +1,104 @@
 """A tree as one Python function that needs only the standard library."""
 
+import inspect
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from encina.model.model import Model
 from encina.model.schema import DType, Feature, Label
-from encina.views.exports.chains import Chains, Check, answer_of, number_of
+from encina.table.spelling import folded, tidy
+from encina.views.exports import meanings, python_readers
+from encina.views.exports.chains import Chains, Check
+from encina.views.exports.results import results_of
 from encina.views.summaries.wording import value_text
 
-# The exported function reads a row's values with these, and carries only the ones that it needs.
-_BLANK = """\
-def blank(value):
-    return value is None or type(value).__name__ == "NAType" or value != value
-"""
-_NUMBER = r"""def number(value, marks=".,"):
-    from re import fullmatch, sub
+_PREAMBLE = """\
+\"\"\"The tree's {returns} for one row: a mapping from column names to values.\"\"\"
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-    if blank(value):
-        return None
-    if not isinstance(value, str):
-        return int(value) if hasattr(value, "__index__") else float(value)
-    point, thousands = marks
-    digits = sub(r"[\s%$€£]", "", value)
-    if fullmatch(rf"[-+]?[1-9]\d?\d?([{thousands}]\d\d\d)+([{point}]\d*)?", digits):
-        digits = digits.replace(thousands, "")
-    digits = digits.replace(point, ".")
-    if digits.lstrip("+-").isdecimal():
-        return int(digits)
-    if digits.lstrip("+-").lower() in ("inf", "infinity") or any(map(str.isdecimal, digits)):
-        return float(digits)
-    return None  # an empty cell, or a word such as NA
+BLANK_WORD = {readers.BLANK_WORD!r}
+ERROR_CELL = {readers.ERROR_CELL!r}
 """
-_MOMENT = r"""def moment(value, order="ymd"):
-    from datetime import datetime, timezone
-    from re import fullmatch
-
-    if blank(value) or value == "":
-        return None
-    written = str(value).strip()
-    if order != "ymd" and (found := fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", written)):
-        parts = dict(zip(order, found.groups()))
-        written = f"{parts['y']}-{parts['m']:0>2}-{parts['d']:0>2}{found[4]}"
-    when = datetime.fromisoformat(written)
-    if when.tzinfo:
-        when = when.astimezone(timezone.utc).replace(tzinfo=None)
-    return when.isoformat(" ")
-"""
-_DAY = """\
-def day(value, order="ymd"):
-    when = moment(value, order)
-    return when and when[:10]
-"""
-_TEXT = """\
-def text(value):
-    if blank(value):
-        return None
-    if type(value).__name__ in ("bool", "bool_"):
-        return "true" if value else "false"
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-"""
-_SPELT = """\
-def spelt(value, spellings):
-    from unicodedata import normalize
-
-    value = text(value)
-    if value is None or value in spellings:
-        return spellings.get(value)
-    tidy = " ".join(normalize("NFC", value).split())
-    return spellings.get(tidy, spellings.get(tidy.lower(), tidy)) or None
-"""
-_READERS = {
-    "number": (_BLANK, _NUMBER),
-    "moment": (_BLANK, _MOMENT),
-    "day": (_BLANK, _MOMENT, _DAY),
-    "text": (_BLANK, _TEXT),
-    "spelt": (_BLANK, _TEXT, _SPELT),
-}
 
 
-def to_python(model: Model) -> str:
+def to_python(model: Model, returns: str) -> str:
     features = [model.features[column] for column in model.used]
-    calls = {feature.name: _reading(feature) for feature in features}
-    readers = dict.fromkeys(
-        source for call in calls.values() for source in _READERS[call.partition("(")[0]]
-    )
-    parts = ['"""The tree\'s answer for one row: a mapping from column names to values."""\n']
-    parts += readers
-    if calls:
-        entries = "".join(f"    {name!r}: {call},\n" for name, call in calls.items())
-        parts.append(f"row = {{\n{entries}}}\n")
-    parts.append("".join(f"{line}\n" for line in _statements(Chains(model), 0, "")))
-    return "def predict(row):\n" + indent("\n".join(parts), "    ")
+    entries = "".join(f"    {each.name!r}: {_reading(each)},\n" for each in features)
+    lines = _statements(Chains(model), results_of(model, returns), 0, "")
+    body = f"read = {{\n{entries}}}\n\n" + "".join(f"{line}\n" for line in lines)
+    preamble = _PREAMBLE.format(returns=returns, readers=python_readers)
+    return "def predict(row):\n" + indent("\n".join([preamble, *_readers(body), body]), "    ")
+
+
+def _readers(code: str) -> Iterable[str]:
+    """The source of the readers that `code` calls. Each calls only those defined before it."""
+    needed = []
+    for name, reader in reversed(vars(python_readers).items()):
+        if inspect.isfunction(reader) and re.search(rf"\b{name}\(", code):
+            needed.append(inspect.getsource(reader))
+            code += needed[-1]
+    return reversed(needed)
+
+
+def _cell(feature: Feature) -> str:
+    return f"cell(row, {feature.heading or feature.name!r})"
 
 
 def _reading(feature: Feature) -> str:
-    value = f"row[{feature.name!r}]"
-    if feature.dtype in (DType.NUMBER, DType.CODE):
-        return f"number({value}, ',.')" if feature.notation[:1] == "," else f"number({value})"
-    if feature.dtype.numeric:
-        value += f", {feature.notation!r}" if feature.notation in ("dmy", "mdy") else ""
-        return f"day({value})" if feature.dtype is DType.DATE else f"moment({value})"
-    if feature.dtype is DType.BOOLEAN or feature.loose:
-        return f"spelt({value}, {_spellings(feature)!r})"
-    return f"text({value})"
+    value, dtype = _cell(feature), feature.dtype
+    point = feature.notation[:1]
+    if dtype is DType.CODE:
+        return f"code({value}, {point!r})"
+    if dtype is DType.NUMBER:
+        most = meanings.largest_fraction(feature)
+        call = f"percentage({value}, {most}" if most else f"number({value}"
+        return f"{call}, {point!r}, {feature.words!r})"
+    if dtype.numeric:
+        reader = "day" if dtype is DType.DATE else "moment"
+        return f"{reader}({value}, {feature.notation!r}, {feature.words!r})"
+    known, loose = meanings.spellings_of(feature), feature.loose or dtype is DType.BOOLEAN
+    guesses = {f"={truth}": name for truth, name in meanings.as_truths(feature).items()}
+    for text, name in meanings.as_numbers(feature).items():
+        guesses["={}.{}".format(*text.partition(".")[::2]).replace("=0", "=")] = name
+    if loose:
+        known = {tidy(text): name for text, name in known.items()} | known
+        guesses |= {folded(text): name for text, name in meanings.in_any_case(feature).items()}
+    return f"category({value}, {known!r}, {guesses!r}, {loose})"
 
 
-def _spellings(feature: Feature) -> dict[str, str]:
-    """What each text stands for. Lower-case keys match in any case, as they do in `predict`."""
-    from encina.table.spelling import TRUTH_WORDS, Matcher, folded
-
-    if feature.dtype is DType.BOOLEAN:
-        return {**TRUTH_WORDS, "0": "false", "1": "true", **feature.spellings}
-    matcher = Matcher(feature.categories)
-    any_case = {
-        folded(category): category
-        for category in feature.categories
-        if matcher.category(category.upper()) == matcher.category(category.lower()) == category
-    }
-    return {**any_case, **feature.spellings}
-
-
-def _statements(chains: Chains, node: int, margin: str) -> Iterator[str]:
+def _statements(chains: Chains, results: list[Label], node: int, margin: str) -> Iterator[str]:
     links, last = chains.starting_at(node)
-    for check, child in links:
-        yield f"{margin}if {_condition(check)}:"
-        yield from _statements(chains, child, margin + "    ")
-    yield f"{margin}return {_literal(answer_of(chains.model, last))}"
+    for check, child, ends in links:
+        dtype, remark = check.feature.dtype, ""
+        if check.operator in ("<", ">=") and dtype is not DType.NUMBER:
+            remark = f"  # {value_text(check.threshold, dtype)}"
+        yield f"{margin}if {_condition(check)}:{remark}"
+        if ends:
+            yield f"{margin}    return {_literal(results[child])}"
+        else:
+            yield from _statements(chains, results, child, margin + "    ")
+    yield f"{margin}return {_literal(results[last])}"
 
 
 def _condition(check: Check) -> str:
-    value, dtype = f"row[{check.feature.name!r}]", check.feature.dtype
+    feature = check.feature
+    value = f"read[{feature.name!r}]"
     if check.operator == "none":
         return f"{value} is None"
+    if check.operator == "new word":
+        return f"{value} is None and new_word({_cell(feature)}, {feature.words!r})"
     if check.operator == "any":
         return "True" if check.or_blank else f"{value} is not None"
     if check.operator in ("<", ">="):
-        # ISO dates and times sort as text.
-        limit = check.threshold if dtype is DType.NUMBER else value_text(check.threshold, dtype)
         guard = "is None or" if check.or_blank else "is not None and"
-        return f"{value} {guard} {value} {check.operator} {_literal(limit)}"
-    listed = [
-        _literal(number_of(name) if dtype is DType.CODE else name) for name in check.categories
-    ]
+        return f"{value} {guard} {value} {check.operator} {_literal(check.threshold)}"
+    coded = feature.dtype is DType.CODE
+    listed = [_literal(meanings.number_of(name) if coded else name) for name in check.categories]
     if check.or_blank == (check.operator == "in"):
         listed.append("None")
     return f"{value} {check.operator} {{{', '.join(listed)}}}"

@@ -1,0 +1,121 @@
+"""How an exported function reads a row, as `encina.table` reads a column.
+
+The source of the functions that a tree needs is copied into its export, so they use nothing but
+each other, the two patterns below and the standard library.
+"""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from encina.table import spelling
+
+BLANK_WORD, ERROR_CELL = spelling.BLANK_WORD.pattern, spelling.SPREADSHEET_ERROR.pattern
+
+
+def tidy(text: object) -> str:
+    visible = re.sub("[\x00\u200b\u200e\u200f\u2060\ufeff]", "", str(text))
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def cell(row: Any, name: str) -> Any:
+    """The value under a heading, in any case or padding. Every sort of blank is None."""
+    keys = list(row.keys())
+    if name not in keys:
+        found = [key for key in keys if tidy(key) == tidy(name)]
+        found = found or [key for key in keys if tidy(key).lower() == tidy(name).lower()]
+        if len(found) != 1:
+            raise KeyError(name)
+        name = found[0]
+    value = row[name]
+    return None if type(value).__name__ == "NAType" or value != value else value
+
+
+def new_word(value: Any, words: tuple[str, ...] = ()) -> bool:
+    """Of a value that was read as a blank: whether it is a word that is not known to mean one."""
+    word = "" if value is None else tidy(value).lower()
+    return word not in ("", *words) and not re.fullmatch(f"{BLANK_WORD}|{ERROR_CELL}", word)
+
+
+def unread(value: Any, words: tuple[str, ...]) -> None:
+    """A word is a blank, as is a mark such as 3*. Anything else may mean more than that."""
+    if new_word(value, words) and re.search(r"(?i)\d(?!.*[*?+!]$)|^(true|false)$", tidy(value)):
+        raise ValueError(f"Encina's export cannot read {value!r}")
+
+
+def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | float | None:
+    """`point` is the decimal mark of the training file, if it showed one."""
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if not isinstance(value, str):
+        return (
+            value if value is None else int(value) if hasattr(value, "__index__") else float(value)
+        )
+    signs = r"\s*(%|(US|R|MX|AR)?[$€£¥₹₡₲]|(EUR|USD|GBP|MXN|ARS|CLP|COP|PEN)\b)\s*"
+    text = re.sub(signs, "", value.strip())
+    text = re.sub(r"^\((.+)\)$|^[−–](.+)|^([0-9][0-9.,]*)-$", r"-\1\2\3", text)
+    text = re.sub(r"^([0-9]+)['’´]([0-9]{1,2})$", rf"\1{point or '.'}\2", text)
+    if not point and re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", text):
+        raise ValueError(f"{value!r} could have decimals or be thousands")
+    for mark, group in (",.", ".,") if point == "," else (".,", ",."):
+        groups = rf"([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}}|([\s'’][0-9]{{3}})+"
+        digits = rf"([1-9][0-9]{{0,2}}({groups})|[0-9]*)([{mark}][0-9]*)?([eE][-+]?[0-9]+)?"
+        if re.fullmatch(rf"[-+]?((?=[{mark}]?[0-9]){digits}|(?i:inf|infinity))", text):
+            text = re.sub(rf"[{group}\s'’]", "", text).replace(mark, ".")
+            return int(text) if text.lstrip("+-").isdecimal() else float(text)
+    unread(value, words)
+    return None
+
+
+def percentage(value: Any, most: float, *how: Any) -> int | float | None:
+    """Without its sign, a number up to `most` may be a spreadsheet's 0.95 for 95%."""
+    found = number(value, *how)
+    if found and abs(found) <= most and "%" not in str(value):
+        raise ValueError(f"{value!r} could be a percentage or a fraction; write it with %")
+    return found
+
+
+def code(value: Any, point: str = "") -> int | float | str | None:
+    """A word among numbers that stand for categories is a new category."""
+    found = number(value, point)
+    return tidy(value) if found is None and new_word(value) else found
+
+
+def moment(value: Any, order: str = "", words: tuple[str, ...] = ()) -> int | None:
+    """Microseconds since 1970, in UTC. `order` is that of the training file's dates."""
+    text = tidy(value)
+    found = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:,? (\d\d?)(:.*))?", text)
+    if found and order in ("dmy", "mdy"):
+        day, month, year = (int(found[order.index(part) + 1]) for part in "dmy")
+        year += 0 if len(found[3]) == 4 else 2000 if year < 50 else 1900
+        text = f"{year}-{month:02}-{day:02} {found[4] or 0:0>2}{found[5] or ':00'}"
+    if not re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):
+        unread(value, words)
+        return None
+    when = datetime.fromisoformat(text.replace("/", "-"))
+    since = when.replace(tzinfo=when.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+    return since // timedelta(microseconds=1)
+
+
+def day(value: Any, *how: Any) -> int | None:
+    """Days since 1970."""
+    when = moment(value, *how)
+    return when and when // 86_400_000_000
+
+
+def category(value: Any, known: dict[str, str], guesses: dict[str, str], loose: bool) -> str | None:
+    """`guesses` has lower-case keys that match in any case, and numbers as "=8001."."""
+    if value is None:
+        return None
+    if type(value).__name__ in ("bool", "bool_"):
+        return guesses.get(f"={value}", str(value).lower())
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if text in known or (isinstance(value, str) and not loose):
+        return known.get(text, text)
+    text = tidy(text)
+    if not text or re.fullmatch(ERROR_CELL, text.lower()):
+        return None
+    found = re.fullmatch(r"(?!0[0-9])(?=-?[0-9])0?(-?[0-9]*)(?:[.,](?=[0-9])([0-9]*?)0*)?", text)
+    as_number = found and guesses.get(f"={found[1]}.{found[2] or ''}")
+    return known.get(text) or guesses.get(text.lower()) or as_number or text
