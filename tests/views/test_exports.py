@@ -112,7 +112,7 @@ def test_moments_with_a_zone_do_not_depend_on_the_sessions_zone():
     assert list(map(function_of(model), elsewhere)) == list("aaabbb")
 
 
-@pytest.mark.parametrize("engine", engines.ENGINES)
+@pytest.mark.parametrize("engine", engines.ENGINES, ids=repr)
 def test_an_engine_reads_every_double_exactly(engine):
     random = np.random.default_rng(0)
     values = random.integers(2**64, size=300, dtype=np.uint64).view(np.float64)

@@ -9,7 +9,7 @@ import math
 import sys
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -279,40 +279,45 @@ class Texts(Reader):
     def __init__(self, feature: Feature, sql: Dialect) -> None:
         super().__init__(feature, sql)
         self._loose = feature.loose or feature.dtype is DType.BOOLEAN
-        spelt, any_case = meanings.spellings_of(feature), meanings.in_any_case(feature)
-        self._folds = self._loose and len(set(map(folded, feature.categories))) == len(
-            feature.categories
-        )
-        self._doubtful = meanings.as_numbers(feature)
-        self._numeric = bool(self._doubtful)
-        if not self._loose:
-            self.key, self._keys = sql.exact.format(sql.text.format(self.name)), spelt
-            self._doubtful |= {str(t).lower(): n for t, n in meanings.as_truths(feature).items()}
-            return
-        spelt = meanings.meanings(feature, _in_cases(*spelt)) | spelt | self._doubtful
-        spelt = {
-            f"{text}.0": name
-            for text, name in spelt.items()
-            if text.isdecimal()
-            and text in self._doubtful
-            or (feature.dtype is DType.BOOLEAN and text in "01")
-        } | spelt
-        self.key, self._doubtful = self.text, {} if self._folds else any_case
-        self._keys = {text.strip(" ").replace("  ", " "): name for text, name in spelt.items()}
-        if any(" " in text for text in self._keys):
-            self.key = f"REPLACE({self.key}, '  ', ' ')"
-        if self._folds:
-            self.key = f"LOWER({self.key})"
-            self._keys = {
-                key: name for text, name in self._keys.items() for key in _lowered([text])
-            }
+        distinct = len(set(map(folded, feature.categories))) == len(feature.categories)
+        self._folds = self._loose and distinct
+        self._numbers = meanings.as_numbers(feature)
         # DuckDB imports a column of yes and no as booleans.
-        truths = meanings.meanings(feature, _IMPORTED_TRUTHS) if sql.is_boolean else {}
-        self._imported = {_IMPORTED_TRUTHS[text]: name for text, name in truths.items()}
-        if len(feature.categories) == 2 == len(self._imported) and feature.dtype is DType.TEXT:
-            self._keys |= self._imported
-        else:
-            self._imported = {}
+        found = meanings.meanings(feature, _IMPORTED_TRUTHS) if sql.is_boolean else {}
+        imported = {_IMPORTED_TRUTHS[text]: name for text, name in found.items()}
+        self._imported = (
+            imported if self._loose and len(feature.categories) == len(imported) else {}
+        )
+
+    @cached_property
+    def key(self) -> str:
+        if not self._loose:
+            return self.sql.exact.format(self.sql.text.format(self.name))
+        spaced = any(" " in key for key in self._keys)
+        key = f"REPLACE({self.text}, '  ', ' ')" if spaced else self.text
+        return f"LOWER({key})" if self._folds else key
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """The category of each key."""
+        feature = self.feature
+        spelt = meanings.spellings_of(feature)
+        if not self._loose:
+            return spelt
+        numbers = {"0": "false", "1": "true"} if feature.dtype is DType.BOOLEAN else self._numbers
+        spelt |= meanings.meanings(feature, _in_cases(*spelt)) | numbers | self._imported
+        spelt |= {f"{text}.0": name for text, name in numbers.items() if "." not in text}
+        keys = {text.strip(" ").replace("  ", " "): name for text, name in spelt.items()}
+        if not self._folds:
+            return keys
+        return {key: name for text, name in keys.items() for key in _lowered([text])}
+
+    @property
+    def _doubtful(self) -> list[str]:
+        """Texts without a key, which in some case or some type of column are a category."""
+        if self._loose:
+            return [] if self._folds else [*meanings.in_any_case(self.feature)]
+        return [*self._numbers, *map(str, meanings.as_truths(self.feature))]
 
     @property
     def _blanks(self) -> list[str]:
@@ -330,14 +335,15 @@ class Texts(Reader):
 
     def among(self, categories: Sequence[str]) -> str:
         wanted = set(categories)
-        return f"{self.key} IN {self.sql.strings(k for k, name in self._keys.items() if name in wanted)}"
+        keys = [key for key, name in self._keys.items() if name in wanted]
+        return f"{self.key} IN {self.sql.strings(keys)}"
 
     def guard(self) -> Guard:
         sql, key = self.sql, self.key
         doubts = []
         if self._doubtful:
             doubts += [f"LOWER({self.text}) IN {sql.strings(_lowered(self._doubtful))}"]
-        if self._numeric:
+        if self._numbers:
             digits = f"{sql.stripped(self.text, '-0123456789.,')} = ''"
             doubts += [f"{digits} AND {sql.matches(self.text, '*[.,]*')}"]
         if self._loose:
@@ -350,7 +356,7 @@ class Texts(Reader):
         if not doubts:
             return [("1 = 1", True)]
         steps: Guard = []
-        if self._loose and self._imported:
+        if self._imported:
             steps += [
                 (f"{key} IN ('true', 'false') AND NOT {sql.is_boolean.format(self.name)}", False)
             ]
@@ -373,6 +379,7 @@ class Texts(Reader):
 
 
 def reader_of(feature: Feature, sql: Dialect) -> Reader:
+    readers: dict[DType, Callable[[Feature, Dialect], Reader]]
     readers = {DType.NUMBER: Numbers, DType.CODE: Codes, DType.DATE: Dates, DType.MOMENT: Dates}
     return readers.get(feature.dtype, Texts)(feature, sql)
 
