@@ -59,7 +59,7 @@ def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
 def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
     """As in memory, Python warns and the commands stop. Only Python has Dask DataFrames."""
     for doubt in filter(None, map(partial(doubt_about, model), _used(model), seen)):
-        if not isinstance(source, str | os.PathLike):
+        if not isinstance(source, str | os.PathLike | list | tuple):
             warn([doubt], stacklevel=5)
         elif doubt.fatal:
             raise EncinaError(doubt.message)
@@ -97,7 +97,7 @@ def predict_parts(
     suffix = (
         ".parquet" if is_parquet(destination if named else Path(divided.reader.first)) else ".csv"
     )
-    with _whole_folder(destination) as folder:
+    with files.unwinding_on_termination(), _whole_folder(destination) as folder:
         work = partial(_write_part, model, answer, folder, suffix)
         folded = divided.fold(work, _merge, _("Writing the answers"))
         say(folded.notes)
@@ -119,7 +119,7 @@ def _write_part(
 @contextmanager
 def _whole_folder(path: Path) -> Iterator[Path]:
     """A hidden folder that becomes `path` only if the block finishes."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
     if not path.exists():
         files.check_destination(path)
     elif not path.is_dir() or any(path.iterdir()):
@@ -128,6 +128,8 @@ def _whole_folder(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".encina-{os.urandom(6).hex()}")
     try:
         draft.mkdir()
+        if path.exists():
+            shutil.copymode(path, draft)  # A private folder stays private.
         yield draft
         draft.replace(path)
     finally:

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from encina.distributed import summaries
-from encina.distributed.pieces import Divided, Folded, Part, say
+from encina.distributed.pieces import Divided, Folded, Part, Reader, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
 from encina.learn.expressions import read_expression
 from encina.learn.target import no_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType
-from encina.options import Options, Reading
+from encina.options import Options
 from encina.runtime.language import _
 from encina.table import Table, building, spelling
 from encina.table.column import BLANK_CODE, Column
@@ -31,9 +31,13 @@ Summaries = dict[str, Summary]
 class Outline(ColumnStore):
     """Each column has its own values, not in rows: once if one row held them, else twice."""
 
-    def __init__(self, names: Sequence[str], reading: Reading, found: Summaries) -> None:
-        super().__init__(names, max((each.rows for each in found.values()), default=0), _no_rows)
-        self.reading, self.found = reading, found
+    def __init__(self, reader: Reader, found: Summaries) -> None:
+        rows = max((each.rows for each in found.values()), default=0)
+        super().__init__(reader.names, rows, _no_rows)
+        self.reading, self.found, self._aside = reader.reading, found, reader.aside
+
+    def aside(self) -> dict[str, Why]:
+        return dict(self._aside)
 
     def decimal_mark(self) -> str | None:
         marks = (each.notation[:1] for each in self.found.values() if each.dtype is DType.NUMBER)
@@ -46,7 +50,7 @@ class Outline(ColumnStore):
             raise EncinaError(message.format(column=name))
         column = _ordered(name, summary) if summary.dtype.numeric else _categories(name, summary)
         column = replace(column, notation=summary.notation, signs=summary.signs)
-        column = replace(column, heading=summary.heading)
+        column = replace(column, heading=summary.heading, zoned=summary.zoned)
         return Inferred(building.as_categories(column) if categorical else column)
 
 
@@ -75,7 +79,7 @@ def _categories(name: str, summary: Summary) -> Column:
 
 def headings(divided: Divided) -> Table:
     """Only the names, before anything is read."""
-    return Table(Outline(divided.reader.names, divided.reader.reading, {}))
+    return Table(Outline(divided.reader, {}))
 
 
 class Survey(NamedTuple):
@@ -106,7 +110,7 @@ def survey(divided: Divided, options: Options, wanted: Collection[str]) -> Surve
     say(folded.notes)
     if not sum(folded.rows):
         raise EncinaError(_("The table has no rows."))
-    outline = Outline(table.names, divided.reader.reading, folded.value)
+    outline = Outline(divided.reader, folded.value)
     return Survey(Table(outline), folded.value, folded.rows)
 
 

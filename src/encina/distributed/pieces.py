@@ -3,21 +3,28 @@
 The division depends on the files alone, and never on the cluster.
 """
 
+import operator
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import polars as pl
+
 from encina import table
 from encina.distributed.cluster import Cluster, Notebook
 from encina.errors import EncinaError, Option
+from encina.model.diagnostics import Why
 from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _, whole
 from encina.table import Table, spelling
+from encina.table.paths import TableFile, locate
+from encina.table.readers import dispatch, joining, samples
+from encina.table.readers.grid import GridStore, Settled
 
 Result = TypeVar("Result")
 
@@ -27,6 +34,8 @@ PIECE_CELLS = 5_000_000
 SHARDS, SHARD_CELLS = 8, 70_000_000
 _BYTES_A_CELL = 8
 _MOST_NOTES = 12
+# The rows that settle how columns are written: of all the files, and at least of each.
+_SAMPLE_ROWS, _FEWEST_SAMPLED = 50_000, 50
 
 
 @dataclass(frozen=True)
@@ -34,22 +43,25 @@ class Piece:
     """A file, or some rows of a Parquet file."""
 
     number: int
-    path: Path
+    file: TableFile
     cells: int
     rows: range | None = None
 
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
     def read(self, reading: Reading, columns: Collection[str] | None) -> Table:
         if self.rows is None:
-            return table.read(self.path, reading, echo=columns is None)
-        import polars as pl
-
+            return table.read(self.file, reading, echo=columns is None)
         try:
             scan = pl.scan_parquet(self.path, glob=False).slice(self.rows.start, len(self.rows))
             if columns:
                 wanted = set(map(spelling.folded, columns))
                 names = map(spelling.folded, scan.collect_schema())
                 scan = scan.select(pl.nth([i for i, n in enumerate(names) if n in wanted] or 0))
-            return table.read(scan.collect())
+            grid = dispatch.as_typed(scan.collect())
+            return Table(GridStore(joining.with_partition(grid, self.file.partition), reading))
         except (OSError, pl.exceptions.PolarsError) as error:
             raise _unreadable(self.path, error) from error
 
@@ -76,6 +88,8 @@ class Reader:
     first: str = ""
     names: tuple[str, ...] = ()
     columns: Collection[str] | None = None  # those that are needed, if not all
+    aside: Mapping[str, Why] = field(default_factory=dict)  # as in `Table`
+    settled: Settled = field(default_factory=dict)
 
     def each(
         self, shard: Any, work: Callable[[Part], Result], notes: list[str] | None = None
@@ -90,6 +104,8 @@ class Reader:
                 rows = piece.read(self.reading, self.columns)
                 if piece.rows is None and self.names:
                     _check_names(rows.names, piece.path.name, self.names, self.first)
+                if isinstance(rows.store, GridStore):
+                    rows.store.settle(self.settled)
                 result = work(Part(rows, piece.path.name, piece.number))
             del rows
             yield result
@@ -103,6 +119,8 @@ def _about(name: str, notes: list[str] | None) -> Iterator[None]:
     except EncinaError as error:
         if name in str(error):
             raise
+        if error.fields:
+            raise EncinaError("{file}: " + error.args[0], **error.fields, file=name) from None
         raise EncinaError(f"{name}: {error}") from None
 
 
@@ -145,24 +163,40 @@ class Divided:
 
     @classmethod
     def of(cls, source: Any, reading: Reading) -> "Divided":
-        if not isinstance(source, str | os.PathLike):
+        if not isinstance(source, str | os.PathLike | list | tuple):
             if not hasattr(source, "columns"):
                 raise EncinaError(_("A table on Dask must be a DataFrame with named columns."))
-            reader = Reader(reading, names=table.read(source._meta).names)
+            empty = table.read(source._meta)
+            reader = Reader(reading, names=empty.names, aside=empty.aside)
             return cls(Cluster(), source.to_delayed(), reader)
-        if str(source) == "-" or str(source).startswith("example:"):
+        given = map(str, source if isinstance(source, list | tuple) else [source])
+        if any(name == "-" or name.startswith("example:") for name in given):
             raise EncinaError(
                 _("{option} needs files that the workers can open. Leave it out."),
                 option=Option("scheduler"),
             )
         # Workers have working folders of their own.
-        paths = [path.absolute() for path in table.parts(source)]
-        pieces, names = _pieces_of(paths)
+        files = [file._replace(path=file.path.absolute()) for file in locate(source)]
+        pieces, layout = _pieces_of(files)
         cluster = Cluster()
-        if names is None:
-            futures = cluster.start(partial(_names_in, Reader(reading)), [[Shard((pieces[0],))]])
-            names = next(cluster.results(futures, _("Reading the table")))
-        return cls(cluster, _shards_of(pieces), Reader(reading, paths[0].name, names))
+        if layout is None:
+            first = [[Shard((pieces[0],))]]
+            futures = cluster.start(partial(_layout_in, Reader(reading)), first)
+            layout = next(cluster.results(futures, _("Reading the table")))
+        reader = Reader(reading, files[0].path.name, layout.names, aside=layout.aside)
+        return cls(cluster, _shards_of(pieces), reader)._settled(files, len(pieces))
+
+    def _settled(self, files: Sequence[TableFile], pieces: int) -> "Divided":
+        """With one meaning for each column of text, whichever file a cell is in."""
+        keys = [key for key, _value in files[0].partition]
+        typed = all(is_parquet(file.path) for file in files)
+        if len(files) == 1 or (typed and not keys):
+            return self
+        rows = max(_SAMPLE_ROWS // pieces, _FEWEST_SAMPLED)
+        sampling = replace(self, reader=replace(self.reader, columns=keys if typed else None))
+        finish = partial(_settle, self.reader.reading)
+        found = sampling.fold(partial(_sample, rows), operator.add, _("Reading the table"), finish)
+        return replace(self, reader=replace(self.reader, settled=found.value))
 
     def fold(
         self,
@@ -192,45 +226,63 @@ def say(notes: Sequence[str]) -> None:
         notices.note(distinct[-1])
 
 
-def _names_in(reader: Reader, shard: Shard) -> tuple[str, ...]:
-    return next(reader.each(shard, lambda part: part.table.names))
+def _sample(rows: int, part: Part) -> Any:
+    return [samples.sample(part.table, part.name, rows)]
+
+
+def _settle(reading: Reading, folded: Folded[Any]) -> Folded[Any]:
+    return Folded(samples.settle(folded.value, reading))
+
+
+class _Layout(NamedTuple):
+    names: tuple[str, ...]
+    aside: Mapping[str, Why]
+
+
+def _layout_in(reader: Reader, shard: Shard) -> _Layout:
+    return next(reader.each(shard, lambda part: _Layout(part.table.names, part.table.aside)))
 
 
 def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def _pieces_of(paths: Sequence[Path]) -> tuple[list[Piece], tuple[str, ...] | None]:
+def _pieces_of(files: Sequence[TableFile]) -> tuple[list[Piece], _Layout | None]:
     """The pieces, and the first file's columns if they can be known without reading it."""
     pieces: list[Piece] = []
     first = None
-    for path in paths:
+    for file in files:
+        path = file.path
         if not is_parquet(path):
-            pieces.append(Piece(len(pieces), path, path.stat().st_size // _BYTES_A_CELL))
+            pieces.append(Piece(len(pieces), file, path.stat().st_size // _BYTES_A_CELL))
             continue
-        names, groups = _layout_of(path)
-        if path == paths[0]:
-            first = names
+        layout, groups = _layout_of(file)
+        names = layout.names
+        if file is files[0]:
+            first = layout
         elif first is not None:
-            _check_names(names, path.name, first, paths[0].name)
+            _check_names(names, path.name, first.names, files[0].path.name)
         start = 0
         for run in runs([rows * len(names) for rows in groups], PIECE_CELLS):
             rows = sum(groups[run])
-            pieces.append(Piece(len(pieces), path, rows * len(names), range(start, start + rows)))
+            pieces.append(Piece(len(pieces), file, rows * len(names), range(start, start + rows)))
             start += rows
     return pieces, first
 
 
-def _layout_of(path: Path) -> tuple[tuple[str, ...], list[int]]:
+def _layout_of(source: TableFile) -> tuple[_Layout, list[int]]:
     """A Parquet file's columns, and the rows in each of its row groups."""
     from pyarrow import ArrowException, parquet
 
     try:
-        with parquet.ParquetFile(path) as file:
+        with parquet.ParquetFile(source.path) as file:
             groups = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
-            return tuple(file.schema_arrow.names), groups or [0]
+            schema = file.schema_arrow
     except (OSError, ArrowException) as error:
-        raise _unreadable(path, error) from error
+        raise _unreadable(source.path, error) from error
+    names = tuple(dict.fromkeys([*schema.names, *(key for key, _value in source.partition)]))
+    index = (schema.pandas_metadata or {}).get("index_columns", ())
+    return _Layout(names, {name: Why.COUNTER for name in names if name in index}), groups or [0]
 
 
 def _shards_of(pieces: Sequence[Piece]) -> list[Shard]:

@@ -31,6 +31,7 @@ class Summary:
     notation: str = ""
     signs: tuple[str, ...] = ()
     heading: str = ""
+    zoned: bool = False
     # Of an ordered column: ascending values that include both extremes, and the rows at each.
     points: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     counts: Floats = field(default_factory=lambda: np.empty(0))
@@ -62,7 +63,7 @@ def summarise(column: Column, part: str) -> Summary:
     blank = column.is_blank()
     values = column.values[~blank] if blank.any() else column.values
     summary = Summary(column.dtype, part, len(blank), len(values), column.notation)
-    summary = replace(summary, signs=column.signs, heading=column.heading)
+    summary = replace(summary, signs=column.signs, heading=column.heading, zoned=column.zoned)
     if not len(values):
         return summary
     if not column.dtype.numeric:
@@ -146,11 +147,16 @@ def _fit_integers(points: NDArray[Any]) -> bool:
 
 
 def _in_units(summary: Summary, dtype: DType) -> NDArray[Any]:
-    return summary.points if summary.dtype is dtype else summary.points * MICROSECONDS_A_DAY
+    return summary.points * (MICROSECONDS_A_DAY if summary.dtype is DType.DATE is not dtype else 1)
 
 
 def _common_kind(name: str, one: Summary, other: Summary) -> DType:
     kinds = {one.dtype, other.dtype}
+    if one.zoned != other.zoned and kinds <= {DType.DATE, DType.MOMENT}:
+        message = _("{column} has a time zone in only one of {first} and {second}.")
+        raise EncinaError(message, column=name, first=one.part, second=other.part)
+    if kinds == {DType.TIME, DType.DURATION}:
+        return DType.DURATION
     if len(kinds) == 1:
         return one.dtype
     if kinds == {DType.DATE, DType.MOMENT}:
@@ -160,6 +166,7 @@ def _common_kind(name: str, one: Summary, other: Summary) -> DType:
     held = {DType.TEXT: _("text"), DType.BOOLEAN: _("true and false")}
     held |= dict.fromkeys((DType.NUMBER, DType.CODE), _("numbers"))
     held |= dict.fromkeys((DType.DATE, DType.MOMENT), _("dates"))
+    held |= dict.fromkeys((DType.TIME, DType.DURATION), _("times"))
     message = _(
         "{column} holds {kind} in {part} but {other_kind} in {other_part}. "
         "Make them agree, or use {codes} or {ignore}."

@@ -1,15 +1,17 @@
 """The one way in: whatever the user calls a table becomes a `Table`."""
 
 from os import PathLike
+from typing import Any
 
 from encina.options import Reading
 from encina.runtime import forks
 from encina.table import conditions, paths
 from encina.table.frames import store_of
-from encina.table.paths import NamedBytes
+from encina.table.paths import NamedBytes, TableFile
 from encina.table.table import Table
 
 _AS_WRITTEN = Reading()
+_FILES = (str, PathLike, NamedBytes, TableFile)
 
 
 def read(source: object, reading: Reading = _AS_WRITTEN, *, echo: bool = False) -> Table:
@@ -23,12 +25,8 @@ def read(source: object, reading: Reading = _AS_WRITTEN, *, echo: bool = False) 
 def _whole(source: object, reading: Reading, echo: bool) -> Table:
     if isinstance(source, Table):
         return source
-    given = (
-        source
-        if isinstance(source, list | tuple) and not isinstance(source, NamedBytes)
-        else [source]
-    )
-    if not given or not all(isinstance(each, str | PathLike | NamedBytes) for each in given):
+    given: Any = source if type(source) in (list, tuple) else [source]
+    if not given or not all(isinstance(each, _FILES) for each in given):
         return Table(store_of(source))
     forks.require_polars()
     from encina.table.readers import dispatch

@@ -36,12 +36,16 @@ class NamedBytes(NamedTuple):
     data: bytes
 
 
-def locate(source: Name | Sequence[Name | NamedBytes], *, quiet: bool = False) -> list[TableFile]:
+def locate(
+    source: Name | Sequence[Name | NamedBytes | TableFile], *, quiet: bool = False
+) -> list[TableFile]:
     """Each file once. Those of a folder or a pattern come in the order of their names."""
     found: dict[object, TableFile] = {}
     for name in [source] if isinstance(source, str | os.PathLike) else source:
         if isinstance(name, NamedBytes):
             found[name] = TableFile(Path(name.name), data=name.data)
+        elif isinstance(name, TableFile):
+            found[name.path] = name
         else:
             found |= {file.path.absolute(): file for file in _locate(os.fspath(name), quiet)}
     return list(found.values())

@@ -113,8 +113,8 @@ def _number_column(
             settler.objection = EncinaError(message.format(column=settler.name))
     if numbers.signs:
         message = _("{column} was read as numbers, leaving out {signs}.")
-        signs = spelling.some([quoted(sign) for sign in numbers.signs])
-        settler.notes.append(message.format(column=settler.name, signs=signs))
+        listed = spelling.some([quoted(sign) for sign in numbers.signs])
+        settler.notes.append(message.format(column=settler.name, signs=listed))
     signs = numbers.signs
     if not numbers.plain:
         written = texts.filter(numbers.values.is_not_null())
@@ -199,8 +199,11 @@ def _finished(column: Column, settler: Settler) -> Inferred:
     return Inferred(replace(column, notation=settler.notation), notes)
 
 
-def like(texts: pl.Series, feature: Feature, clues: Clues) -> Inferred:
-    """Read the cells as the feature's type, whatever they would be taken for on their own."""
+def like(texts: pl.Series, feature: Feature, clues: Clues, *, sure: bool = False) -> Inferred:
+    """Read the cells as the feature's type, whatever they would be taken for on their own.
+
+    `sure` says that the column's other files have shown it to be of that type.
+    """
     settler = Settler(feature.name, clues, feature)
     if feature.dtype in (DType.TEXT, DType.BOOLEAN):
         return categories.like(texts, feature, clues.reading)
@@ -220,7 +223,7 @@ def like(texts: pl.Series, feature: Feature, clues: Clues) -> Inferred:
         numbers = settler.numbers(texts)
         words = _words(texts, numbers.values.is_null())
         column = _number_column(texts, numbers, words or {}, settler)
-    if not _order_misfit(settler):
+    if not sure and not _order_misfit(settler):
         _refuse_text(texts, column, words, feature)
     return _finished(column, settler)
 

@@ -35,6 +35,7 @@ class Clues:
     # A workbook's columns that mix text cells with number cells. The latter are written with a
     # point here, whatever mark the author typed in the former.
     mixed: frozenset[str] = frozenset()
+    known_order: str | None = None  # that of the same column in other files
 
     @cached_property
     def mark(self) -> str | None:
@@ -57,6 +58,8 @@ class Clues:
     @cached_property
     def order(self) -> str | None:
         """The date order on which the file's columns agree."""
+        if self.known_order:
+            return self.known_order
         found = [
             dates.possible(texts.unique())
             for texts in self.texts()

@@ -126,9 +126,12 @@ def _parquet(source: Path | bytes, name: str) -> Grid:
         pandas = json.loads(pl.read_parquet_metadata(_unglobbed(source)).get("pandas", "{}"))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _damaged(name) from error
-    names = frozenset(frame.columns)
-    index = names.intersection(map(str, pandas.get("index_columns", ())))
-    return Grid(frame, frame.columns, literal=names, aside=index)
+    index = frozenset(map(str, pandas.get("index_columns", ()))).intersection(frame.columns)
+    return replace(as_typed(frame), aside=index)
+
+
+def as_typed(frame: pl.DataFrame) -> Grid:
+    return Grid(frame, frame.columns, literal=frozenset(frame.columns))
 
 
 def _unglobbed(source: Path | bytes) -> Any:

@@ -12,9 +12,10 @@ from encina.errors import EncinaError
 from encina.model.diagnostics import Why
 from encina.model.schema import DType, Feature
 from encina.options import Reading
+from encina.table import spelling
 from encina.table.frames import ColumnStore, Inferred
-from encina.table.inference import cells, matching, numerals, values
-from encina.table.inference.notation import Clues, Settler, glance
+from encina.table.inference import categories, cells, matching, numerals, values
+from encina.table.inference.notation import Ambiguous, Clues, Settler, glance
 
 
 @dataclass(frozen=True)
@@ -45,63 +46,93 @@ def unmistakable(numbers: pl.Series) -> pl.Series:
     return numbers.str.replace(r"(\.[0-9]{3})$", "${1}0")
 
 
+# Each column's type and notation in a table of several files, or why it has none.
+Settled = Mapping[str, Feature | EncinaError]
+
+
 class GridStore(ColumnStore):
     def __init__(self, grid: Grid, reading: Reading, clues: Clues | None = None) -> None:
         super().__init__(grid.data.columns, grid.data.height, grid.data.to_series)
         self.headings = tuple(grid.headings)
         self.reading = reading
         self.separator = grid.separator
-        self._grid = grid
+        self.grid = grid
+        self._settled: Settled = {}
         self._original: pl.DataFrame | None = None
         separator = grid.separator if grid.data.width > 1 else None  # A lone column shows none.
-        self._clues = clues or Clues(reading, separator, self._texts, grid.mark, grid.mixed)
+        self._clues = clues or Clues(reading, separator, self.texts, grid.mark, grid.mixed)
 
     def _is_untyped(self, series: pl.Series) -> bool:
-        return series.dtype == pl.String and series.name not in self._grid.literal
+        return series.dtype == pl.String and series.name not in self.grid.literal
 
-    def _texts(self) -> Iterator[pl.Series]:
-        return filter(self._is_untyped, self._grid.data)
+    def texts(self) -> Iterator[pl.Series]:
+        return filter(self._is_untyped, self.grid.data)
 
     def _sound(self, name: str) -> pl.Series:
-        if name in self._grid.faults:
-            raise self._grid.faults[name]
+        if name in self.grid.faults:
+            raise self.grid.faults[name]
         series: pl.Series = self.values(name)
         return series
 
     def aside(self) -> dict[str, Why]:
-        return dict.fromkeys(self._grid.aside, Why.IGNORED) | super().aside()
+        return dict.fromkeys(self.grid.aside, Why.IGNORED) | super().aside()
 
     def filtered(self, rows: NDArray[np.intp]) -> "GridStore":
-        grid = replace(self._grid, data=self._grid.data[rows], original=lambda: self.frame()[rows])
+        grid = replace(self.grid, data=self.grid.data[rows], original=lambda: self.frame()[rows])
         return GridStore(grid, self.reading, self._clues)
+
+    def settle(self, settled: Settled) -> None:
+        """This is one of several files: read its columns as they are in them all."""
+        matcher = spelling.Matcher(settled)
+        self._settled = {name: settled[key] for name in self.names if (key := matcher.name(name))}
+
+    def _clues_for(self, whole: Feature | EncinaError | None) -> Clues:
+        if not isinstance(whole, Feature) or not whole.notation:
+            return self._clues
+        if whole.dtype is DType.NUMBER:
+            return replace(self._clues, texts=tuple, known_mark=whole.notation[0])
+        return replace(self._clues, known_order=whole.notation)
 
     def decimal_mark(self) -> str | None:
         return self._clues.mark
 
     def column(self, name: str, categorical: bool) -> Inferred:
         series = self._sound(name)
-        categorical = categorical or name in self._grid.nominal
+        categorical = categorical or name in self.grid.nominal
+        whole = self._settled.get(name)
+        if isinstance(whole, EncinaError) and not categorical:
+            raise whole
+        if isinstance(whole, Feature) and not whole.dtype.numeric:
+            return categories.typed(
+                name, *values.factorize(self.frame()[name].cast(pl.String)), self.reading
+            )
+        if isinstance(whole, Feature) and self._is_untyped(series) and not categorical:
+            return cells.like(series, whole.replace(name=name), self._clues_for(whole), sure=True)
         if self._is_untyped(series):
-            return cells.typed(name, series, self._clues, categorical)
+            return cells.typed(name, series, self._clues_for(whole), categorical)
         column = super().column(name, categorical).column
-        if self._grid.mark and series.dtype.is_float():
-            column = replace(column, notation=f"{self._grid.mark}{self.separator}")
+        if self.grid.mark and series.dtype.is_float():
+            column = replace(column, notation=f"{self.grid.mark}{self.separator}")
         return Inferred(column)
 
     def column_like(self, name: str, feature: Feature) -> Inferred:
         series = self._sound(name)
-        if name in self._grid.literal:
+        if name in self.grid.literal:
             return super().column_like(name, feature)
         if series.dtype != pl.String and feature.dtype is DType.TEXT:
             series = self.frame()[name]
         if series.dtype == pl.String:
-            return cells.like(series, feature, self._clues)
+            whole = self._settled.get(name)
+            if isinstance(whole, EncinaError) and not isinstance(whole, Ambiguous):
+                raise whole
+            sure = isinstance(whole, Feature) and whole.dtype is feature.dtype
+            return cells.like(series, feature, self._clues_for(whole), sure=sure)
         column = values.column_like(feature, series)
         return Inferred(matching.conform(column, feature, loose=feature.loose))
 
     def frame(self) -> pl.DataFrame:
         if self._original is None:
-            self._original = self._grid.shown()
+            self._original = self.grid.shown()
         return self._original
 
     def typed_frame(self) -> pl.DataFrame:
@@ -109,7 +140,7 @@ class GridStore(ColumnStore):
         return pl.DataFrame(
             [
                 self._lossless(series, originals) if self._is_untyped(series) else series
-                for series in self._grid.data
+                for series in self.grid.data
             ]
         )
 

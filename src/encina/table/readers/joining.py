@@ -143,7 +143,8 @@ def _stacked(
         filled = {at: _widened(series) for at, series in filled.items()}
     blanks = (pl.repeat(None, frame.height, eager=True) for frame in frames)
     parts = [filled.get(at, blank).to_frame("cells") for at, blank in enumerate(blanks)]
-    return pl.concat(parts, how="vertical_relaxed").to_series().alias(name)
+    joined: pl.DataFrame = pl.concat(parts, how="vertical_relaxed")
+    return joined.to_series().alias(name)
 
 
 def _family(series: pl.Series) -> str:

@@ -43,7 +43,7 @@ def _rewritten(text: str, name: str) -> bytes:
     lines = []
     for number, line in enumerate([text] if listed else io.StringIO(text, newline=None), 1):
         try:
-            found = json.loads(line, parse_constant=_CONSTANTS.get) if line.strip() else []
+            found: Any = json.loads(line, parse_constant=_CONSTANTS.get) if line.strip() else []
             for record in found if listed or not line.strip() else [found]:
                 lines.append(json.dumps({key: _flat(cell) for key, cell in record.items()}))
         except (ValueError, RecursionError, AttributeError) as error:

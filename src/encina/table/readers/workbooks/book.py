@@ -31,12 +31,12 @@ def sheets(data: bytes, name: str, reading: Reading) -> list[Sheet]:
             return [book.sheet(names[0])]
         matcher = spelling.Matcher(names)
         found = {wanted: _named(wanted, names, matcher) for wanted in reading.sheet}
-        for wanted, sheet in found.items():
-            if sheet is None and wanted.lower() not in _EVERY_SHEET:
+        for wanted, title in found.items():
+            if title is None and wanted.lower() not in _EVERY_SHEET:
                 message = _("{name} has no sheet {sheet}. Its sheets are {sheets}.")
                 raise EncinaError(message, name=name, sheet=quoted(wanted), sheets=_list(names))
         if found and None not in found.values():
-            return [book.sheet(sheet) for sheet in dict.fromkeys(found.values()) if sheet]
+            return [book.sheet(title) for title in dict.fromkeys(found.values()) if title]
         tables = {
             title: sheet
             for title in names

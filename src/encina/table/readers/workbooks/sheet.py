@@ -85,13 +85,13 @@ class Sheet:
 
         _note_hidden([row for row in self.structure.hidden_rows if inside(row)])
         unsaved = {column - left for row, column in uncalculated if inside(row)}
-        columns = zip(table.names, table.columns, strict=True)
+        places = zip(table.names, table.columns, strict=True)
         return Grid(
             data,
             table.headings,
             mixed=frozenset(pair[0].name for pair in pairs if pair[2]),
             original=lambda: original,
-            faults={name: _not_calculated(name) for name, at in columns if at in unsaved},
+            faults={name: _not_calculated(name) for name, at in places if at in unsaved},
         )
 
     def _at(self, address: Address) -> Any:
