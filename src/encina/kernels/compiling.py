@@ -37,6 +37,8 @@ def _fingerprint() -> str:
         folder.parent / "model" / "impurity.py",
         folder.parent / "model" / "arrays.py",
         folder.parent / "model" / "splits.py",
+        folder.parent / "model" / "stops.py",
+        folder.parent / "model" / "risk.py",
     ]
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     for source in sources:

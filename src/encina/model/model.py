@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from encina.model.arrays import SPLIT, STATS, EncodedSplit, Floats, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
+from encina.model.risk import Term
 from encina.model.schema import DType, Feature, Target
 from encina.model.splits import Form, NodePath, Split
 from encina.model.statistics import NodeStats, ScoredSplit
@@ -80,6 +81,8 @@ class Model:
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     # If it `method.stops`: the categories that training sent down each `Form.AMONG` node's `NO`.
     others: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    # The score that orders the rows of a leaf, strongest term first.
+    terms: tuple[Term, ...] = ()
 
     def split(self, node: int) -> Split | None:
         """What `node` asks; None at a leaf."""

@@ -115,3 +115,8 @@ class Target:
     @property
     def numeric(self) -> bool:
         return not self.classes
+
+    @property
+    def watched(self) -> int | None:
+        """The one class that risk is of, if any: the flagged one, or else the second of two."""
+        return 1 if self.flag is None and len(self.classes) == 2 else self.flag

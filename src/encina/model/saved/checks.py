@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from encina.model.arrays import FREE, PINNED
 from encina.model.diagnostics import Diagnostics, Method
+from encina.model.risk import Term
 from encina.model.saved.damage import require
 from encina.model.saved.document import Document, Node
 from encina.model.schema import DType, Feature, Target
@@ -43,6 +44,9 @@ def check(document: Document) -> None:
         at for at, node in enumerate(document.nodes) if node.split and node.split.form is Form.AMONG
     }
     require(document.others.keys() == (grouping if document.method.stops else set()), "others")
+    for position, term in enumerate(document.terms):
+        require(_sound_term(term, columns.get(term.column)), "terms", position)
+    require(sum(term.most for term in document.terms) <= 1, "terms")
     _check_diagnostics(document.diagnostics, document)
 
 
@@ -190,6 +194,16 @@ class _Offer:
         if (threshold := split.threshold) is None:
             return _ascending([-1, *(self.codes.get(name, -1) for name in split.categories)])
         return threshold in self.cuts if self.cuts else float(threshold) == threshold
+
+
+def _sound_term(term: Term, offer: _Offer | None) -> bool:
+    return (
+        offer is not None
+        and offer.codes.keys() >= term.points.keys()
+        and (not term.weight or offer.dtype is DType.NUMBER)
+        and _are_finite(term.blank, term.weight, term.centre, term.spread, *term.points.values())
+        and term.spread > 0
+    )
 
 
 def _check_diagnostics(diagnostics: Diagnostics, document: Document) -> None:

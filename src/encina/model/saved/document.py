@@ -9,6 +9,7 @@ from msgspec import Struct
 from encina.model.arrays import NODE, SPLIT, STATS, Ints, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
 from encina.model.model import Model, encoded
+from encina.model.risk import Term
 from encina.model.schema import Feature, Target
 from encina.model.splits import Split
 
@@ -40,6 +41,7 @@ class Document(Struct, kw_only=True):
     nodes: tuple[Node, ...]
     diagnostics: Diagnostics = Diagnostics()
     others: dict[int, tuple[str, ...]] = {}
+    terms: tuple[Term, ...] = ()
 
 
 _MEMBERS = [f.name for f in fields(Model) if f.name not in ("tree", "counts", "estimates")]
@@ -49,10 +51,10 @@ _OF_SPLITS = [name for name in Node.__struct_fields__ if name in (SPLIT.names or
 
 def document_of(model: Model) -> Document:
     members = {name: getattr(model, name) for name in _MEMBERS}
-    used = set(model.used)
+    used, terms = set(model.used), {term.column: term for term in model.terms}
     # The values of a column that is never asked about are nobody's business.
     members["features"] = tuple(
-        feature if position in used else Feature(feature.name, feature.dtype, scale=feature.scale)
+        feature if position in used else _unasked(feature, terms.get(feature.name))
         for position, feature in enumerate(model.features)
     )
     columns: dict[str, list[Any]] = {name: model.nodes[name].tolist() for name in _OF_NODES}
@@ -71,6 +73,17 @@ def document_of(model: Model) -> Document:
         for node in range(len(model.nodes))
     )
     return Document(nodes=nodes, **members)
+
+
+def _unasked(feature: Feature, term: Term | None) -> Feature:
+    """Only what it takes to read the column for its term, if it has one."""
+    if term is None:
+        return Feature(feature.name, feature.dtype, scale=feature.scale)
+    categories = tuple(name for name in feature.categories if name in term.points)
+    spellings = {raw: name for raw, name in feature.spellings.items() if name in term.points}
+    return feature.replace(
+        categories=categories, spellings=spellings, low=None, high=None, upper=None
+    )
 
 
 def model_of(document: Document) -> Model:

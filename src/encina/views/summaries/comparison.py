@@ -95,7 +95,7 @@ def _group_subject(target: Target) -> str:
     """What `_group_text` tells."""
     if target.numeric:
         return _("Mean (rows)")
-    if (watched := wording.watched_class(target)) is not None:
+    if (watched := target.watched) is not None:
         return wording.subject_text(target, watched)
     return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
 
@@ -105,7 +105,7 @@ def _group_text(group: NodeStats, target: Target) -> str:
         return "–"
     if target.numeric:
         return f"{wording.estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
-    if (watched := wording.watched_class(target)) is not None:
+    if (watched := target.watched) is not None:
         return wording.share_text(group.counts[watched], group.rows)
     if not _names_fit(target):
         return f"{fixed(group.entropy)} ({whole(group.rows)})"

@@ -25,7 +25,7 @@ from encina.runtime.language import (
 MOST_CATEGORIES = 5  # named in a sentence or a table's cell
 _MOST_NAMES = 8
 _EPOCH = datetime(1970, 1, 1)
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
+OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
 def value_text(value: float | str, dtype: DType, zoned: bool = False) -> str:
@@ -102,7 +102,7 @@ def outcome_text(target: Target, position: int) -> str:
     name, condition = target.feature.name, target.condition
     if condition is None:
         return f"{name} = {label_text(target.classes[position])}"
-    operator = condition.operator if position == YES else _OPPOSITE[condition.operator]
+    operator = condition.operator if position == YES else OPPOSITE[condition.operator]
     value = value_text(condition.value, target.feature.dtype, target.feature.zoned)
     return f"{name} {operator} {value}"
 
@@ -124,11 +124,6 @@ def subject_text(target: Target, position: int) -> str:
     name = label_text(target.classes[position])
     telling = len(name) > 3 and name[0].isalpha() and name.lower() not in ("true", "false")
     return name if telling or is_labelled(target) else outcome_text(target, position)
-
-
-def watched_class(target: Target) -> int | None:
-    """The one class whose counts tell the story, if there is one."""
-    return 1 if target.flag is None and len(target.classes) == 2 else target.flag
 
 
 def is_warned(target: Target, position: int) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from encina.model.model import Model
 from encina.model.schema import Target
-from encina.views.summaries.wording import is_warned, watched_class
+from encina.views.summaries.wording import is_warned
 from encina.views.svg.drawing import ACCENT
 
 
@@ -37,13 +37,13 @@ def class_colour(target: Target, position: int) -> Colour:
     if is_warned(target, position):
         return WARNING
     if len(target.classes) == 2:
-        return MAIN if position == watched_class(target) else PALE
+        return MAIN if position == target.watched else PALE
     return _SEVERAL[position] if has_own_colours(target) else MAIN
 
 
 def class_order(target: Target) -> list[int]:
     if len(target.classes) == 2:
-        return [0, 1] if watched_class(target) == 0 else [1, 0]
+        return [0, 1] if target.watched == 0 else [1, 0]
     return list(range(len(target.classes)))
 
 
