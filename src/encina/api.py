@@ -53,7 +53,8 @@ def rank(
 
     - What to answer: `flag`, `labels`, `task`, `words`.
     - What to ask about: `ignore`, `use`, `categorical`, `multiway`.
-    - How to score: `criterion`, `weight`, `class_weight`, `min_samples_leaf`, `n_jobs`.
+    - How to score: `criterion`, `weight`, `count`, `group`,
+      `class_weight`, `min_samples_leaf`, `n_jobs`.
     - How to read a file: `encoding`, `separator`, `decimal`, `date_order`, `header_row`,
       `sheet`, `exact_text`, `odd_rows`, `where`.
     """
@@ -87,7 +88,8 @@ def grow(
     questions: `search=True` works harder at that, and `search=False` grows greedily.
 
     It also takes `rank`'s other options, and `first`, `miss_cost`, `min_samples_split`,
-    `min_impurity_decrease`, `ccp_alpha` and `seed`.
+    `min_impurity_decrease`, `ccp_alpha` and `seed`. `group` names a column whose rows are held
+    out together, `time` judges on later rows, and `shuffle=True` deals rows at random regardless.
     """
     from encina.sources import open_source
     from encina.table import files_of

@@ -13,7 +13,6 @@ from encina.errors import EncinaError, EncinaWarning, Option
 from encina.learn import pruning, ranker
 from encina.learn.competitors import with_competitors
 from encina.learn.criteria.classification import SHRINKAGES
-from encina.learn.cross_validation import FoldPlan
 from encina.learn.editing import Editor, Subset, without_branches
 from encina.learn.evaluation import depth_curve, losses_by_depth
 from encina.learn.expressions import Expression, asked_expressions, read_expression
@@ -86,7 +85,7 @@ class Builder:
         with source.prepared(chosen, asked) as (data, self._table):
             assert isinstance(data, MemoryBackend)
             data = replace(data, pool=ThreadPool(data.pool.size))
-        seen, self._held = _divided(data, hold_out)
+        seen, self._held = (data.hold_out(hold_out) if hold_out else None) or (data, None)
         self._editor = Editor(seen)
         self._options = seen.dataset.options
         self._shrinkage = _SHRINKAGE if chosen.prune else 0.0
@@ -175,18 +174,7 @@ class Builder:
     def rows(self, node: Node = (), most: int | None = None) -> "pl.DataFrame":
         """The table's rows at a node, or the first `most`. Those kept back are never among them."""
         data = self.subset(node).among
-        return self._table.take(self._table_rows[data.row_numbers[:most]]).frame
-
-    @cached_property
-    def _table_rows(self) -> Any:
-        from encina.learn.target import answers_of
-        from encina.learn.weights import read_weights
-
-        criterion = self._editor.data.dataset.criterion
-        column = self._table.column_like(criterion.target.feature)
-        kept = criterion.known(answers_of(criterion.target, column))
-        weights = read_weights(self._table, criterion.target)
-        return np.flatnonzero(kept if weights is None else kept & (weights > 0))
+        return self._table.take(data.table_rows(data.row_numbers[:most])).frame
 
     def subset(self, node: Node) -> Subset:
         return self._editor.subset(self._arrays, self._find(node))
@@ -377,12 +365,8 @@ class Builder:
     def _score(rows: MemoryBackend, tree: TreeArrays, shrinkage: float, method: str) -> Metrics:
         criterion = rows.dataset.criterion
         answers = criterion.answers(criterion.estimates(tree, shrinkage))
-        return criterion.metrics(rows.tally(tree, answers), method)
-
-
-def _divided(data: MemoryBackend, share: float) -> tuple[MemoryBackend, MemoryBackend | None]:
-    folds = data.folds(FoldPlan("holdout", round(1 / share), outer=True)) if share else []
-    return folds[0] if folds else (data, None)
+        clusters = [] if method == "given" else [rows.cluster_sums(tree, answers)]
+        return rows.validator.metrics(criterion, rows.tally(tree, answers), method, clusters)
 
 
 def _keywords(split: Split) -> tuple[float | str | None, list[str | None] | None]:

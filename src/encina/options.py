@@ -60,6 +60,11 @@ class Options:
     weight: str | None = None
     class_weight: Mapping[Label, float] | str | None = None
     miss_cost: float = 1.0
+    count: str | None = None  # the column that says how many cases each row stands for
+    # Which rows to hold out together
+    group: str | None = None
+    time: str | None = None
+    shuffle: bool = False  # deal rows at random, whatever ties them
     # How to grow
     criterion: str = "entropy"
     multiway: bool = False
@@ -79,6 +84,10 @@ class Options:
 
     def __post_init__(self) -> None:
         _settle(self)
+        if self.shuffle and (self.group or self.time):
+            message = _("{shuffle} deals rows at random, so it cannot go with {other}.")
+            other = Option("group" if self.group else "time")
+            raise EncinaError(message, shuffle=Option("shuffle"), other=other)
 
     @property
     def looks_ahead(self) -> bool:
@@ -115,11 +124,11 @@ _SMALLEST_COUNTS = {
     "header_row": 0,
 }
 _AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
-_TEXTS = ("first", "weight")
+_TEXTS = ("first", "weight", "count", "group", "time")
 # The options that shape a tree, and so mean nothing to a ranking.
 GROWING = (
     *("max_depth", "max_leaf_nodes", "min_samples_split", "min_impurity_decrease", "ccp_alpha"),
-    *("prune", "first", "search", "assess", "miss_cost"),
+    *("prune", "first", "search", "assess", "miss_cost", "time", "shuffle"),
 )
 
 

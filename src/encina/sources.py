@@ -61,7 +61,10 @@ class Source(ABC):
 
         asked = asked_expressions(self.headings(), ask, column, thresholds)
         use = tuple(one.column for one in asked) or options.use
-        with self.prepared(replace(options, use=use, prune=False), asked) as (data, table):
+        with self.prepared(replace(options, use=use, prune=False, assess=False), asked) as (
+            data,
+            table,
+        ):
             return rank(data.root(), table, asked, along=column is not None)
 
     def fit(self, options: Options) -> Model:
@@ -86,7 +89,8 @@ class InMemory(Source):
 
     @contextmanager
     def prepared(self, options: Options, asked: Sequence[Expression]) -> Iterator[Prepared]:
-        from encina.learn.memory import pool_for, prepare
+        from encina.learn.memory import pool_for
+        from encina.learn.preparation import prepare
 
         table = self.table
         with pool_for(table.rows * len(table.names), options) as pool:
@@ -96,9 +100,10 @@ class InMemory(Source):
         return doubts(model, self.table)
 
     def evaluate(self, model: Model) -> Metrics:
+        from encina.learn.weights import counted
         from encina.predict.scoring import evaluate
 
-        return evaluate(model, self.table)
+        return evaluate(model, counted(self.table, model.diagnostics.set_aside))
 
     def map(self, function: Callable[[Table], Any]) -> Any:
         return function(self.table)

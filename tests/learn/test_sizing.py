@@ -7,7 +7,7 @@ import pytest
 
 import encina
 from encina.learn import pruning
-from encina.learn.memory import prepare
+from encina.learn.preparation import prepare
 from encina.options import Options
 from encina.runtime.threads import ThreadPool
 from encina.table import read

@@ -52,6 +52,12 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
     default=None,
     help=N_("Look ahead harder for a better tree, or not at all."),
 )
+@shared.option("--time", metavar=N_("COLUMN"), help=N_("Size and judge the tree on later rows."))
+@shared.option(
+    "--shuffle",
+    is_flag=True,
+    help=N_("Hold rows out at random, even if they repeat or come in date order."),
+)
 @shared.json_option
 @shared.reading_options
 @shared.running_options

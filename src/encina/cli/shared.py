@@ -202,6 +202,12 @@ scoring_options = together(
         help=N_("By default, a numeric target with more than 10 values means regression."),
     ),
     option("--weight", metavar=N_("COLUMN"), help=N_("The column that weighs each row.")),
+    option("--count", metavar=N_("COLUMN"), help=N_("Each row stands for this many cases.")),
+    option(
+        "--group",
+        metavar=N_("COLUMN"),
+        help=N_("The column that names the person or site whose rows belong together."),
+    ),
     option(
         "--multiway",
         is_flag=True,

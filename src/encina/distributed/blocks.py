@@ -15,7 +15,7 @@ from encina.kernels import binned
 from encina.kernels.arrays import flatten
 from encina.kernels.binned import Positions
 from encina.kernels.routing import find_leaves
-from encina.learn import stops
+from encina.learn import intervals, stops
 from encina.learn.criteria import Criterion, Targets
 from encina.learn.criteria.classification import class_sums
 from encina.learn.cross_validation import CrossValidator
@@ -156,7 +156,7 @@ def _encode(recoding: Recoding, table: Table, first_row: int) -> Block:
         codes,
         values,
         weights,
-        recoding.validator.deal_stream(recoding.parts, first_row, table.rows),
+        recoding.validator.deal_stream(recoding.parts, first_row, table),
         blank_targets,
     )
     return block if kept.all() else block.take(np.flatnonzero(kept))
@@ -287,10 +287,25 @@ def tally(
     block: Block,
 ) -> Floats:
     rows, leaves = all_routed(recoding, tree, parts, block)
-    criterion, actual, weights = recoding.criterion, block.values[rows], None
-    if recoding.weighing and criterion.target.weight is not None:
-        # A score goes by each row's own weight, and not its class's.
-        weights = (
-            block.weights[rows] / recoding.weighing.by_class[actual if criterion.classes else 0]
-        )
-    return criterion.tally(Targets(actual, weights), answers[leaves])
+    return recoding.criterion.tally(_scored(recoding, block, rows), answers[leaves])
+
+
+def cluster_sums(
+    recoding: Recoding,
+    tree: TreeArrays,
+    answers: NDArray[Any],
+    parts: Collection[int],
+    block: Block,
+) -> Floats:
+    rows, leaves = all_routed(recoding, tree, parts, block)
+    actual = _scored(recoding, block, rows)
+    return intervals.cluster_sums(actual, answers[leaves], block.parts[rows], recoding.parts)
+
+
+def _scored(recoding: Recoding, block: Block, rows: Positions) -> Targets:
+    """A score goes by each row's own weight, and not its class's."""
+    criterion, actual = recoding.criterion, block.values[rows]
+    if not recoding.weighing or criterion.target.weight is None:
+        return Targets(actual)
+    by_class = recoding.weighing.by_class[actual if criterion.classes else 0]
+    return Targets(actual, block.weights[rows] / by_class)

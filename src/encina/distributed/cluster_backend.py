@@ -22,6 +22,7 @@ from encina.learn.stops import Sightings
 from encina.learn.summed_node import SummedNode
 from encina.model.arrays import NODE, Floats, TreeArrays
 from encina.model.schema import Feature
+from encina.model.statistics import Dealing
 from encina.runtime.language import _
 
 # The numbers in the histograms that one task makes at once; and in those kept for the report.
@@ -50,11 +51,14 @@ class ClusterBackend(Backend):
         return self.spread.recoding
 
     def folds(self, plan: FoldPlan) -> list[tuple[Self, Self]]:
-        rest, held = dict(self.parts), self.validator.held_part(plan)
-        rows = rest.pop(held)
-        if not (plan.held and rows and any(rest.values())):
+        rest, lots = (
+            dict(self.parts),
+            self.validator.held_lots(plan, self.parts) if plan.held else [],
+        )
+        held = {lot: rest.pop(lot) for lot in lots}
+        if not (any(held.values()) and any(rest.values())):
             return []
-        return [(replace(self, parts=rest), replace(self, parts={held: rows}))]
+        return [(replace(self, parts=rest), replace(self, parts=held))]
 
     def root(self) -> SummedNode:
         if () in self._kept:
@@ -119,6 +123,12 @@ class ClusterBackend(Backend):
         task = _("Counting the rows")
         found = self._sum(blocks.sightings, tree, columns, task=task, merge=np.union1d)
         return found.astype(np.int64)
+
+    def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:
+        if self.validator.ties.dealing is Dealing.RANDOM:
+            return None
+        sums = self._sum(blocks.cluster_sums, tree, answers, task=_("Scoring the tree"))
+        return sums[[*self.parts]]
 
     def described_features(self) -> Sequence[Feature]:
         return self.dataset.encoding.features

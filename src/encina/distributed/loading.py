@@ -8,27 +8,29 @@ from itertools import accumulate
 
 import numpy as np
 
-from encina.distributed import blocks
+from encina.distributed import blocks, sampling
 from encina.distributed.bins import Bins, bins_of
 from encina.distributed.blocks import Recoding, Spread, Weighing
 from encina.distributed.cluster_backend import ClusterBackend
-from encina.distributed.outline import Survey, survey
+from encina.distributed.outline import Survey, headings, survey
 from encina.distributed.pieces import Divided, Part
-from encina.distributed.sampling import find_identifiers
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED
 from encina.learn.criteria import Criterion, criterion_for
-from encina.learn.cross_validation import CrossValidator
+from encina.learn.cross_validation import LOTS, CrossValidator
 from encina.learn.dataset import Dataset
+from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
 from encina.learn.expressions import Expression
 from encina.learn.features import candidates, judge, sift
 from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
+from encina.learn.ties import Ties, not_a_time, sorts_by_time, too_few_values, tying_columns
 from encina.learn.weights import checked_weights, class_weights, read_weights
 from encina.model.arrays import Floats
 from encina.model.schema import DType, Feature, Target
+from encina.model.statistics import Dealing
 from encina.options import Options
 from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
@@ -43,23 +45,44 @@ def load(
     if options.search not in (False, "auto"):
         message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
         raise EncinaError(message, option=Option("search"))
+    if options.count is not None:
+        message = _("{option} needs all the rows in memory. On a cluster, use {fix}.")
+        raise EncinaError(message, option=Option("count"), fix=Option("weight", options.count))
+    if options.group and options.time:
+        message = _("On a cluster, use either {group} or {time}.")
+        raise EncinaError(message, group=Option("group"), time=Option("time"))
     wanted = [question.column for question in asked]
-    seen = survey(divided, options, wanted)
+    tying = map(headings(divided).require, filter(None, [options.group, options.time]))
+    seen = survey(divided, options, [*wanted, *tying])
     table, cluster = seen.table, divided.cluster
     target, _answers = read_target(table, options)
     columns = candidates(table, target, options, wanted)
-    identifiers = find_identifiers(divided, seen, target, columns)
+    identifiers, in_order = sampling.examine(divided, seen, target, columns)
     judged = judge(columns, identifiers, seen.why_useless)
+    names = [column.name for column in columns if column.name not in judged]
+    derived = sampling.find_derived(divided, seen, target, names)
+    judged, computed_from = with_derived(judged, derived, columns)
     columns, set_aside = sift(table, target, options, wanted, judged)
     if not columns:
         raise EncinaError(_("No column is left to ask about besides the target."))
-    recoding = _recoding(divided, seen, target, options, columns, asked)
+    validator = _validator(seen, options, *tying_columns(table, options, identifiers, in_order))
+    recoding = _recoding(divided, seen, target, validator, columns, asked)
 
-    needed = [target.feature.name, *filter(None, [target.weight]), *(c.name for c in columns)]
-    reader = replace(divided.reader, columns=needed)
+    needed = [target.feature.name, target.weight, validator.ties.column, *(c.name for c in columns)]
+    reader = replace(divided.reader, columns=[*dict.fromkeys(filter(None, needed))])
     starts = accumulate(seen.shard_rows[:-1], initial=0)
     calls = list(zip(divided.shards, starts, seen.shard_rows, strict=True))
     loaded = cluster.start(partial(blocks.load, recoding, reader), calls)
+    at_random = validator.ties.dealing is Dealing.RANDOM and not options.shuffle
+    holds_out = options.prune or options.assess
+    if (
+        at_random
+        and holds_out
+        and sampling.has_copies(Spread(recoding, cluster, loaded), table.rows)
+    ):
+        validator = replace(validator, ties=Ties(Dealing.COPIES))
+        recoding = replace(recoding, validator=validator, parts=LOTS)
+        loaded = cluster.start(partial(sampling.dealt_by_content, validator), [*zip(loaded)])
     counts = cluster.fold(
         partial(blocks.census, recoding), loaded, operator.add, _("Binning the columns")
     )
@@ -74,17 +97,46 @@ def load(
     ]
     encoding, spread = _encoding(features, recoding), Spread(recoding, cluster, loaded)
     dataset = Dataset(
-        encoding, recoding.criterion, options, sum(part_rows), set_aside, blank_targets
+        encoding,
+        recoding.criterion,
+        options,
+        sum(part_rows),
+        set_aside,
+        blank_targets,
+        computed_from=computed_from,
     )
     parts = dict(enumerate(part_rows))
     return ClusterBackend(dataset, recoding.validator, ThreadPool(), spread, parts), table
+
+
+def _validator(
+    seen: Survey, options: Options, group: str | None, time: str | None
+) -> CrossValidator:
+    if not (name := group or time):
+        return CrossValidator(options, True)
+    summary = seen.found[name]
+    if len(summary.points) + summary.distinct < 2:
+        raise too_few_values(name, "group" if group else "time")
+    if group:
+        return CrossValidator(
+            options, True, Ties(Dealing.GROUPS, name), Feature(name, summary.dtype)
+        )
+    column, shares = seen.table.column(name), np.arange(1, LOTS) / LOTS
+    if column.dtype.numeric:
+        starts = summary.quantiles(shares)
+    elif sorts_by_time(column):
+        starts = (shares * len(column.categories)).astype(int)
+    else:
+        raise not_a_time(name)
+    ties = Ties(Dealing.TIME, name)
+    return CrossValidator(options, True, ties, feature_of(column), tuple(starts.tolist()))
 
 
 def _recoding(
     divided: Divided,
     seen: Survey,
     target: Target,
-    options: Options,
+    validator: CrossValidator,
     columns: Sequence[Column],
     asked: Sequence[Expression],
 ) -> Recoding:
@@ -94,14 +146,15 @@ def _recoding(
         return bins_of(seen.found[name], [value for value in values if not isinstance(value, str)])
 
     bins = [bins_for(column.name) if column.dtype.numeric else None for column in columns]
-    criterion, validator = criterion_for(target, options.criterion), CrossValidator(options, True)
+    options = validator.options
+    criterion = criterion_for(target, options.criterion)
     if target.numeric:
         summary = seen.found[target.feature.name]
         criterion, points = criterion.rescaled(np.append(summary.points, 0.0))
         centre = float(points[:-1] @ summary.counts / (summary.filled or 1))
         criterion = replace(criterion, centre=centre)
     weighing, criterion = _weighing(divided, seen.table, options, criterion)
-    parts = validator.outer(seen.table.rows).parts
+    parts = validator.lots(seen.table.rows)
     return Recoding([*map(feature_of, columns)], bins, criterion, weighing, validator, parts)
 
 

@@ -35,6 +35,10 @@ class Backend(ABC):
     def folds(self, plan: FoldPlan) -> list[tuple[Self, Self]]:
         """The training and held-out rows of each fold; none if the rows cannot be divided."""
 
+    def hold_out(self, share: float) -> tuple[Self, Self] | None:
+        """The rows to learn from, and about `share` to keep back, dealt as folds are."""
+        return next(iter(self.folds(FoldPlan("holdout", 1 / share, outer=True))), None)
+
     @abstractmethod
     def root(self) -> NodeData: ...
 
@@ -60,6 +64,10 @@ class Backend(ABC):
     @abstractmethod
     def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> stops.Sightings:
         """Which categories of these columns the rows take to which leaves."""
+
+    @abstractmethod
+    def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:
+        """`intervals.cluster_sums` for the rows that belong together; None if none do."""
 
     @abstractmethod
     def described_features(self) -> Sequence[Feature]:

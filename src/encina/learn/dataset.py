@@ -22,6 +22,8 @@ class Dataset:
     set_aside: tuple[SetAside, ...] = ()
     blank_targets: int = 0
     simulated: bool = False
+    copies: int = 0  # copied rows that were left out
+    computed_from: tuple[str, ...] = ()
 
     @property
     def binned(self) -> tuple[str, ...]:

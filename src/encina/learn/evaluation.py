@@ -25,6 +25,7 @@ _DEEPEST_CHARTED = 30
 
 class _FoldResult(NamedTuple):
     tally: Floats
+    clusters: Floats | None
     first_column: int | None
     by_depth: Floats
     curves: Sequence[LossCurve]
@@ -56,7 +57,9 @@ def cross_validate(
     )
     diagnostics = replace(
         diagnostics,
-        unseen=data.dataset.criterion.metrics(tally, plan.method),
+        unseen=data.validator.metrics(
+            data.dataset.criterion, tally, plan.method, [one.clusters for one in results]
+        ),
         depth_curve=depth_curve([one.by_depth for one in results]),
         first_wins=dict(wins.most_common()) if plan.method == "folds" else {},
         folds=len(folds),
@@ -69,16 +72,15 @@ def _score_fold(seen: Backend, held: Backend, pins: Pins) -> _FoldResult:
     criterion, training = dataset.criterion, train(seen, pins, refit=refit)
     tree, deep = training.tree, training.grown
     routes = stopping(tree, seen.others(tree)) if dataset.options.prune else tree
-    tally = held.tally(
-        routes, criterion.answers(criterion.estimates(tree, training.size.shrinkage))
-    )
+    answers = criterion.answers(criterion.estimates(tree, training.size.shrinkage))
+    tally = held.tally(routes, answers)
     if refit:
         params = dataset.params(penalized=False)._replace(max_depth=_DEEPEST_CHARTED, max_leaves=0)
         deep = seen.grow(params, {})
     deep = pruning.cut(deep, deep.nodes["depth"] < _DEEPEST_CHARTED)
     first = int(tree.splits["column"][0]) if len(tree.nodes) > 1 else None
     by_depth = losses_by_depth(deep, held.node_sums(deep), criterion)
-    return _FoldResult(tally, first, by_depth, training.curves)
+    return _FoldResult(tally, held.cluster_sums(routes, answers), first, by_depth, training.curves)
 
 
 def losses_by_depth(tree: TreeArrays, held: Floats, criterion: Criterion) -> Floats:

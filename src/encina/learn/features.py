@@ -35,6 +35,9 @@ def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str
     reasons.update({table.require(name): Why.IGNORED for name in options.ignore})
     if target.weight is not None:
         reasons[target.weight] = Why.WEIGHT
+    for name, why in ((options.group, Why.REPEATED_IDENTIFIER), (options.count, Why.COUNT)):
+        if name is not None and (why is Why.COUNT or table.require(name) not in use):
+            reasons[table.require(name)] = why
     if target.feature.name in use:
         raise own_target(target)
     reasons[target.feature.name] = Why.TARGET

@@ -28,7 +28,12 @@ def fit(data: Backend, pins: Pins) -> Model:
 def diagnostics_of(data: Backend) -> Diagnostics:
     dataset = data.dataset
     return Diagnostics(
-        dataset.set_aside, dataset.blank_targets, binned=dataset.binned, simulated=dataset.simulated
+        dataset.set_aside,
+        dataset.blank_targets,
+        binned=dataset.binned,
+        simulated=dataset.simulated,
+        copies=dataset.copies,
+        computed_from=dataset.computed_from,
     )
 
 

@@ -52,7 +52,7 @@ def portable(column: Column) -> NDArray[Any]:
         return column.values
     texts = (text.casefold() if column.loose else text for text in column.categories)
     sums = [zlib.crc32(text.encode(errors="replace")) for text in texts]
-    return np.array([*sums, np.nan])[column.values]
+    return np.array([*sums, np.nan]).take(column.values)
 
 
 def mostly_different(dtype: DType, distinct: int, filled: int) -> bool:
@@ -217,7 +217,8 @@ def _among_numbers(sample: Sample) -> Identifier | None:
     if neighbours >= FEWEST_COUNTED_ROWS - 1 and repeats <= neighbours / 50:
         rising = bool((np.diff(sample.values) > 0).all())
         from_start = low <= 5 * gaps.mean() / sample.share**2
-        if low >= 1000 or (from_start and (rising or sample.leading)) or sample.trend < _TREND:
+        ranks = low == 1 and neighbours == len(gaps) and not (rising or sample.leading)
+        if low >= 1000 or (from_start and not ranks) or sample.trend < _TREND:
             return Identifier(Why.COUNTER if rising else Why.IDENTIFIER, certain=False)
         return None
     different = len(points) >= 0.98 * rows

@@ -1,6 +1,6 @@
 """Rows in memory, as a backend."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,28 +8,25 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.routing import find_leaves
-from encina.learn import growth, stops
+from encina.learn import growth, intervals, stops
 from encina.learn.backend import Backend
 from encina.learn.criteria import Targets, criterion_for
-from encina.learn.cross_validation import CrossValidator, FoldPlan, Rows
+from encina.learn.cross_validation import CrossValidator, FoldPlan
 from encina.learn.dataset import Dataset
-from encina.learn.features import FeatureMatrix, candidates, judge, lay_out, sift, why_useless
-from encina.learn.identifiers import find_identifiers
+from encina.learn.features import FeatureMatrix
 from encina.learn.node_data import NodeData, dividing
 from encina.learn.pins import Pins, pinned_split
 from encina.learn.sorted_index import SortedIndex, presort
-from encina.learn.target import all_blank, read_target
-from encina.learn.weights import checked_weights, class_weights, read_weights
+from encina.learn.target import all_blank
+from encina.learn.ties import UNTIED, Rows, Ties, with_copies
+from encina.learn.weights import checked_weights, class_weights
 from encina.model.arrays import EncodedSplit, Floats, Ints, Records, TreeArrays
 from encina.model.schema import Feature, Target
 from encina.model.splits import NodePath
 from encina.options import Options
-from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
-from encina.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +38,7 @@ class MemoryBackend(Backend):
     presorted: SortedIndex
     # This subset's rows. With None it has them all, and its last growth may use up `presorted`.
     kept: NDArray[np.bool_] | None = None
+    sources: Rows | None = None  # each row's place in the table, unless that is its own number
 
     @cached_property
     def row_numbers(self) -> Rows:
@@ -61,12 +59,21 @@ class MemoryBackend(Backend):
             return self.presorted.subset(self.kept)
         return self.presorted if last else self.presorted.stretch()
 
+    def table_rows(self, rows: NDArray[np.integer]) -> NDArray[np.integer]:
+        """Where these of the dataset's rows are in the table that it came from."""
+        return rows if self.sources is None else self.sources[rows]
+
     def folds(self, plan: FoldPlan) -> list[tuple[Self, Self]]:
-        held = [*map(self.subset, self.validator.deal(plan, self.row_numbers, self.targets))]
+        dealt = self.validator.deal(plan, self.row_numbers, self.targets)
         # Several folds run side by side, each on one thread.
-        pool = self.pool if len(held) == 1 else self.pool.alone()
+        pool = self.pool if len(dealt) == 1 else self.pool.alone()
         mine = np.ones(self.rows, np.bool_) if self.kept is None else self.kept
-        return [(replace(self, kept=mine != one.kept, pool=pool), one) for one in held]
+        pairs = []
+        for fold in dealt:
+            held = self.subset(fold.held)
+            seen = mine != held.kept if fold.seen is None else self.subset(fold.seen).kept
+            pairs.append((replace(self, kept=seen, pool=pool), held))
+        return pairs
 
     def root(self) -> "SortedNode":
         # Rating leaves the order as it is.
@@ -123,6 +130,12 @@ class MemoryBackend(Backend):
         return np.concatenate(
             [stops.sightings(tree, at, leaves, self.matrix[:, at][rows]) for at in columns]
         )
+
+    def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:
+        if (clusters := self.validator.clusters(self.row_numbers)) is None:
+            return None
+        actual = self.targets._replace(weights=self.score_weights).take(self.row_numbers)
+        return intervals.cluster_sums(actual, answers[self.leaves(tree)], clusters)
 
     def described_features(self) -> Sequence[Feature]:
         encoding = self.dataset.encoding
@@ -184,22 +197,6 @@ def pool_for(cells: int, options: Options) -> ThreadPool:
     return ThreadPool.for_work(cells * trees, options.n_jobs)
 
 
-def prepare(
-    table: Table, options: Options, pool: ThreadPool, wanted: Collection[str] = ()
-) -> MemoryBackend:
-    """The `wanted` columns are never set aside."""
-    if not table.rows:
-        raise EncinaError(_("The table has no rows."))
-    target, answers = read_target(table, options)
-    columns = candidates(table, target, options, wanted)
-    identifiers = find_identifiers(columns, answers, not target.numeric)
-    sifted = sift(table, target, options, wanted, judge(columns, identifiers, why_useless))
-    features = lay_out(sifted.columns, table.rows, sifted.set_aside, pool)
-    backend = assemble(features, target, answers, read_weights(table, target), options, pool)
-    simulated = table.example is not None and table.example.simulated
-    return replace(backend, dataset=replace(backend.dataset, simulated=simulated))
-
-
 def assemble(
     features: FeatureMatrix,
     target: Target,
@@ -207,13 +204,22 @@ def assemble(
     own_weights: Floats | None,
     options: Options,
     pool: ThreadPool,
+    ties: Ties = UNTIED,
 ) -> MemoryBackend:
-    """Leave out the rows with no answer or no weight, and sort the rest."""
+    """Leave out the rows with no answer or no weight, and any surplus copies. Sort the rest."""
     criterion = criterion_for(target, options.criterion)
     kept = criterion.known(answers)
     blank_targets = len(kept) - int(np.count_nonzero(kept))
     if blank_targets == len(kept):
         raise all_blank(target.feature.name)
+    copied = 0
+    if (options.prune or options.assess) and not (options.shuffle or options.count or ties.folds):
+        counted = kept if own_weights is None else kept & (own_weights > 0)
+        drop = options.prune and own_weights is None
+        ties, surplus = with_copies(
+            ties, features.matrix, answers, counted, bool(target.classes), drop
+        )
+        kept, copied = kept & ~surplus, int(np.count_nonzero(surplus))
     weights = own_weights
     if options.class_weight is not None:
         counted = kept if own_weights is None else kept & (own_weights > 0)
@@ -223,13 +229,27 @@ def assemble(
     if weights is not None:
         kept &= checked_weights(weights * kept) > 0
     encoding, matrix, set_aside = features
-    if (blank_targets or weights is not None) and not kept.all():
-        matrix, answers = matrix[kept], answers[kept]
+    sources = None
+    if (blank_targets or copied or weights is not None) and not kept.all():
+        matrix, answers, ties = matrix[kept], answers[kept], ties.take(kept)
+        sources = np.flatnonzero(kept)
         weights, own_weights = (None if w is None else w[kept] for w in (weights, own_weights))
     criterion, targets = criterion.fitted(answers, weights)
-    dataset = Dataset(encoding, criterion, options, len(answers), set_aside, blank_targets)
+    if ties.groups is not None:
+        effect = intervals.target_effect(targets, ties.groups)
+        criterion = replace(criterion, inflation=criterion.inflation * effect)
+    dataset = Dataset(
+        encoding, criterion, options, len(answers), set_aside, blank_targets, copies=copied
+    )
     index = presort(matrix, encoding.info, criterion.kernel(targets), pool)
     score_weights = None if own_weights is None else own_weights / own_weights.max()
     return MemoryBackend(
-        dataset, CrossValidator(options), pool, matrix, targets, score_weights, index
+        dataset,
+        CrossValidator(options, ties=ties),
+        pool,
+        matrix,
+        targets,
+        score_weights,
+        index,
+        sources=sources,
     )

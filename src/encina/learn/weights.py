@@ -1,17 +1,22 @@
 """How much each row matters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.learn.target import class_position
 from encina.model.arrays import Floats
+from encina.model.diagnostics import SetAside, Why
 from encina.model.schema import DType, Target
 from encina.options import Options
-from encina.runtime.language import _
+from encina.runtime.language import _, whole
 from encina.table import Table
+
+# A table of counts is written out row by row, so memory follows the counts.
+MOST_COUNTED_ROWS, MOST_COUNTED_CELLS = 10_000_000, 50_000_000
 
 
 def read_weights(table: Table, target: Target) -> Floats | None:
@@ -22,6 +27,38 @@ def read_weights(table: Table, target: Target) -> Floats | None:
         message = _("{column} gives the weights, so it needs a number on every row.")
         raise EncinaError(message.format(column=column.name))
     return checked_weights(column.values)
+
+
+def expanded(table: Table, name: str) -> NDArray[np.intp]:
+    """Each row's position, as many times as the column `name` says."""
+    column = table.column(name)
+    counts = column.values
+    sound = column.dtype is DType.NUMBER and not column.is_blank().any()
+    if not (sound and np.isfinite(counts).all() and (counts >= 0).all() and not (counts % 1).any()):
+        message = _(
+            "{column} gives the counts, so it needs a whole number from 0 up on every row. "
+            "For other amounts, use {fix}."
+        )
+        raise EncinaError(message, column=column.name, fix=Option("weight", column.name))
+    total = counts.sum(dtype=np.float64)
+    if not total:
+        raise EncinaError(_("Every count in {column} is zero.").format(column=column.name))
+    most = min(MOST_COUNTED_ROWS, MOST_COUNTED_CELLS // len(table.names))
+    if total > most:
+        message = _(
+            "The counts in {column} add up to more than {most}, the limit for this table. "
+            "Use {fix}, which gives the same gains."
+        )
+        fix = Option("weight", column.name)
+        raise EncinaError(message, column=column.name, most=whole(most), fix=fix)
+    return np.arange(table.rows).repeat(counts.astype(np.intp))
+
+
+def counted(table: Table, set_aside: Iterable[SetAside]) -> Table:
+    """A table to score a tree on, expanded if it has the column of counts that training had."""
+    names = (table.find(entry.column) for entry in set_aside if entry.why is Why.COUNT)
+    name = next(names, None)
+    return table if name is None else table.take(expanded(table, name))
 
 
 def checked_weights(given: Any) -> Floats:

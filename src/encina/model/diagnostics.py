@@ -72,6 +72,8 @@ class Diagnostics:
     folds: int = 0  # how many there were; a fold's tree may have had no question
     # A column that gives the answer away by itself.
     leakage: str | None = None
+    computed_from: tuple[str, ...] = ()  # the columns of a formula that gives the target
+    copies: int = 0  # copied rows that were left out
     # Nodes where looking ahead passed over the question that greedy growth would ask.
     looked_ahead: tuple[int, ...] = ()
     binned: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from encina.model import impurity
 from encina.model.schema import DType
@@ -98,6 +99,15 @@ class Sweep:
     criterion: str = "entropy"  # what `gains` measure, if the target is not numeric
 
 
+class Dealing(StrEnum):
+    """How rows were held out."""
+
+    RANDOM = "random"
+    GROUPS = "groups"  # whole groups, such as all the rows of one pupil
+    COPIES = "copies"  # each row with its copies
+    TIME = "time"  # the later rows
+
+
 @dataclass(frozen=True)
 class Metrics:
     """How a tree did on some rows, beside always giving the same answer."""
@@ -118,6 +128,9 @@ class Metrics:
     precision: float | None = None
     rmse: float | None = None
     r2: float | None = None
+    dealing: Dealing = Dealing.RANDOM
+    dealt_by: str | None = None  # the column of groups or of times
+    groups: int | None = None  # how many were scored, where that is known
 
     @property
     def too_small(self) -> bool:

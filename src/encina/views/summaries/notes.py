@@ -82,7 +82,7 @@ def weight_lines(target: Target, weighted: bool = False) -> list[str]:
     return [_("Rows are weighted; the counts shown are plain rows.")] if weighted else []
 
 
-def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
+def left_out(set_aside: Sequence[SetAside], blank_targets: int, copies: int = 0) -> list[str]:
     """The columns and rows that played no part, with the reasons."""
     by_reason: dict[Why, list[str]] = {}
     for entry in set_aside:
@@ -101,4 +101,6 @@ def left_out(set_aside: Sequence[SetAside], blank_targets: int) -> list[str]:
             blank_targets,
         )
         lines.append(line.format(rows=whole(blank_targets)))
+    if copies:
+        lines.append(_("{rows} copied rows were left out.").format(rows=whole(copies)))
     return lines

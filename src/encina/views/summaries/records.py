@@ -120,6 +120,9 @@ def score_record(score: Metrics, target: Target) -> Record:
         "baseline": score.baseline,
         "beats_baseline": score.beats_baseline,
         "too_small": score.too_small,
+        "dealing": score.dealing.value,
+        "dealt_by": score.dealt_by,
+        "groups": score.groups,
     }
 
 
@@ -134,6 +137,8 @@ def tree_record(model: Model) -> Record:
         "importances": dict(zip(names, model.importances[list(model.used)].tolist(), strict=True)),
         "unseen": diagnostics.unseen and score_record(diagnostics.unseen, model.target),
         "giveaway": diagnostics.leakage,
+        "computed_from": list(diagnostics.computed_from),
+        "copies": diagnostics.copies,
         "looked_ahead": list(diagnostics.looked_ahead),
         **_left_out_record(diagnostics.set_aside, diagnostics.blank_targets),
         "binned": list(diagnostics.binned),

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from encina.errors import Option
 from encina.model.schema import Target
-from encina.model.statistics import Metrics
+from encina.model.statistics import Dealing, Metrics
 from encina.runtime.language import _, fixed, ngettext, rounded, whole
 from encina.views.summaries import wording
 from encina.views.summaries.parts import Bar, Section, Span, TextTable
@@ -28,6 +29,7 @@ def summarise_score(score: Metrics, target: Target) -> ScoreSummary:
         lines.append(
             _("That was measured on {rows} set apart.").format(rows=wording.rows_text(score.rows))
         )
+    lines += _dealing_lines(score)
     names = [wording.class_text(target, position) for position in range(len(score.confusion))]
     if len(names) > _FEW_CLASSES:
         lines += _mistake_lines(score, names)
@@ -40,8 +42,12 @@ def _score_lines(score: Metrics, target: Target) -> list[str]:
     where = (
         ngettext("On this {rows} row", "On these {rows} rows", score.rows)
         if score.method == "given"
+        else _("On later rows that it did not see")
+        if score.dealing is Dealing.TIME
+        else _("On rows whose {column} it did not see")
+        if score.dealing is Dealing.GROUPS
         else _("On rows it did not see")
-    ).format(rows=whole(score.rows))
+    ).format(rows=whole(score.rows), column=score.dealt_by)
     if score.accuracy is None:
         return _error_lines(score, where)
     digits = 1 if score.high - score.low < 0.03 else 0
@@ -57,6 +63,24 @@ def _score_lines(score: Metrics, target: Target) -> list[str]:
         baseline=wording.share_percent(score.baseline, digits),
     )
     return [line, *_flag_lines(score, target)]
+
+
+def _dealing_lines(score: Metrics) -> list[str]:
+    if score.dealing is Dealing.RANDOM:
+        return []
+    if score.dealing is Dealing.TIME:
+        line = _("Each test learnt from earlier rows, by {column}, and was scored on the next.")
+    elif score.dealing is Dealing.COPIES:
+        line = _("Some rows are copies of others, and each was held out with its copies.")
+    elif score.groups is None:
+        line = _("All the rows of each {column} were held out together.")
+    else:
+        line = _(
+            "All the rows of each {column} were held out together, "
+            "so the interval rests on {groups} of them."
+        )
+    undo = _("{fix} holds rows out at random.").format(fix=Option("shuffle", True))
+    return [f"{line.format(column=score.dealt_by, groups=whole(score.groups or 0))} {undo}"]
 
 
 def _error_lines(score: Metrics, where: str) -> list[str]:

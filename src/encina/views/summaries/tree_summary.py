@@ -57,7 +57,9 @@ def summarise_tree(model: Model) -> TreeSummary:
         method=_method_lines(model),
         score=score,
         cautions=[*score.cautions, *_cautions(model)],
-        left_out=notes.left_out(diagnostics.set_aside, diagnostics.blank_targets),
+        left_out=notes.left_out(
+            diagnostics.set_aside, diagnostics.blank_targets, diagnostics.copies
+        ),
         sections=evidence_sections(model),
     )
 
@@ -178,7 +180,14 @@ def _method_lines(model: Model) -> list[str]:
 
 def _cautions(model: Model) -> list[str]:
     diagnostics, lines = model.diagnostics, []
-    if (column := diagnostics.leakage) is not None:
+    if sources := diagnostics.computed_from:
+        line = _(
+            "{target} is computed from {columns}, so the tree only retraces that formula. "
+            "To foresee it, leave them out with {fix}."
+        )
+        names, fix = wording.names_text(sources), Option("ignore", list(sources))
+        lines.append(line.format(target=model.target.feature.name, columns=names, fix=fix))
+    elif (column := diagnostics.leakage) is not None:
         line = _(
             "{column} alone gives the answer away. If it is only known afterwards, "
             "leave it out with {fix}."
