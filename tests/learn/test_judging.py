@@ -51,9 +51,8 @@ def test_the_depth_curve_shows_memorising():
 def test_a_column_that_gives_the_answer_away_is_named():
     table = noisy(0)
     assert encina.grow(table, "mark<1").model.diagnostics.leakage is None
-    assert (
-        encina.grow({**table, "copy": table["mark"]}, "mark<1").model.diagnostics.leakage == "copy"
-    )
+    table = {"x": table["x"], "refund": table["mark"], "left": table["mark"] < 1}
+    assert encina.grow(table, "left").model.diagnostics.leakage == "refund"
 
 
 @pytest.mark.parametrize(("unit", "weight"), [(1e-170, 1), (1e160, 1), (1, 1e-200), (1, 1e200)])

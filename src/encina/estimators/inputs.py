@@ -16,9 +16,11 @@ from encina.learn.encoding import Encoding, numeric_info
 from encina.learn.features import FeatureMatrix, lay_out, sift_frame
 from encina.learn.identifiers import find_identifiers
 from encina.learn.target import MOST_CLASSES, too_many_classes
+from encina.learn.ties import UNTIED, Ties, find_ties
 from encina.learn.weights import checked_weights
 from encina.model.arrays import Floats
 from encina.model.schema import DType, Feature, Target
+from encina.options import Options
 from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
@@ -37,18 +39,19 @@ class Inputs(NamedTuple):
         return self.data.rows if isinstance(self.data, Table) else len(self.data)
 
     def features(
-        self, target: Target, answers: NDArray[Any], pruned: bool, pool: ThreadPool
-    ) -> FeatureMatrix:
+        self, target: Target, answers: NDArray[Any], options: Options, pool: ThreadPool
+    ) -> tuple[FeatureMatrix, Ties]:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
             matrix, count = np.asarray(self.data, np.float64), len(self.names)
-            return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix)
+            return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix), UNTIED
         columns = self.data.columns(self.names)
         # An unpruned tree is scikit-learn's, which asks about every column of numbers.
-        suspects = [one for one in columns if pruned or not one.dtype.numeric]
+        suspects = [one for one in columns if options.prune or not one.dtype.numeric]
         identifiers = find_identifiers(suspects, answers, not target.numeric)
         kept, set_aside = sift_frame(columns, identifiers, self.rows)
-        return lay_out(kept, self.rows, set_aside, pool)
+        ties = find_ties(self.data, options, columns, identifiers) if options.prune else UNTIED
+        return lay_out(kept, self.rows, set_aside, pool), ties
 
 
 @lru_cache(maxsize=8)

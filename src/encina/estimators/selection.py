@@ -19,8 +19,9 @@ def information_gain(X: Any, y: Any) -> Floats:
     inputs = read_inputs(X)
     target, positions, _classes = read_classes(y, inputs.rows)
     with ThreadPool.for_work(inputs.rows * len(inputs.names), None) as pool:
-        features = inputs.features(target, positions, False, pool)
-        data = assemble(features, target, positions, None, Options(), pool)
+        options = Options(prune=False, assess=False)
+        matrix, _ties = inputs.features(target, positions, options, pool)
+        data = assemble(matrix, target, positions, None, options, pool)
         best = data.root().best_splits(data.dataset.params(penalized=False))
     features = data.dataset.encoding.features
     gains = {features[one["column"]].name: one["gain"] / inputs.rows for one, _members in best}

@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from encina.errors import EncinaError
+from encina.estimators.folds import given_ties
 from encina.estimators.inputs import (
     Inputs,
     by_position,
@@ -50,6 +51,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         prune: bool = True,
         multiway: bool = False,
         search: bool | str = "auto",
+        cv: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -63,6 +65,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.prune = prune
         self.multiway = multiway
         self.search = search
+        self.cv = cv
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -98,12 +101,20 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _grow(
-        self, inputs: Inputs, target: Target, answers: NDArray[Any], weights: Any, options: Options
+        self,
+        inputs: Inputs,
+        target: Target,
+        answers: NDArray[Any],
+        weights: Any,
+        groups: Any,
+        options: Options,
     ) -> None:
         weights = read_sample_weights(weights, inputs.rows)
         with pool_for(inputs.rows * len(inputs.names), options) as pool:
-            features = inputs.features(target, answers, options.prune, pool)
-            data = assemble(features, target, answers, weights, options, pool)
+            features, ties = inputs.features(target, answers, options, pool)
+            if options.prune:
+                ties = given_ties(ties, self.cv, groups, answers)
+            data = assemble(features, target, answers, weights, options, pool, ties)
             self.tree_ = Tree(fit(data, {}))
         self._names = inputs.names
         self.n_features_in_ = len(inputs.names)
@@ -177,7 +188,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     It takes arrays, and frames with text, dates and blanks. `prune=False` gives scikit-learn's
     tree, and is the setting for ensembles. `tree_` is an `encina.Tree`, which draws, explains
-    and saves. `flag` and `miss_cost` say how much worse it is to miss one class.
+    and saves. `flag` and `miss_cost` say how much worse it is to miss one class. `cv`, and
+    `groups` in `fit`, say which rows are held out to choose its size.
     """
 
     def __init__(
@@ -196,6 +208,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         prune: bool = True,
         multiway: bool = False,
         search: bool | str = "auto",
+        cv: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -210,6 +223,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             prune=prune,
             multiway=multiway,
             search=search,
+            cv=cv,
             random_state=random_state,
             n_jobs=n_jobs,
         )
@@ -217,7 +231,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.flag = flag
         self.miss_cost = miss_cost
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         inputs = read_inputs(X)
         options = self._options(
             inputs.rows,
@@ -227,7 +241,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             miss_cost=self.miss_cost,
         )
         target, positions, classes = read_classes(y, inputs.rows)
-        self._grow(inputs, with_flag(target, options), positions, sample_weight, options)
+        self._grow(inputs, with_flag(target, options), positions, sample_weight, groups, options)
         self.classes_, self.n_classes_ = classes, len(classes)
         self._answers = classes[self.tree_.model.answers]
         return self
@@ -246,12 +260,12 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree whose size is chosen by cross-validation. See `TreeClassifier`."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         if self.criterion != "squared_error":
             raise EncinaError(_('The only criterion for a numeric target is "squared_error".'))
         inputs = read_inputs(X)
         target, numbers = read_numbers(y, inputs.rows)
-        self._grow(inputs, target, numbers, sample_weight, self._options(inputs.rows))
+        self._grow(inputs, target, numbers, sample_weight, groups, self._options(inputs.rows))
         return self
 
     def predict(self, X: Any) -> Floats:
