@@ -53,8 +53,9 @@ def parse_whole(texts: pl.Series) -> pl.Series | None:
 
 def leading_zero(texts: pl.Series) -> str | None:
     """The first text like 08001, if there is one."""
-    codes = texts.str.contains(r"^0[0-9]+\s*$")
-    return texts.filter(codes)[0] if codes.any() else None
+    suspects = texts.filter(texts.str.starts_with("0") & (texts.str.len_bytes() > 1))
+    codes = suspects.filter(suspects.str.contains(r"^0[0-9]+\s*$"))
+    return codes[0] if len(codes) else None
 
 
 def parse(texts: pl.Series, mark: str) -> Numbers:

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 _FEW_ROWS = 1_000
 _CACHED_ROWS = 16_384
 _FLOAT32 = ("float32", "float", "float[pyarrow]")
-# By a float32's exponent, the finest power of ten whose steps are wider than the float's own.
-_DECIMAL_SCALES = 10.0 ** np.clip(np.floor((150 - np.arange(256)) * np.log10(2)), 0, 22)
+# By a float32's sign and exponent, the finest power of ten whose steps are wider than its own.
+_DECIMAL_SCALES = 10.0 ** np.clip(np.floor((150 - np.arange(512) % 256) * np.log10(2)), 0, 22)
 
 
 def library_of(values: object) -> str:
@@ -80,9 +80,11 @@ def as_decimals(floats: NDArray[Any]) -> NDArray[Any]:
     wide = floats.astype(np.float64)
     for start in range(0, len(floats), _CACHED_ROWS):
         narrow, part = (each[start : start + _CACHED_ROWS] for each in (floats, wide))
-        scale = _DECIMAL_SCALES.take(narrow.view(np.uint32) >> 23 & 0xFF)
+        scale = _DECIMAL_SCALES.take((narrow.view(np.uint32) >> 23).astype(np.intp))
         short = np.rint(part * scale) / scale
-        np.copyto(part, short, where=short.astype(np.float32) == narrow)
+        # Keep those that round back to the same float32, with no branch to mispredict.
+        bits = part.view(np.int64)
+        bits += (short.view(np.int64) - bits) * (short.astype(np.float32) == narrow)
     return wide
 
 

@@ -74,6 +74,8 @@ class _Sieve:
         rows = np.flatnonzero(self.keep)
         edge = rows[: min(_AT_THE_TOP, len(rows) // 3)].tolist()
         for row in edge:
+            if Suspect(self.evidence, row, self.keep).is_ordinary():
+                return
             others = self.keep.copy()
             others[row] = False
             # Full marks are measured against the cases, and not against a second row like this.
@@ -180,7 +182,7 @@ class _Sieve:
         )
         columns = list(islice(texts, min(_LABEL_COLUMNS, 1 + _LABEL_CELLS // (body.height + 1))))
         marked = np.zeros(body.height, np.bool_)
-        for found in body.select(pl.nth(columns).str.contains(rf"(?i)^\s*(?:{words})\b")):
+        for found in body.select(pl.nth(columns).str.contains(rf"(?i-u)^\s*(?:{words})\b")):
             if 0 < 4 * found.sum() <= body.height + 4:  # Any more, and it is a category.
                 marked |= found.fill_null(False).to_numpy()
         return marked

@@ -227,7 +227,11 @@ class _Rows:
         cells = pl.col("text").str.replace_all('"[^"]*"', "x")
         count = cells.str.count_matches(self.separator, literal=True) + 1
         filled = cells.str.strip_chars(self.separator) != ""
-        suspects = lines.filter(body[:, -1].is_null())
+        # A line that ends in a separator, after a filled last cell but one, is whole.
+        ended = (
+            lines["text"].str.ends_with(self.separator) & body[:, -min(2, self.width)].is_not_null()
+        )
+        suspects = lines.filter(body[:, -1].is_null() & ~ended)
         short = suspects.filter(count.is_between(2, self.width - 1) & filled)["row"]
         return [(row, row + self.lines_above + 1) for row in short]
 

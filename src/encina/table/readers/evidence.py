@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ _BARE_TOTAL = re.compile(rf"(?i)(?:{TOTAL})(?: general)?:?")
 _COLUMNS, _SAMPLE, _NUMBERS = 60, 40, 8
 # Chances that an ordinary row would look so. A blank where the others are filled allows more.
 _SURE, _DOUBTFUL, _WITH_A_BLANK = 1e-5, 1e-3, 30
+_TYPED = 12  # distinct cells are enough to tell what a column holds
 _LONG_TABLE = 10_000
 
 
@@ -43,10 +44,13 @@ class Verdict(Enum):
     UNSURE = "unsure"
 
 
+@lru_cache(maxsize=4096)
 def _type_of(text: str) -> str:
     if dates.looks_like_date(text):
         return "date"
-    return "number" if numerals.looks_like_number(text) else "text"
+    if numerals.looks_like_number(text):
+        return "number"
+    return "blank" if means_blank(text) else "text"
 
 
 class _Profile(NamedTuple):
@@ -62,8 +66,9 @@ def _profile(cells: list[str]) -> _Profile:
     filled = [at for at, cell in enumerate(cells) if cell]
     counts = Counter(cells[at] for at in filled)
     types: Counter[str] = Counter()
-    for text, count in counts.items():
-        types[_type_of(text)] += 0 if means_blank(text) else count
+    for text, count in list(counts.items())[:: 1 + len(counts) // _TYPED]:
+        types[_type_of(text)] += count
+    del types["blank"]
     holds = max(types, key=lambda name: (types[name], name == "number"), default="text")
     steady = 2 * len(filled) >= max(len(cells), 4) and filled[-1] - filled[0] < len(filled)
     distinct = len(counts) >= 0.8 * len(filled)
@@ -144,7 +149,8 @@ class Suspect:
         self._evidence, self._others = evidence, others
         self.cells = evidence.cells(row)
         columns = evidence.columns
-        types = {at: _type_of(text) for at, text in self.cells.items() if not means_blank(text)}
+        types = {at: _type_of(text) for at, text in self.cells.items()}
+        types = {at: name for at, name in types.items() if name != "blank"}
         rare = {at for at in types if columns[at].counts[self.cells[at]] <= 1}
         self.words = [at for at in types if types[at] == columns[at].holds == "text"]
         self.numeric = [at for at in types if types[at] == columns[at].holds == "number"]
@@ -212,12 +218,15 @@ class Suspect:
         strong = marked and (self.lacking or len(self.words) == 1 or len(self.figures) > 1)
         return self.chance() < (0.2 if strong else _DOUBTFUL)
 
+    def is_ordinary(self) -> bool:
+        """Whether it is a case on the face of it, with no need to look at its numbers."""
+        if self.lacking or self.worded or self.dated:
+            return False
+        unnamed = not self.named or len(self._others) > _LONG_TABLE
+        return self.familiar or (unnamed and not self.foreign)
+
     def verdict(self, *, top: bool, after_gap: bool, after_summary: bool) -> Verdict:
-        if self.familiar and not (self.lacking or self.worded or self.dated):
-            return Verdict.CASE
-        if not (self.lacking or self.named or self.foreign):
-            return Verdict.CASE
-        if len(self._others) > _LONG_TABLE and not (self.lacking or self.worded or self.foreign):
+        if self.is_ordinary():
             return Verdict.CASE
         if self.lacking and after_gap and not self.familiar:
             apart = True

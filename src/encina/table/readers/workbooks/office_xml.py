@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
@@ -14,7 +14,7 @@ from encina.table.readers.workbooks.structure import Structure, shows_percent
 
 # The parser is ten times slower than Calamine. Past this many cells and rows, it goes on only
 # in a sheet whose first rows may not speak for the rest.
-ENOUGH_CELLS, ENOUGH_ROWS = 10_000, 100
+ENOUGH_CELLS, ENOUGH_ROWS = 5_000, 100
 _CELLS_A_BYTE = 1  # A cell takes tens of bytes, so a sheet past this is mostly empty.
 
 
@@ -24,7 +24,7 @@ def read(data: bytes, sheet: str, *, whole: bool = False) -> Structure:
         found = Structure(uncalculated=b'fullCalcOnLoad="1"' in book)
         parser = WorkSheetParser(io.BytesIO(xml), defaultdict(lambda: "text"))
         styles: defaultdict[int, set[int]] = defaultdict(set)  # of each column's numbers
-        headed, seen, whole = set(), 0, whole or _may_surprise(xml)
+        heights, seen, whole = Counter[int](), 0, whole or _may_surprise(xml)
         for count, (number, cells) in enumerate(parser.parse()):
             if parser.row_dimensions.pop(str(number), {}).get("hidden") in ("1", "true"):
                 found.hidden_rows.append(number - 1)
@@ -36,12 +36,14 @@ def read(data: bytes, sheet: str, *, whole: bool = False) -> Structure:
                     found.percents.add(address)
                 if cell["data_type"] in ("n", "f"):
                     styles[address[1]].add(cell["style_id"])
-                headed.add(address[1])
+                heights[address[1]] += 1
             seen += len(cells)
             if not whole and seen > ENOUGH_CELLS and count > ENOUGH_ROWS:
                 shown = {column: own for column, own in styles.items() if own & percent_styles}
                 # Each style of percentage has turned up, in columns that have no other style.
-                if set().union(*shown.values()) == percent_styles:
+                settled = set().union(*shown.values()) == percent_styles
+                # A column that has shown only its name could still turn out to be one.
+                if settled and (not percent_styles or min(heights.values()) > 1):
                     found.percent_columns = dict.fromkeys(shown, number)
                     break
                 whole = True
