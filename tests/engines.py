@@ -27,6 +27,34 @@ def in_python(model, frame, **options):
     return list(map(function_of(model, **options), frame.iter_rows(named=True)))
 
 
+def each_or_error(run, model, cells):
+    """The leaf of each value of a column x, or None where the export fails."""
+
+    def attempt(function, argument):
+        try:
+            return function(argument)
+        except FAILURES:
+            return None
+
+    if run is in_python:
+        return [attempt(function_of(model, returns="leaf"), {"x": cell}) for cell in cells]
+    with run.connect() as database:
+        cursor = database.cursor()
+        run.store(cursor, pl.DataFrame({"x": cells}).with_row_index("place"))
+
+        def first(query):
+            cursor.execute(query)
+            return cursor.fetchall()[0][0]
+
+        queries = [export(model, "sql", returns="leaf", dialect=each) for each in run.dialects]
+        found = [
+            {attempt(first, f"SELECT {sql} FROM t WHERE place = {place}") for sql in queries}
+            for place in range(len(cells))
+        ]
+    assert max(len(leaves - {None}) for leaves in found) == 1
+    return [max(leaves - {None}, default=None) for leaves in found]
+
+
 class Engine:
     """Called as `in_python` is. Every dialect that the engine reads must give the same."""
 
@@ -88,15 +116,11 @@ class Server(Engine):
         return int(os.environ[self.variable])
 
     def store(self, cursor, frame):
-        # The table gets its real names last, since the drivers take % for their own.
-        types = [self.type_of(dtype) for dtype in frame.dtypes]
-        columns = ", ".join(f"c{at} {name}" for at, name in enumerate(types))
-        cursor.execute(f"CREATE TEMPORARY TABLE stored ({columns})")
+        columns = (f"{self.name(name)} {self.type_of(of)}" for name, of in frame.schema.items())
+        cursor.execute(f"CREATE TEMPORARY TABLE t ({', '.join(columns)})")
         row = f"({', '.join(['%s'] * frame.width)})"
         values = [self.stored(value) for cells in frame.iter_rows() for value in cells]
-        cursor.execute(f"INSERT INTO stored VALUES {', '.join([row] * len(frame))}", values)
-        names = (f"c{at} AS {self.name(name)}" for at, name in enumerate(frame.columns))
-        cursor.execute(f"CREATE TEMPORARY TABLE t AS SELECT {', '.join(names)} FROM stored")
+        cursor.execute(f"INSERT INTO t VALUES {', '.join([row] * len(frame))}", values)
 
     def type_of(self, dtype):
         shared = {pl.String: "TEXT", pl.Boolean: "BOOLEAN", pl.Date: "DATE", pl.Time: "TIME(6)"}
@@ -112,7 +136,9 @@ class PostgreSQL(Server):
         return {pl.Datetime: "TIMESTAMP", pl.Duration: "INTERVAL"}
 
     def connect(self):
-        return closing(pg8000.dbapi.connect("postgres", host="127.0.0.1", port=self.port))
+        database = pg8000.dbapi.connect("postgres", host="127.0.0.1", port=self.port)
+        database.autocommit = True
+        return closing(database)
 
     def store(self, cursor, frame, zone="UTC"):
         cursor.execute(f"SET TIME ZONE '{zone}'")

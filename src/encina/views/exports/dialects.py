@@ -57,7 +57,7 @@ class Dialect:
 
     def is_numeral(self, text: str) -> str:
         # SQLite compares as numbers only a well-formed one. DuckDB fails on any other.
-        return f"{self.double.format(text)} = {text}"
+        return f"{self.double.format(text)} = {text} AND NOT {self.matches(text, '*_*')}"
 
     def literal(self, value: Label) -> str:
         if isinstance(value, str):
@@ -121,10 +121,10 @@ class PostgreSQL(DuckDB):
         return f"{text} ~ {self.string(_as_regex(glob))}"
 
     def ends_as_number(self, text: str) -> str:
-        return f"{text} ~ '([0-9]|inf|Infinity)$'"
+        return f"{text} ~* '([0-9]|inf|infinity)$'"
 
     def is_numeral(self, text: str) -> str:
-        return f"{text} ~ '{_NUMERAL.format('|inf|Infinity')}'"
+        return f"{text} ~* '{_NUMERAL.format('|inf|infinity')}'"
 
     def real(self, value: float) -> str:
         return f"'{value!r}'::FLOAT8"

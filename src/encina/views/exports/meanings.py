@@ -60,3 +60,11 @@ def number_of(code: str) -> int | float:
 def largest_fraction(feature: Feature) -> float | None:
     """For a column of percentages, the most that one of them is when stored as a fraction."""
     return max(1.0, (feature.high or 0) / 100) if "%" in feature.signs else None
+
+
+def may_group(feature: Feature) -> bool:
+    """Whether 1.200 may be thousands: training had such whole numbers, and no decimal mark."""
+    whole = all(
+        end is not None and end % 1 == 0 for end in (feature.low, feature.upper, feature.high)
+    )
+    return not feature.notation and whole and (feature.high or 0) >= 1000

@@ -51,7 +51,7 @@ def _cell(feature: Feature) -> str:
 
 def _reading(feature: Feature) -> str:
     value, dtype = _cell(feature), feature.dtype
-    point = feature.notation[:1]
+    point = feature.notation[:1] or "?" * meanings.may_group(feature)
     if dtype is DType.CODE:
         return f"code({value}, {point!r})"
     if dtype is DType.NUMBER:

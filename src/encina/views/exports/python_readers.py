@@ -45,7 +45,7 @@ def unread(value: Any, words: tuple[str, ...]) -> None:
 
 
 def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | float | None:
-    """`point` is the decimal mark of the training file, if it showed one."""
+    """`point` is the decimal mark of the training file, if it showed one. With "?", beware 1.200."""
     if isinstance(value, timedelta):
         return value.total_seconds()
     if not isinstance(value, str):
@@ -55,8 +55,9 @@ def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | fl
     signs = r"\s*(%|(US|R|MX|AR)?[$€£¥₹₡₲]|(EUR|USD|GBP|MXN|ARS|CLP|COP|PEN)\b)\s*"
     text = re.sub(signs, "", value.strip())
     text = re.sub(r"^\((.+)\)$|^[−–](.+)|^([0-9][0-9.,]*)-$", r"-\1\2\3", text)
-    text = re.sub(r"^([0-9]+)['’´]([0-9]{1,2})$", rf"\1{point or '.'}\2", text)
-    if not point and re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", text):
+    text = re.sub(r"^([0-9]+)['’´]([0-9]{1,2})$", rf"\1{',' if point == ',' else '.'}\2", text)
+    doubtful = re.fullmatch(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}", text)
+    if doubtful and (point == "?" or (not point and doubtful[1] == ",")):
         raise ValueError(f"{value!r} could have decimals or be thousands")
     for mark, group in (",.", ".,") if point == "," else (".,", ",."):
         groups = rf"([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}}|([\s'’][0-9]{{3}})+"

@@ -33,6 +33,10 @@ _ERROR_CELLS = ("#n/a", "#n/d", "#div/0!", "#value!", "#ref!", "#¡div/0!", "#¡
 _UNTIDY = "\t\n\r\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
 _YEAR = "[0-9]" * 4
 _ISO_DAY = "[1-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
+_IS_DAY = (
+    "{m} BETWEEN 1 AND 12 AND {d} BETWEEN 1 AND "
+    "CASE WHEN {m} = 2 THEN 29 WHEN {m} IN (4, 6, 9, 11) THEN 30 ELSE 31 END"
+)
 _EPOCH = datetime(1970, 1, 1)
 _IMPORTED_TRUTHS = {
     "yes": "true",
@@ -78,19 +82,22 @@ class Reader(ABC):
         tests = [f"{self.name} IS NULL", f"{letters} IN {sql.strings(known)}"]
         # A dump writes a blank as a backslash and N.
         tests += [f"{sql.code_point.format(word)} = 92"]
-        tests += [f"{sql.stripped(word, '-–—_.…?*/#')} = ''", sql.matches(word, "#*[!?]")]
+        tests += [f"{sql.stripped(word, '-–—_.…?*/#')} = ''", sql.matches(word, "#*[?!]")]
         return f"({' OR '.join(tests)})"
 
     @property
     def _is_word(self) -> str:
         """A text without a digit is a word, as is a mark such as 3*."""
         sql, text, lower = self.sql, self.text, f"LOWER({self.text})"
-        values = "('true', 'false', 'infinity', '-infinity')"
+        values = "('true', 'false', 'inf', '-inf', 'infinity', '-infinity')"
         tests = [f"NOT {sql.matches(text, '*[0-9]*')} AND {lower} NOT IN {values}"]
         tests += [sql.matches(text, "*[*?+!]")]
         if words := [word for word in self.feature.words if any(map(str.isdigit, word))]:
             tests += [f"{lower} IN {sql.strings(words)}"]
-        return " OR ".join(tests)
+        odd = ", ".join(str(ord(char)) for char in _UNTIDY)
+        return (
+            f"({' OR '.join(tests)}) AND COALESCE({sql.code_point.format(text)}, 0) NOT IN ({odd})"
+        )
 
 
 class Numbers(Reader):
@@ -151,7 +158,7 @@ class Numbers(Reader):
         if most := meanings.largest_fraction(feature):
             small = f"ABS(NULLIF({self.value}, 0)) <= {sql.real(most)}"
             steps += [(f"{small} AND NOT {sql.matches(text, '*%*')}", False)]
-        steps += [(f"{self.blank} AND ({self._is_word})", True)]
+        steps += [(f"{self.value} IS NULL AND {self._is_word}", True)]
         is_text = sql.is_text.format(self.name)
         if doubtful := self._doubtful_mark():
             steps += [(f"{is_text} AND {doubtful}", False)]
@@ -168,7 +175,7 @@ class Numbers(Reader):
     def _doubtful_mark(self) -> str | None:
         """The mark of thousands is dropped if training had any, and is otherwise a decimal one."""
         feature, sql = self.feature, self.sql
-        group = "." if feature.notation[:1] == "," else ","
+        group = "." if feature.notation[:1] == "," or meanings.may_group(feature) else ","
         text = _without(sql, self.text, [sign for sign in feature.signs if sign != group])
         thousands = f"*[1-9]*[{group}][0-9][0-9][0-9]"
         fits = " OR ".join(sql.matches(text, thousands + end) for end in ("", "[.,]*"))
@@ -257,10 +264,13 @@ class Dates(Reader):
         sql, text = self.sql, self.text
         zone = sql.stripped(f"SUBSTR({text}, 17)", "0123456789:.")
         timed = sql.matches(text, f"{_ISO_DAY}[ T][0-2][0-9]:[0-5][0-9]*")
+        day = {"m": f"SUBSTR({text}, 6, 2)", "d": f"SUBSTR({text}, 9, 2)"}
+        exists = _IS_DAY.format(**{part: sql.integer.format(at) for part, at in day.items()})
         steps = [
+            (case({sql.matches(text, f"{_ISO_DAY}*"): f"NOT ({exists})"}), False),
             (sql.matches(text, _ISO_DAY), True),
             (f"{timed} AND {zone} IN ('', 'Z', '+00', '+00:00')", True),
-            (f"{self.blank} AND ({self._is_word})", True),
+            (f"{self.blank} AND {self._is_word}", True),
         ]
         if sql.is_zoned:
             steps += [(f"{timed} AND {sql.is_zoned.format(self.name)}", True)]
@@ -268,7 +278,7 @@ class Dates(Reader):
             shaped = (
                 f"{self._is_ordered} AND LENGTH({_without(sql, text, '-/.')}) = LENGTH({text}) - 2"
             )
-            valid = "{m} BETWEEN 1 AND 12 AND {d} BETWEEN 1 AND 31".format(**self._parts)
+            valid = _IS_DAY.format(**self._parts)
             steps += [(f"NOT ({shaped} AND LENGTH({text}) BETWEEN 8 AND 10)", False), (valid, True)]
         return steps
 
@@ -321,10 +331,9 @@ class Texts(Reader):
 
     @property
     def _blanks(self) -> list[str]:
-        """Error cells are worth listing only where training had blanks."""
-        words = (*self.feature.words, *_ERROR_CELLS) if self.feature.blanks else ()
+        words = (*self.feature.words, *_ERROR_CELLS)
         errors = [word for word in words if SPREADSHEET_ERROR.fullmatch(word)]
-        return ["", *(errors if self._folds else _in_cases(*errors))]
+        return ["", *(errors if self._folds else map(str.upper, errors))]
 
     @property
     def blank(self) -> str:
@@ -356,6 +365,8 @@ class Texts(Reader):
         if not doubts:
             return [("1 = 1", True)]
         steps: Guard = []
+        if self.feature.dtype is DType.BOOLEAN:
+            steps += [(f"{key} IN ('0.0', '1.0') AND {sql.is_text.format(self.name)}", False)]
         if self._imported:
             steps += [
                 (f"{key} IN ('true', 'false') AND NOT {sql.is_boolean.format(self.name)}", False)
