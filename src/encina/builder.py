@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from encina.learn.evaluation import depth_curve, losses_by_depth
 from encina.learn.expressions import Expression, asked_expressions, read_expression
 from encina.learn.fit import diagnostics_of, finish
 from encina.learn.memory import MemoryBackend
-from encina.learn.pins import Pin, check_pin, read_pin
+from encina.learn.pins import Pin, cannot_divide, check_pin, read_pin, resolve
 from encina.learn.pruning import Size
 from encina.learn.target import category_code
 from encina.learn.training import Training, train
@@ -28,12 +29,12 @@ from encina.model.model import Model, plain_threshold
 from encina.model.schema import DType, Target
 from encina.model.splits import YES, Form, NodePath, Split
 from encina.model.statistics import Metrics, ScoredSplit
-from encina.options import as_tuple, settings_of
+from encina.options import Options, as_tuple, settings_of
 from encina.ranking import Ranking
 from encina.runtime.language import _, listing
 from encina.runtime.threads import ThreadPool
 from encina.sources import InMemory, open_source
-from encina.table import files_of
+from encina.table import Table, files_of
 from encina.tree import Tree
 from encina.views.summaries.wording import value_text, why_text
 
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 Node = Iterable[Any] | str
+_Threshold = float | str | None
+_Categories = Sequence[str | None] | None
 
 # Less than one row's worth, so a leaf's answer is always that of most of its rows.
 _SHRINKAGE = 0.5
@@ -60,6 +63,13 @@ class Builder:
     A node is its path of branch names, such as `()` or `("sunny", "yes")`. `hold_out` is the
     share of rows to keep back. Nothing is learnt from those, and only they score the tree.
     """
+
+    _drafts: list[_Draft]
+    _editor: Editor
+    _inputs: list[Path]
+    _options: Options
+    _shrinkage: float
+    _table: Table
 
     def __init__(
         self,
@@ -82,10 +92,12 @@ class Builder:
             raise EncinaError(_("Builder needs the table in memory, not on Dask. Use a sample."))
         names = tree.columns_used if tree else []
         asked = [read_expression(text, source.table) for text in (*names, *as_tuple(chosen.first))]
-        with source.prepared(chosen, asked) as (data, self._table):
-            assert isinstance(data, MemoryBackend)
-            data = replace(data, pool=ThreadPool(data.pool.size))
-        seen, self._held = (data.hold_out(hold_out) if hold_out else None) or (data, None)
+        with source.prepared(chosen, asked) as prepared:
+            backend, self._table = prepared
+        assert isinstance(backend, MemoryBackend)
+        data = replace(backend, pool=ThreadPool(backend.pool.size))
+        seen, held = (data.hold_out(hold_out) if hold_out else None) or (data, None)
+        self._held: MemoryBackend | None = held
         self._editor = Editor(seen)
         self._options = seen.dataset.options
         self._shrinkage = _SHRINKAGE if chosen.prune else 0.0
@@ -171,6 +183,15 @@ class Builder:
             subset.rankings[column] = ranker.rank(subset.node, self._table, asked, along=along)
         return Ranking(subset.rankings[column])
 
+    def score(self, node: Node, question: str | ScoredSplit | Split) -> ScoredSplit:
+        """What a question would gain at a node, without asking it."""
+        at, (question, at_least, among) = self._find(node), _spelt(question, None, None)
+        pin = self._pin(read_expression(question, self._table), at_least, among, at)
+        data = self._editor.subset(self._arrays, at).node
+        if (split := resolve(pin, data)) is None:
+            raise cannot_divide(question)
+        return data.score(split)
+
     def rows(self, node: Node = (), most: int | None = None) -> "pl.DataFrame":
         """The table's rows at a node, or the first `most`. Those kept back are never among them."""
         data = self.subset(node).among
@@ -204,10 +225,7 @@ class Builder:
         answer is yes; `among=[None]` asks whether it is blank. The branches below the node go,
         unless this only moves its threshold or regroups its categories.
         """
-        at = self._find(node)
-        if not isinstance(question, str):
-            split = question.split if isinstance(question, ScoredSplit) else question
-            question, (at_least, among) = split.column, _keywords(split)
+        at, (question, at_least, among) = self._find(node), _spelt(question, at_least, among)
         data = self._editor.subset(self._arrays, at).node
         pin = self._pin(read_expression(question, self._table), at_least, among, at)
         check_pin(pin, data)
@@ -319,8 +337,8 @@ class Builder:
     def _pin(
         self,
         asked: Expression,
-        at_least: float | str | None,
-        among: Sequence[str | None] | None,
+        at_least: _Threshold,
+        among: _Categories,
         node: int,
     ) -> Pin:
         self._require(name := asked.column)
@@ -369,14 +387,19 @@ class Builder:
         return rows.validator.metrics(criterion, rows.tally(tree, answers), method, clusters)
 
 
-def _keywords(split: Split) -> tuple[float | str | None, list[str | None] | None]:
-    """A split's `at_least` and `among`."""
-    if split.threshold is not None:
+def _spelt(
+    question: str | ScoredSplit | Split, at_least: _Threshold, among: _Categories
+) -> tuple[str, _Threshold, _Categories]:
+    """A question as the arguments that would be typed for it."""
+    if isinstance(question, str):
+        return question, at_least, among
+    split = question.split if isinstance(question, ScoredSplit) else question
+    if (threshold := split.threshold) is not None:
         plain = split.dtype is DType.NUMBER
-        return split.threshold if plain else value_text(split.threshold, split.dtype), None
+        return split.column, threshold if plain else value_text(threshold, split.dtype), None
     if split.form is Form.EACH:
-        return None, None
-    return None, [None] if split.form is Form.BLANK else [*split.categories]
+        return split.column, None, None
+    return split.column, None, [None] if split.form is Form.BLANK else [*split.categories]
 
 
 def _target_options(target: Target) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from encina.errors import EncinaError, Option, options_worded_by
 from encina.runtime import language
 from encina.runtime.language import N_, _
 
-COMMANDS = ("entropy", "rank", "grow", "predict", "evaluate", "show", "lesson")
+COMMANDS = ("app", "entropy", "rank", "grow", "predict", "evaluate", "show", "lesson")
 
 
 def _asked_language(arguments: Sequence[str]) -> str | None:
@@ -138,6 +138,7 @@ class Program(Command, click.Group):
         "example:lesson, example:students and example:bikes."
     ),
     examples=(
+        "encina app",
         "encina rank example:lesson --steps",
         "encina grow example:students -o tree.json --report tree.html",
         "encina predict tree.json example:students --top 8",

@@ -39,7 +39,7 @@ def _round_step(low: float, high: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
 
 
-def _ticks(low: float, high: float, least_step: float = 0) -> list[float]:
+def round_ticks(low: float, high: float, least_step: float = 0) -> list[float]:
     step = max(_round_step(low, high), least_step)
     if step <= max(abs(low), abs(high)) * 1e-9 or low == high:
         return sorted({low, high})
@@ -106,7 +106,7 @@ class _Plot:
         return document(_SIZE, name, *grid, *self._labels(), *names, *marks)
 
 
-def _tick_text(tick: float, dtype: DType) -> str:
+def tick_text(tick: float, dtype: DType) -> str:
     plain = dtype is DType.NUMBER and abs(tick) < 1e15
     return rounded(tick, 17) if plain else value_text(tick, dtype)
 
@@ -118,13 +118,13 @@ def chart_svg(chart: Chart) -> str:
     ys += [] if y is None else [y]
     ticks: Sequence[float] = sorted({min(xs), max(xs)})
     if chart.x_dtype is DType.NUMBER:
-        ticks = _ticks(min(xs), max(xs), least_step=all(value == int(value) for value in xs))
+        ticks = round_ticks(min(xs), max(xs), least_step=all(value == int(value) for value in xs))
     low, high = min(ys), max(ys)
     if not chart.y_reach and high - low < 0.05:  # finer ticks of a score would all read the same
         low = max(high - 0.05, min(low, 0))
         high = low + 0.05
     plot = _Plot(
-        Axis(min(xs), max(xs), ticks, partial(_tick_text, dtype=chart.x_dtype), chart.x_name),
+        Axis(min(xs), max(xs), ticks, partial(tick_text, dtype=chart.x_dtype), chart.x_name),
         _upright_axis(low, high, percent if chart.percent else rounded, chart.y_name),
     )
     marks = []

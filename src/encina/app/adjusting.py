@@ -1,0 +1,144 @@
+"""One column at one node: where its threshold can go, or how its categories can be grouped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from encina.app.histogram import Histogram
+from encina.app.pages import Call, count_in
+from encina.builder import Builder
+from encina.learn.node_data import NodeData
+from encina.model.schema import Target
+from encina.model.splits import Form, NodePath, Split
+from encina.model.statistics import NodeStats, ScoredSplit
+from encina.runtime.language import _
+from encina.views.summaries import steps, wording
+from encina.views.summaries.comparison import compare
+from encina.views.svg import palette
+
+_MOST_CHIPS, _MOST_BRANCHES = 120, 12
+
+
+class Group(NamedTuple):
+    """Some rows, to be shown with a bar of their classes."""
+
+    name: str
+    rows: str
+    detail: str
+    parts: list[tuple[float, str]]  # each stretch's share and colour
+
+
+class Chip(NamedTuple):
+    code: int
+    group: Group
+    yes: bool
+    shown: bool
+
+
+class Trial(NamedTuple):
+    """A question, and what asking it would do."""
+
+    question: str
+    measure: str
+    score: str
+    groups: list[Group]
+    arithmetic: list[str]
+
+
+def group_of(name: str, stats: NodeStats, target: Target) -> Group:
+    rows = wording.rows_text(stats.rows)
+    if not stats.rows:
+        return Group(name, rows, "", [])
+    if target.numeric:
+        mean = wording.estimate_text(stats.mean, stats.entropy**0.5)
+        return Group(name, rows, _("mean {mean}").format(mean=mean), [])
+    told = target.watched
+    told = stats.counts.index(max(stats.counts)) if told is None else told
+    share = wording.share_text(stats.counts[told], stats.rows)
+    order = palette.class_order(target) if palette.has_own_colours(target) else [told]
+    parts = [
+        (stats.counts[at] / stats.rows, palette.class_colour(target, at).solid) for at in order
+    ]
+    return Group(name, rows, f"{wording.subject_text(target, told)}: {share}", parts)
+
+
+class Adjuster:
+    """`start` is the question first shown. A request's `cut`, or `yes` codes, change it."""
+
+    def __init__(self, builder: Builder, path: NodePath, start: Split, call: Call) -> None:
+        self._builder, self._path = builder, path
+        self._node: NodeData = builder.subset(path).node
+        encoding = self._node.dataset.encoding
+        self._position = encoding.positions[start.column]
+        self._feature = encoding.features[self._position]
+        self._target = self._node.criterion.target
+        self.column, self.split = start.column, start
+        self.cuts: list[ScoredSplit] = []
+        self.cut = 0
+        if start.form is Form.AT_LEAST:
+            self.cuts = self._cuts(start)
+            own = [one.threshold for one in self.cuts].index(start.threshold)
+            self.cut = min(call.number("cut", own), len(self.cuts) - 1)
+            self.split = self.cuts[self.cut].split
+        elif start.form is Form.AMONG and "grouped" in call.fields:
+            codes = {count_in(code, -1) for code in call.fields.getlist("yes")}
+            names = (name for code, name in enumerate(self._feature.categories) if code in codes)
+            self.split = Split(start.column, start.dtype, Form.AMONG, categories=tuple(names))
+
+    def _cuts(self, start: Split) -> list[ScoredSplit]:
+        """The thresholds to drag through. The first one shown may not be among those ranked."""
+        cuts = {one.threshold: one for one in self._builder.rank(self._path, column=start.column)}
+        if start.threshold not in cuts:
+            cuts[start.threshold] = self._builder.score(self._path, start)
+        return sorted(cuts.values(), key=lambda one: one.threshold or 0)
+
+    def trial(self) -> Trial:
+        scored = self.cuts[self.cut] if self.cuts else self._builder.score(self._path, self.split)
+        split, target, criterion = scored.split, self._target, self._node.criterion.name
+        question = compare([scored], None, target, criterion).rows[0].question
+        return Trial(
+            question if split.categories or split.form is not Form.AMONG else self.column,
+            wording.measure_name(criterion),
+            wording.measure_text(scored.score, criterion),
+            [
+                group_of(wording.branch_text(split, branch), scored.groups[branch], target)
+                for branch in steps.reading_order(split)[:_MOST_BRANCHES]
+            ],
+            steps.arithmetic(self._node.stats, scored, target, criterion),
+        )
+
+    def histogram(self) -> tuple[Markup, Sequence[float]]:
+        """Its picture, and how far across it each cut lies."""
+        drawn = Histogram(self._node, self._position, self.cuts)
+        return Markup(drawn.svg(self.cut)), drawn.places
+
+    def chips(self) -> list[Chip]:
+        """The categories that the node's rows have, in order of their outcome. Rare ones hide."""
+        if self.split.form is not Form.AMONG:
+            return []
+        names, target = self._feature.categories, self._target
+        codes = np.nan_to_num(self._node.lines(self._position), nan=len(names)).astype(np.int32)
+        sums = self._node.line_sums(self._position, codes, len(names) + 1)[:-1]
+        stats = {int(at): self._node.criterion.stats(sums[at]) for at in np.flatnonzero(sums[:, 0])}
+        common = set(sorted(stats, key=lambda code: -stats[code].rows)[:_MOST_CHIPS])
+        watched, chosen = target.watched or 0, set(self.split.categories)
+
+        def outcome(code: int) -> float:
+            return -(stats[code].mean if target.numeric else stats[code].shares[watched])
+
+        return [
+            Chip(
+                code,
+                group_of(wording.value_text(names[code], self.split.dtype), stats[code], target),
+                names[code] in chosen,
+                code in common,
+            )
+            for code in sorted(stats, key=outcome)
+        ]
+
+    @staticmethod
+    def can_fan(chips: Sequence[Chip]) -> bool:
+        """Whether to offer a branch for each category."""
+        return 2 < len(chips) <= _MOST_BRANCHES

@@ -1,0 +1,66 @@
+"""Every address of the app, and the handler that answers it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from starlette.responses import Response
+from starlette.routing import BaseRoute
+
+from encina.app.pages import Call, get, post, redirect, shell_routes
+from encina.app.project import Project, Projects
+from encina.app.screens import building, goal, saving, start, table, tree
+from encina.app.workbench import Workbench, workbench_routes
+from encina.errors import EncinaError
+
+_WORK = "/work/{number:int}"
+
+
+def routes(projects: Projects) -> list[BaseRoute]:
+    def within(handler: Callable[[Call, Project], Response]) -> Callable[[Call], Response]:
+        def handle(call: Call) -> Response:
+            project = projects.find(call)
+            with project.worker.lock:
+                project.worker.settle(call)
+                if call.request.method != "POST":
+                    return handler(call, project)
+                project.worker.problem = None
+                try:
+                    return handler(call, project)
+                except EncinaError as error:
+                    project.worker.problem = str(error)
+                    return table.back(call, project)
+
+        return handle
+
+    def bench(call: Call) -> Workbench:
+        project = projects.find(call)
+        with project.worker.lock:
+            project.worker.settle(call)
+            return building.bench_of(call, project)
+
+    def cancel(call: Call) -> Response:
+        project = projects.find(call)
+        return project.worker.cancel(f"{project.address}/table")
+
+    return [
+        *shell_routes(),
+        get("/", partial(start.show, projects=projects)),
+        post("/files", partial(start.take_files, projects=projects)),
+        post("/cells", partial(start.take_cells, projects=projects)),
+        post("/example", partial(start.take_example, projects=projects)),
+        post(f"{_WORK}/close", partial(start.close, projects=projects)),
+        post(f"{_WORK}/cancel", cancel),
+        get(_WORK, within(lambda _call, project: redirect(f"{project.address}/{project.step}"))),
+        get(f"{_WORK}/table", within(table.show)),
+        post(f"{_WORK}/reading", within(table.set_reading)),
+        post(f"{_WORK}/kinds", within(table.set_kinds)),
+        post(f"{_WORK}/files", within(table.take_later)),
+        post(f"{_WORK}/fix", within(table.fix)),
+        get(f"{_WORK}/goal", within(goal.show)),
+        post(f"{_WORK}/goal", within(goal.choose)),
+        get(f"{_WORK}/tree", within(tree.show)),
+        post(f"{_WORK}/use-grown", within(tree.use_grown)),
+        post(f"{_WORK}/use-built", within(building.use)),
+        *workbench_routes(f"{_WORK}/build", bench),
+        get(f"{_WORK}/save/{{form}}", within(saving.save)),
+    ]

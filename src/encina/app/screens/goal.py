@@ -1,0 +1,92 @@
+"""Say what to find out, and what the tree may ask about."""
+
+import numpy as np
+from starlette.responses import Response
+
+from encina.app import controls
+from encina.app.goal import OPERATORS, Goal, Survey, class_names
+from encina.app.pages import Call, count_in, redirect
+from encina.app.project import Project
+from encina.app.uploads import MOST_BYTES
+from encina.learn.target import MOST_NUMERIC_CLASSES
+from encina.model.schema import DType
+from encina.runtime.language import _
+from encina.views.summaries import notes, wording
+from encina.views.svg import palette
+
+_MOST_LABELS = 30
+
+
+def _preview(survey: Survey) -> tuple[str, list[tuple[float, str]]]:
+    """The rows by their answer, in words and as a bar."""
+    target, known = survey.target, survey.known
+    if target is None or not len(known):
+        return "", []
+    if target.numeric:
+        mean = wording.estimate_text(float(known.mean()), float(known.std()))
+        return notes.mean_text(len(known), mean, target), []
+    counts = np.bincount(known, minlength=len(target.classes)).tolist()
+    order = palette.class_order(target) if palette.has_own_colours(target) else []
+    parts = [(counts[at] / len(known), palette.class_colour(target, at).solid) for at in order]
+    return notes.makeup_text(counts, target), parts
+
+
+def show(call: Call, project: Project) -> Response:
+    survey, table = project.survey(call), project.table(call)
+    assert project.choices is not None
+    goal, columns = project.choices.goal, project.contents(call, "table").columns
+    column, kinds = columns[goal.column], {}
+    labels = class_names(table, goal.column)
+    if column.dtype.numeric:
+        kinds["condition"] = _("Whether it passes a limit")
+    if column.dtype is DType.NUMBER:
+        kinds["regression"] = _("The number itself")
+    if kinds and 0 < len(labels) <= 2 * MOST_NUMERIC_CLASSES:
+        kinds["classification"] = _("Which value it is")
+    current = project.uploads.get("current")
+    return project.page(
+        call,
+        "goal.html",
+        "goal",
+        survey=survey,
+        goal=goal,
+        positions={name: at for at, name in enumerate(table.names)},
+        candidates=[name for name in columns if name not in survey.set_aside],
+        kinds=kinds,
+        operators=OPERATORS,
+        labels=labels[:_MOST_LABELS],
+        words=controls.choices("words") if column.words and goal.words else {},
+        found=[*column.words][:4],
+        preview=_preview(survey),
+        current=current,
+        most_bytes=MOST_BYTES,
+    )
+
+
+def choose(call: Call, project: Project) -> Response:
+    """The form is sent at each change, so nothing that is chosen is ever only in the page."""
+    survey, names, fields = project.survey(call), project.table(call).names, call.fields
+    choices, columns = project.choices, project.contents(call, "table").columns
+    assert choices is not None
+    goal, named = choices.goal, dict(enumerate(names))
+    column = named.get(call.number("column", -1), goal.column)
+    ticked = {*map(count_in, fields.getlist("ask"))}
+    for at in map(count_in, fields.getlist("offered")):
+        if at in named and survey.ticked.get(named[at]) != (at in ticked):
+            choices.ticks[named[at]] = at in ticked
+    if call.number("column") != call.number("shown") and column in columns:
+        choices.goal = Goal.about(columns[column])
+    else:
+        kind, operator = fields.get("kind", goal.kind), fields.get("operator", goal.operator)
+        changed = Goal(
+            column if column in columns else goal.column,
+            kind if kind in ("condition", "regression", "classification") else goal.kind,
+            operator if operator in OPERATORS else goal.operator,
+            fields.get("value", goal.value).strip(),
+            (fields.get("yes", goal.labels[0]).strip(), fields.get("no", goal.labels[1]).strip()),
+            fields.get("flag", goal.flag),
+            fields.get("words", goal.words),
+        )
+        if changed.options() != goal.options() or changed.labels != goal.labels:
+            choices.goal = changed
+    return redirect(f"{project.address}/{'tree' if 'grow' in fields else 'goal'}")
