@@ -120,9 +120,7 @@ def to_sklearn(model: Model) -> Any:
 
 def _fits_float32(threshold: float) -> bool:
     """A threshold has the fewest digits that its gap allows, so few digits mean a wide gap."""
-    return not threshold or (
-        1e-30 < abs(threshold) < 1e7 and float(f"{threshold:.6g}") == threshold
-    )
+    return abs(threshold) < 2**24 and float(str(np.float32(threshold))) == threshold
 
 
 def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded: set[int]) -> Any:
