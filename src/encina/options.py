@@ -1,7 +1,7 @@
 """Everything that a user can choose, as two frozen bundles that check themselves when made."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache
@@ -56,6 +56,8 @@ class Options:
     ignore: tuple[str, ...] = ()
     use: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    order: Mapping[str, Sequence[Label]] | None = None  # each column's categories, lowest first
+    for_table: Any = None  # only the columns that are filled in this table are asked about
     # How much each row matters
     weight: str | None = None
     class_weight: Mapping[Label, float] | str | None = None
@@ -152,6 +154,12 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         return listing(["True", "False"], either=True)
     if name == "search" and value not in (True, False, "auto"):
         return listing(["True", "False", '"auto"'], either=True)
+    if name == "order" and not (
+        isinstance(value, Mapping) and all(len(as_tuple(levels)) > 1 for levels in value.values())
+    ):
+        return _("the categories of each column, lowest first, as in {example}").format(
+            example=Option("order", {"mark": ["IN", "SU", "BI"]})
+        )
     if name == "n_jobs" and (not isinstance(value, Integral) or not value):
         return _("a number of threads, or -1 for all")
     if name == "separator" and (len(str(value).encode()) != 1 or str(value) in '"\r\n'):

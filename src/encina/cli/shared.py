@@ -190,9 +190,21 @@ target_options = together(
 )
 
 column_options = together(
-    _columns_option("--ignore", N_("Leave these columns out.")),
+    _columns_option("--ignore", N_("Leave these columns out. * stands for any text.")),
     _columns_option("--use", N_("Ask only about these columns, even if they would be set aside.")),
     _columns_option("--categorical", N_("The numbers in these columns are codes.")),
+    option(
+        "--order",
+        multiple=True,
+        metavar=N_("COLUMN=A,B,C"),
+        help=N_("The categories of this column have an order, lowest first."),
+    ),
+    option(
+        "--for",
+        "for_table",
+        metavar=N_("TABLE"),
+        help=N_("Ask only about the columns that are filled in this table."),
+    ),
 )
 
 scoring_options = together(

@@ -25,7 +25,15 @@ def options_from(values: Mapping[str, Any], find: Finder) -> Options:
         given[name] = tuple(column for text in given[name] for column in split_names(text, find))
     if "labels" in given:
         given["labels"] = tuple(label.strip() for label in given["labels"].split(","))
+    given["order"] = dict(assignment(text, find) for text in given.get("order", ())) or None
     return Options(**given)
+
+
+def assignment(text: str, find: Finder) -> tuple[str, list[str]]:
+    """ "mark=IN,SU" is a column and some values. The column's name may hold an equals sign."""
+    pieces = text.split("=")
+    length = next((n for n in range(len(pieces) - 1, 1, -1) if find("=".join(pieces[:n]))), 1)
+    return "=".join(pieces[:length]).strip(), [*split_thresholds(["=".join(pieces[length:])])]
 
 
 def split_names(text: str, find: Finder) -> list[str]:

@@ -16,7 +16,7 @@ from encina.distributed.outline import Survey, headings, survey
 from encina.distributed.pieces import Divided, Part
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError, Option
-from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED
+from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED, MIDDLE
 from encina.learn.criteria import Criterion, criterion_for
 from encina.learn.cross_validation import LOTS, CrossValidator
 from encina.learn.dataset import Dataset
@@ -24,6 +24,7 @@ from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
 from encina.learn.expressions import Expression
 from encina.learn.features import candidates, judge, sift
+from encina.learn.selection import settled
 from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.ties import Ties, not_a_time, sorts_by_time, too_few_values, tying_columns
@@ -51,6 +52,7 @@ def load(
     if options.group and options.time:
         message = _("On a cluster, use either {group} or {time}.")
         raise EncinaError(message, group=Option("group"), time=Option("time"))
+    options = settled(options, headings(divided))
     wanted = [question.column for question in asked]
     tying = map(headings(divided).require, filter(None, [options.group, options.time]))
     seen = survey(divided, options, [*wanted, *tying])
@@ -202,8 +204,8 @@ def _described(feature: Feature, summary: Summary, blanks: int) -> Feature:
 def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
     info = np.zeros(len(features), COLUMN)
     info["size"] = recoding.sizes
-    info["way"] = [COUNTED if bins else CATEGORIES for bins in recoding.bins]
-    info["style"] = [bins.style if bins else 0 for bins in recoding.bins]
+    info["way"] = [COUNTED if feature.scale.ordered else CATEGORIES for feature in features]
+    info["style"] = [bins.style if bins else MIDDLE for bins in recoding.bins]
     place_members(info)
     ordered = {position: bins for position, bins in enumerate(recoding.bins) if bins}
     levels = {position: bins.starts for position, bins in ordered.items()}

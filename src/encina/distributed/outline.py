@@ -16,6 +16,7 @@ from encina.distributed.pieces import Divided, Folded, Part, Reader, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
 from encina.learn.expressions import read_expression
+from encina.learn.selection import coded
 from encina.learn.target import no_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType
@@ -74,7 +75,7 @@ def _categories(name: str, summary: Summary) -> Column:
         column = Column(name, DType.CODE, codes.astype(np.int32), categories=tuple(labels))
     else:
         column = building.of_labels(name, codes, labels, summary.dtype)
-    return replace(column, spellings=summary.spellings, loose=summary.loose)
+    return replace(column, spellings=summary.spellings, loose=summary.loose, ranked=summary.ranked)
 
 
 def headings(divided: Divided) -> Table:
@@ -104,7 +105,7 @@ def survey(divided: Divided, options: Options, wanted: Collection[str]) -> Surve
     named.update([] if options.weight is None else [table.require(options.weight)])
     others = set() if options.use else set(table.names) - set(map(table.require, options.ignore))
     names = [name for name in table.names if name in named or name in others]
-    work = _Summariser(names, set(map(table.require, options.categorical)))
+    work = _Summariser(names, set(coded(table, options)))
     divided = replace(divided, reader=replace(divided.reader, columns=names))
     folded = divided.fold(work, _merge, _("Reading the table"), partial(_finish, named))
     say(folded.notes)

@@ -11,7 +11,7 @@ import numpy as np
 
 from encina.distributed.blocks import Block, Recoding, Spread, all_routed
 from encina.distributed.pieces import runs
-from encina.kernels.arrays import CATEGORIES, GrowthParams
+from encina.kernels.arrays import CATEGORIES, MIDDLE, GrowthParams
 from encina.kernels.binned import decode
 from encina.learn import growth
 from encina.learn.encoding import numeric_info
@@ -99,7 +99,8 @@ def _grow_bundle(
 def _grow_one(recoding: Recoding, params: GrowthParams, root: Records, block: Block) -> TreeArrays:
     numbers, info = np.empty(block.codes.shape), numeric_info(len(recoding.features))
     decode(block.codes, 0, np.arange(len(info)), recoding.sizes, numbers)
-    listed = np.array([bins is None for bins in recoding.bins])
+    listed = np.array([not feature.scale.ordered for feature in recoding.features])
+    info["style"][[bins is None for bins in recoding.bins]] = MIDDLE
     info["way"][listed], info["size"][listed] = CATEGORIES, recoding.sizes[listed]
     index = presort(numbers.T, info, recoding.criterion.kernel(block.targets), ThreadPool())
     # Its arrays have spare room, which pickling leaves behind.

@@ -43,6 +43,7 @@ class Summary:
     distinct: int = 0
     spellings: dict[str, str] = field(default_factory=dict)
     loose: bool = False
+    ranked: tuple[str, ...] = ()
 
     def why_useless(self) -> Why | None:
         if not self.filled:
@@ -69,7 +70,9 @@ def summarise(column: Column, part: str) -> Summary:
     if not column.dtype.numeric:
         counts = np.bincount(values, minlength=len(column.categories)).tolist()
         found = Counter({name: n for name, n in zip(column.categories, counts, strict=True) if n})
-        summary = replace(summary, spellings=dict(column.spellings), loose=column.loose)
+        summary = replace(
+            summary, spellings=dict(column.spellings), loose=column.loose, ranked=column.ranked
+        )
         return _with_categories(summary, found, len(found))
     points, counts, exact = _points_of(values)
     whole = bool((points == np.floor(points)).all() and (values == np.floor(values)).all())

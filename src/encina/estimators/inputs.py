@@ -15,6 +15,7 @@ from encina.errors import EncinaError
 from encina.learn.encoding import Encoding, numeric_info
 from encina.learn.features import FeatureMatrix, lay_out, sift_frame
 from encina.learn.identifiers import find_identifiers
+from encina.learn.selection import coded, ordered
 from encina.learn.target import MOST_CLASSES, too_many_classes
 from encina.learn.ties import UNTIED, Ties, find_ties
 from encina.learn.weights import checked_weights
@@ -45,7 +46,9 @@ class Inputs(NamedTuple):
         if not isinstance(self.data, Table):
             matrix, count = np.asarray(self.data, np.float64), len(self.names)
             return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix), UNTIED
-        columns = self.data.columns(self.names)
+        columns = ordered(
+            self.data.columns(self.names, coded(self.data, options)), self.data, options
+        )
         # An unpruned tree is scikit-learn's, which asks about every column of numbers.
         suspects = [one for one in columns if options.prune or not one.dtype.numeric]
         identifiers = find_identifiers(suspects, answers, not target.numeric)

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.errors import EncinaError
 from encina.kernels.arrays import CLOCK, COLUMN, MIDDLE, WHOLE
+from encina.kernels.encoding import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
-from encina.model.arrays import PINNED, EncodedSplit, Records, TreeArrays
+from encina.model.arrays import PINNED, EncodedSplit, Ints, Records, TreeArrays
 from encina.model.model import encoded, plain_threshold, split_of
-from encina.model.schema import DType, Feature
+from encina.model.schema import DType, Feature, Scale
 from encina.model.splits import Form, NodePath, Split
+from encina.runtime.language import _
 
 STYLES = {DType.DATE: MIDDLE} | dict.fromkeys((DType.MOMENT, DType.TIME, DType.DURATION), CLOCK)
 
@@ -41,9 +44,21 @@ class Encoding:
     def encode(self, split: Split) -> EncodedSplit:
         """A split that the user chose."""
         position = self.positions[split.column]
-        result = encoded(split, position, self.features[position])
+        feature = self.features[position]
+        result = encoded(split, position, feature)
         record, threshold = result.record, split.threshold
         record["pinned"], record["choices"] = PINNED, split.branches
+        if split.ordinal:
+            record["form"], record["threshold"] = Form.AT_LEAST, result.members[0]
+            record["member_count"] = 0
+        elif (
+            feature.scale is Scale.ORDINAL
+            and split.categories
+            and len(feature.categories) > FEW_VALUES
+        ):
+            raise EncinaError(
+                _("{column} has a long scale, so ask about it with >=."), column=feature.name
+            )
         if threshold is not None and (levels := self.levels.get(position)) is not None:
             if levels.dtype == np.int64:
                 threshold = math.ceil(min(max(threshold, -(2**63)), 2**63 - 1))
@@ -99,3 +114,20 @@ class Encoding:
                 thresholds = places + 1
             splits["threshold"][nodes] = thresholds
         return tuple(features)
+
+    def in_categories(self, splits: Records, members: Ints) -> tuple[Ints, dict[int, list[int]]]:
+        """Make each threshold on an ordinal feature list the categories that reach it, in place.
+
+        Returns the members, and for each of those nodes the categories that do not reach it.
+        """
+        ordinal = [at for at, feature in enumerate(self.features) if feature.scale is Scale.ORDINAL]
+        asking = np.isin(splits["column"], ordinal) & (splits["form"] == Form.AT_LEAST)
+        listed, below = members.tolist(), {}
+        for node in np.flatnonzero(asking).tolist():
+            split = splits[node]
+            lowest, size = int(split["threshold"]), len(self.features[split["column"]].categories)
+            split["form"], split["threshold"] = Form.AMONG, 0
+            split["first_member"], split["member_count"] = len(listed), size - lowest
+            listed += range(lowest, size)
+            below[node] = [*range(lowest)]
+        return np.array(listed, np.int32), below

@@ -9,10 +9,11 @@ from encina.errors import EncinaError
 from encina.kernels.arrays import CATEGORIES, MIDDLE, MOST_CATEGORIES
 from encina.learn.encoding import STYLES, Encoding, numeric_info
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS, Identifier, mostly_different
+from encina.learn.selection import coded, ordered
 from encina.learn.target import feature_of
 from encina.model.arrays import Floats
 from encina.model.diagnostics import SetAside, Why
-from encina.model.schema import DType, Target
+from encina.model.schema import DType, Scale, Target
 from encina.options import Options
 from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
@@ -31,6 +32,9 @@ def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str
     use = set(map(table.require, options.use))
     reasons = (
         {name: Why.UNUSED for name in table.names if name not in use} if use else {**table.aside}
+    )
+    reasons.update(
+        {name: Why.UNKNOWN for name in options.for_table or () if name in use or not use}
     )
     reasons.update({table.require(name): Why.IGNORED for name in options.ignore})
     if target.weight is not None:
@@ -64,7 +68,7 @@ def candidates(
     names = [name for name in table.names if name in wanted or name not in reasons]
     if not names:
         raise EncinaError(_("No column is left to ask about besides the target."))
-    return table.columns(names, [*map(table.require, options.categorical)], options.n_jobs)
+    return ordered(table.columns(names, coded(table, options), options.n_jobs), table, options)
 
 
 def sift(
@@ -144,9 +148,11 @@ def lay_out(
     columns: Sequence[Column], rows: int, set_aside: tuple[SetAside, ...], pool: ThreadPool
 ) -> FeatureMatrix:
     matrix, info = np.empty((rows, len(columns)), order="F"), numeric_info(len(columns))
-    wide = {}
+    features, wide = [*map(feature_of, columns)], {}
     for position, column in enumerate(columns):
-        if not column.dtype.numeric:
+        if features[position].scale is Scale.ORDINAL:
+            info["style"][position] = MIDDLE
+        elif not column.dtype.numeric:
             info["way"][position], info["size"][position] = CATEGORIES, len(column.categories)
         elif column.values.dtype == np.int64:
             wide[position] = np.unique(column.values[~column.is_blank()])
@@ -163,4 +169,4 @@ def lay_out(
                 line[column.is_blank()] = np.nan
 
     pool.share(fill, len(columns))
-    return FeatureMatrix(Encoding([*map(feature_of, columns)], info, wide), matrix, set_aside)
+    return FeatureMatrix(Encoding(features, info, wide), matrix, set_aside)

@@ -53,7 +53,8 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         with np.errstate(over="ignore"):
             for costs in (nodes["cost"], splits["gain"]):
                 costs[:] = np.minimum(costs * scale * scale, np.finfo(float).max)
-    tree = TreeArrays.of(nodes, splits, tree.members, tree.sums)
+    members, below = dataset.encoding.in_categories(splits, tree.members)
+    tree = TreeArrays.of(nodes, splits, members, tree.sums)
     method = Method(
         criterion.name,
         training.size.method,
@@ -69,6 +70,6 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     estimates = criterion.estimates(tree, training.size.shrinkage)
     others = {
         node: tuple(features[splits["column"][node]].categories[code] for code in codes)
-        for node, codes in (data.others(training.tree) if method.stops else {}).items()
+        for node, codes in (data.others(training.tree) | below if method.stops else {}).items()
     }
     return Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)

@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from encina.errors import EncinaError, Option
+from encina.kernels.encoding import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
 from encina.learn.criteria import Criterion
 from encina.learn.expressions import Expression
 from encina.learn.node_data import NodeData
-from encina.learn.target import category_code
+from encina.learn.target import category_code, unordered
 from encina.model.arrays import PINNED_COLUMN, ROWS, EncodedSplit, Floats
 from encina.model.model import plain_threshold
-from encina.model.schema import Feature
+from encina.model.schema import Feature, Scale
 from encina.model.splits import NO, YES, Form, NodePath, Split
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
-from encina.table import Table
+from encina.table import Table, scales
 
 # A whole split; or a column's name, which stands for its best threshold or a branch per category.
 Pin = Split | str
@@ -33,12 +34,17 @@ def read_pin(expression: Expression, table: Table, node: NodeData) -> Pin:
     if operator is None:
         return name
     feature = encoding.features[encoding.positions[name]]
-    if feature.scale.ordered and operator in ("=", "!="):
+    if feature.dtype.numeric and operator in ("=", "!="):
         message = _("{column} is ordered, so ask with >=, or take it as codes with {fix}.")
         raise EncinaError(message, column=name, fix=Option("categorical", [name]))
-    if not feature.scale.ordered and operator not in ("=", "!="):
-        message = _("{column} holds text, so compare it with = or !=, not {operator}.")
-        raise EncinaError(message, column=name, operator=operator)
+    if not feature.dtype.numeric and operator not in ("=", "!="):
+        if not feature.scale.ordered:
+            raise unordered(name, feature.categories, operator)
+        ranked = feature.categories[feature.unranked :]
+        lowest = ranked.index(scales.level(ranked, name, expression.value, operator))
+        if not (top := ranked[lowest + (operator in (">", "<=")) :]):
+            raise cannot_divide(name)
+        return Split(name, feature.dtype, Form.AMONG, categories=top, ordinal=True)
     value = table.parse(name, expression.value) if feature.dtype.numeric else expression.value
     if isinstance(value, str):
         return Split(name, feature.dtype, Form.AMONG, categories=_categories(value, table, feature))
@@ -72,6 +78,8 @@ def _just_above(value: int | float, node: NodeData, column: int) -> int | float:
 def resolve(pin: Pin, node: NodeData) -> EncodedSplit | None:
     """The pin's split on these rows; None if it names a column that cannot divide them."""
     dataset = node.dataset
+    if isinstance(pin, str) and (each := _each_level(pin, node)):
+        pin = each
     if isinstance(pin, str):
         column = dataset.encoding.positions[pin]
         params = dataset.params(penalized=False)._replace(multiway=True, min_leaf=1)
@@ -87,6 +95,30 @@ def resolve(pin: Pin, node: NodeData) -> EncodedSplit | None:
         sums = node.branch_sums(dataset.encoding.encode(replace(pin, blank_branch=2)), 3)
         pin = place_blanks(pin, node.criterion, *sums).split
     return dataset.encoding.encode(pin)
+
+
+def _each_level(name: str, node: NodeData) -> Split | None:
+    """A branch for each category of an ordinal column, whose own search is for a threshold."""
+    column = node.dataset.encoding.positions[name]
+    feature = node.dataset.encoding.features[column]
+    if feature.scale is not Scale.ORDINAL or len(feature.categories) > FEW_VALUES:
+        return None
+    codes, groups = np.unique(node.lines(column), return_inverse=True)
+    names = tuple(feature.categories[int(code)] for code in codes if code == code)
+    if len(names) < 3:
+        return None
+    largest = int(node.line_sums(column, groups, len(codes))[:, ROWS].argmax())
+    blanks = len(names) < len(codes)
+    return Split(
+        name,
+        feature.dtype,
+        Form.EACH,
+        None,
+        names,
+        len(names) if blanks else largest,
+        blanks,
+        largest,
+    )
 
 
 def place_blanks(

@@ -9,6 +9,7 @@ from encina.learn import features
 from encina.learn.derived import derived_among, with_derived
 from encina.learn.identifiers import find_identifiers
 from encina.learn.memory import MemoryBackend, assemble
+from encina.learn.selection import settled
 from encina.learn.target import read_target
 from encina.learn.ties import find_ties
 from encina.learn.weights import expanded, read_weights
@@ -35,7 +36,7 @@ def prepare(
     """The `wanted` columns are never set aside."""
     if not table.rows:
         raise EncinaError(_("The table has no rows."))
-    sources = None
+    options, sources = settled(options, table), None
     if options.count is not None:
         sources = expanded(table, options.count)
         table = table.take(sources)

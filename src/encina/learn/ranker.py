@@ -72,7 +72,7 @@ def _along_column(
 ) -> RankedSplits:
     name, encoding = asked[0].column, node.dataset.encoding
     pin = read_pin(Expression(name), table, node)
-    if not encoding.features[encoding.positions[name]].scale.ordered:
+    if not encoding.features[encoding.positions[name]].dtype.numeric:
         message = _("{column} holds categories, so it has no thresholds. Try {fix}.")
         raise EncinaError(message, column=name, fix=Option("ask", name))
     best = resolve(pin, node)

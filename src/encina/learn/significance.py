@@ -39,7 +39,7 @@ def with_chance(
     split = scored.split
     statistic, classes = 2 * math.log(2) * bits, sum(count > 0 for count in parent.counts)
     freedom, each = max(classes - 1, 1), split.form is Form.EACH
-    if split.dtype.numeric or choices <= 2:
+    if split.dtype.numeric or split.ordinal or choices <= 2:
         # Neighbouring thresholds are so alike that they count as about 3 ln(n) separate tries.
         tries = max(min(choices - 1, 3 * math.log(max(choices, 2))), 1)
         chance = tries * _chi_squared_tail(statistic, freedom)

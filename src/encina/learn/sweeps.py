@@ -63,8 +63,13 @@ def sweep_of(questions: Sequence[ScoredSplit], criterion: str) -> Sweep:
 
 def top_sweeps(node: NodeData, ranked: Sequence[EncodedSplit]) -> tuple[Sweep, ...]:
     """Sweeps of the best few ordered columns that have more than one threshold."""
+    features = node.dataset.encoding.features
     ordered = [
-        best for best, _members in ranked if best["form"] == Form.AT_LEAST and best["choices"] > 2
+        best
+        for best, _members in ranked
+        if best["form"] == Form.AT_LEAST
+        and best["choices"] > 2
+        and features[best["column"]].dtype.numeric
     ]
     fewest = node.dataset.options.min_samples_leaf
     charted = node.pool.map(

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
 from encina.learn.expressions import read_expression
-from encina.model.schema import Condition, DType, Feature, Label, Target
+from encina.learn.selection import ordered
+from encina.model.schema import Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
 from encina.options import WORD_RULES, Options
 from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
-from encina.table import Table
+from encina.table import Table, scales
 from encina.table.building import in_seconds
 from encina.table.column import BLANK_CODE, Column
 from encina.table.spelling import folded
@@ -57,7 +58,15 @@ def read_target(table: Table, options: Options) -> tuple[Target, NDArray[Any]]:
     if expression.operator is None:
         target, column = _plain_target(table, column, options)
     else:
-        condition = Condition(expression.operator, table.parse(column.name, expression.value))
+        if expression.operator not in ("=", "!="):
+            column = table.column(
+                column.name, column.name in map(table.require, options.order or ())
+            )
+            [column] = ordered([column], table, replace(options, multiway=False))
+        value = table.parse(column.name, expression.value)
+        if column.ranked and expression.operator not in ("=", "!="):
+            value = scales.level(column.ranked, column.name, expression.value, expression.operator)
+        condition = Condition(expression.operator, value)
         target = _condition_target(column, condition, options)
     if options.weight is not None:
         target = replace(target, weight=table.require(options.weight))
@@ -101,6 +110,7 @@ def _loosely(label: Label) -> str:
 
 
 def feature_of(column: Column) -> Feature:
+    ordinal = bool(column.ranked) and column.categories[-len(column.ranked) :] == column.ranked
     return Feature(
         column.name,
         column.dtype,
@@ -112,6 +122,8 @@ def feature_of(column: Column) -> Feature:
         decimal32=column.dtype in (DType.NUMBER, DType.CODE),
         signs=column.signs,
         heading=column.heading,
+        scale=Scale.ORDINAL if ordinal else Scale.CONTINUOUS,
+        unranked=len(column.categories) - len(column.ranked) if ordinal else 0,
         words=tuple(sorted(folded(word) for word, rows in column.words.items() if len(rows) > 2)),
     )
 
@@ -184,10 +196,10 @@ def _condition_target(column: Column, condition: Condition, options: Options) ->
     name = column.name
     if options.task == "regression":
         raise EncinaError(_("A condition is answered yes or no, so it cannot be a regression."))
+    comparing = condition.operator not in ("=", "!=")
     if not column.dtype.numeric:
-        if condition.operator not in ("=", "!="):
-            message = _("{column} holds text, so compare it with = or !=, not {operator}.")
-            raise EncinaError(message.format(column=name, operator=condition.operator))
+        if comparing and not column.ranked:
+            raise unordered(name, column.categories, condition.operator)
         category_code(column.name, column.categories, str(condition.value))
     yes, no = options.labels if len(options.labels) == 2 else ("yes", "no")
     if len(options.labels) not in (0, 2) or yes == no:
@@ -198,9 +210,19 @@ def _condition_target(column: Column, condition: Condition, options: Options) ->
     feature = feature_of(column)
     if not column.dtype.numeric:
         # Other categories are rows' own text, and the condition has no need of them.
-        spellings = {raw: name for raw, name in column.spellings.items() if name == condition.value}
-        feature = feature.replace(categories=(str(condition.value),), spellings=spellings)
+        kept = column.ranked if comparing else (str(condition.value),)
+        spellings = {raw: name for raw, name in column.spellings.items() if name in kept}
+        feature = feature.replace(categories=kept, spellings=spellings, unranked=0)
     return Target(feature, (no, yes), condition, flag=YES, words=options.words)
+
+
+def unordered(column: str, categories: tuple[str, ...], operator: str) -> EncinaError:
+    message = _(
+        "{column} holds text, so compare it with = or !=, not {operator}; or list its values "
+        "from the lowest up, as in {fix}."
+    )
+    fix = Option("order", {column: list(categories[:8])})
+    return EncinaError(message, column=column, operator=operator, fix=fix)
 
 
 def category_code(column: str, categories: tuple[str, ...], value: str) -> int:
@@ -232,6 +254,13 @@ def _condition_answers(target: Target, condition: Condition, column: Column) -> 
     compare = _COMPARE[condition.operator]
     if column.dtype.numeric:
         holds = compare(column.values, condition.value)
+    elif condition.operator not in ("=", "!="):
+        ranks = np.array([*target.feature.codes(column.categories), 0])
+        holds = compare(ranks, target.feature.categories.index(str(condition.value)))[column.values]
+        # A category that is off the scale is like a word among numbers.
+        off = np.flatnonzero(ranks < 0)
+        words = {column.categories[code]: np.flatnonzero(column.values == code) for code in off}
+        column = replace(column, words=words, blank=column.is_blank() | (ranks < 0)[column.values])
     else:
         by_code = [compare(name, condition.value) for name in column.categories]
         holds = np.array([*by_code, False])[column.values]

@@ -14,6 +14,7 @@ class Why(StrEnum):
     TARGET = "target"  # a condition on it defines the target
     IGNORED = "ignored"
     UNUSED = "unused"  # not among the columns to use
+    UNKNOWN = "unknown"  # not filled in the table that is to be answered
     WEIGHT = "weight"
     IDENTIFIER = "identifier"  # text or a code number that differs on nearly every row
     REPEATED_IDENTIFIER = "repeated_identifier"  # it names the person or site of several rows

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from encina.model.arrays import SPLIT, STATS, EncodedSplit, Floats, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
 from encina.model.risk import Term
-from encina.model.schema import DType, Feature, Target
+from encina.model.schema import DType, Feature, Scale, Target
 from encina.model.splits import Form, NodePath, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.model.stops import stopping
@@ -28,10 +28,14 @@ def split_of(encoded: EncodedSplit, feature: Feature) -> Split:
     """Spell out a split about `feature`."""
     record, threshold = encoded.record, None
     form = Form(record["form"])
-    if form is Form.AT_LEAST:
+    codes = encoded.members[record["first_member"] :][: record["member_count"]].tolist()
+    ordinal, size = feature.scale is Scale.ORDINAL, len(feature.categories)
+    if form is Form.AT_LEAST and ordinal:
+        form, codes = Form.AMONG, [*range(int(record["threshold"]), size)]
+    elif form is Form.AT_LEAST:
         threshold = plain_threshold(float(record["threshold"]), feature.dtype)
         threshold = feature.cuts[int(threshold) - 1] if feature.cuts else threshold
-    codes = encoded.members[record["first_member"] :][: record["member_count"]]
+    top = ordinal and form is Form.AMONG and feature.unranked < codes[0] == size - len(codes)
     return Split(
         column=feature.name,
         dtype=feature.dtype,
@@ -42,6 +46,7 @@ def split_of(encoded: EncodedSplit, feature: Feature) -> Split:
         blanks_seen=bool(record["blanks_seen"]),
         other_branch=int(record["other_branch"]),
         zoned=feature.zoned,
+        ordinal=top,
     )
 
 

@@ -73,6 +73,8 @@ class Feature(Struct, frozen=True):
     # Whether a float32 cell stands for its short decimal, 0.7, and not for 0.699999988.
     decimal32: bool = False
 
+    unranked: int = 0  # an ordinal feature's first categories that are off its scale, such as "NP"
+
     def __post_init__(self) -> None:
         if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:
             structs.force_setattr(self, "scale", Scale.NOMINAL)

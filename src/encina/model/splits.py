@@ -38,6 +38,7 @@ class Split:
     # Where a category goes that is not listed: `NO`, or the largest branch of `Form.EACH`.
     other_branch: int = NO
     zoned: bool = False  # as in `Feature`
+    ordinal: bool = False  # its categories are the top of a scale, from the first of them up
 
     @property
     def branches(self) -> int:

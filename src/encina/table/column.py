@@ -32,6 +32,8 @@ class Column:
     loose: bool = False
     # Words among numbers that were read as blanks, such as "NP", and the rows that held each.
     words: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
+    # If its categories have an order: the whole scale, lowest first. See `scales.in_order`.
+    ranked: tuple[str, ...] = ()
     # These four are as in `Feature`.
     notation: str = ""
     signs: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from encina.errors import EncinaError, Option
 from encina.runtime import notices
 from encina.runtime.language import _, whole
-from encina.table import spelling
+from encina.table import scales, spelling
 from encina.table.table import Table
 
 _OPERATOR = re.compile(r"<=|>=|!=|<>|==|[<>=≤≥≠]")
@@ -55,6 +55,10 @@ def _meets(table: Table, text: str) -> NDArray[np.bool_]:
     name, sign, value = read_expression(text, table)
     column = table.column(name)
     blank = column.is_blank()
+    if sign in _ORDERINGS and (ordinal := scales.in_order(column)).ranked:
+        ranks = ordinal.values - (len(ordinal.categories) - len(ordinal.ranked))
+        level = ordinal.ranked.index(scales.level(ordinal.ranked, name, value, sign))
+        return np.asarray(_ORDERINGS[sign](ranks, level) & (ranks >= 0))
     if sign is None or (sign in _ORDERINGS and not column.dtype.numeric):
         message = _("{condition} picks no rows. Write it like {fix}.")
         example = f"{name}={column.categories[0]}" if column.categories else f"{name}>=1"

@@ -110,9 +110,11 @@ def _of_pandas(name: str, series: Any) -> Column:
     array = getattr(series, "array", series)
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])
+        scale = array.categories.tolist() if array.ordered else []
         if len(used) < len(array.categories):
             array = array.remove_unused_categories()
-        return building.as_categories(_of_distinct(name, array.codes, array.categories.tolist()))
+        column = building.as_categories(_of_distinct(name, array.codes, array.categories.tolist()))
+        return replace(column, ranked=_scale_of(name, scale)) if scale else column
     if dtype.kind in "iu":
         wide = np.int64 if dtype.kind == "i" else np.uint64
         return building.of_numbers(name, array.to_numpy(wide, na_value=0), np.asarray(array.isna()))
@@ -127,6 +129,12 @@ def _of_pandas(name: str, series: Any) -> Column:
     except (TypeError, NotImplementedError) as error:
         raise _nested(name) from error
     return _of_distinct(name, codes, distinct.tolist())
+
+
+def _scale_of(name: str, levels: list[Any]) -> tuple[str, ...]:
+    """Levels as the categories that they become, in their own order."""
+    column = building.as_categories(_of_distinct(name, np.arange(len(levels)), levels))
+    return tuple(column.categories[code] for code in column.values)
 
 
 def _factorize_objects(objects: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -159,7 +167,8 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
         return building.of_numbers(name, whole, series.is_null().to_numpy())
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         codes, distinct = factorize(series)
-        return sorted_texts(name, codes, distinct)
+        scale = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
+        return replace(sorted_texts(name, codes, distinct), ranked=scale)
     if dtype == pl.Boolean:
         codes = series.cast(pl.Int32).fill_null(BLANK_CODE).to_numpy()
         return Column(name, DType.BOOLEAN, codes, categories=TRUTHS)

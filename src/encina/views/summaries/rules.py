@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from encina.model.model import Model
-from encina.model.schema import DType, Feature
+from encina.model.schema import DType, Feature, Scale
 from encina.model.splits import NO, YES, Form, Split
 from encina.model.stops import STOP
 from encina.runtime.language import _
@@ -43,8 +43,12 @@ class Limit:
         if question.form is Form.EACH:
             among = question.categories[branch : branch + 1]
             return replace(limit, among=among, takes_values=bool(among))
+        if question.ordinal and self.among is None:
+            # The top of a scale may hold categories that an earlier question ruled out.
+            limit = self = replace(limit, among=_without(self.feature.categories, self.except_for))
         if branch == YES:
-            return replace(limit, among=question.categories)
+            passing = self.among if question.ordinal and self.among else question.categories
+            return replace(limit, among=_without(passing, _without(passing, question.categories)))
         if self.among is not None:
             return replace(limit, among=_without(self.among, question.categories))
         return replace(limit, except_for=self.except_for + question.categories)
@@ -64,6 +68,8 @@ class Limit:
         name, dtype, zoned = self.feature.name, self.feature.dtype, self.feature.zoned
         if not self.takes_values or self.listed == ():
             return None
+        if self.listed and (stretch := _stretch_text(self.feature, self.listed)):
+            return stretch
         if self.listed:
             return f"{name} = {categories_text(self.listed, dtype, self.most)}"
         if self.except_for:
@@ -94,8 +100,22 @@ class Limit:
 
     def has_choices(self, *, blanks: bool) -> bool:
         """Whether the text holds an "or", which needs brackets beside an "and"."""
-        named = len(self.listed or self.except_for)
+        named = (
+            1
+            if _stretch_text(self.feature, self.listed or ())
+            else len(self.listed or self.except_for)
+        )
         return self.values_text is not None and (named > 1 or (blanks and self.names_blanks))
+
+
+def _stretch_text(feature: Feature, listed: tuple[str, ...]) -> str | None:
+    """Several neighbours at one end of a scale, as a comparison."""
+    if feature.scale is not Scale.ORDINAL or len(listed) < 2:
+        return None
+    ranked = feature.categories[feature.unranked :]
+    if listed == ranked[-len(listed) :]:
+        return f"{feature.name} >= {listed[0]}"
+    return f"{feature.name} < {ranked[len(listed)]}" if listed == ranked[: len(listed)] else None
 
 
 def _without(categories: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:

@@ -73,6 +73,8 @@ def statement(question: Split, most: int | None = None) -> str:
         return (
             f"{question.column} >= {value_text(question.threshold, question.dtype, question.zoned)}"
         )
+    if question.ordinal and len(question.categories) > 1:
+        return f"{question.column} >= {question.categories[0]}"
     return f"{question.column} = {categories_text(question.categories, question.dtype, most)}"
 
 
@@ -204,6 +206,7 @@ def why_text(why: Why) -> str:
         Why.TARGET: _("it defines the target"),
         Why.IGNORED: _("ignored"),
         Why.UNUSED: _("not among the columns to use"),
+        Why.UNKNOWN: _("not known yet"),
         Why.WEIGHT: _("it weighs the rows"),
         Why.IDENTIFIER: _("nearly every row has a different value"),
         Why.REPEATED_IDENTIFIER: _("it identifies who or what the rows are about"),
