@@ -18,6 +18,8 @@ _LEAST_SHARE, _FEWEST = 0.05, 10
 _UNLIKELY = 0.05
 # No row is copied this many times more often than the usual copied one.
 _MOST_TIMES = 10
+# If this many different rows all come in twos, or all in threes, they were pasted, however likely.
+_FEWEST_PASTED = 100
 SAMPLE = 30_000
 
 Lines = Sequence[NDArray[Any]]  # a table's columns, with its target last
@@ -67,18 +69,24 @@ def find_copies(lines: Lines, classes: bool, rows: int | None = None) -> Copies 
             return None
     distinct, firsts, kinds, counts = np.unique(keys, True, True, True)
     rare = _rare([line[firsts] for line in lines], distinct, counts, rows or len(keys))
-    copied = rare & (counts > 1)
-    if copied.sum() < _FEWEST or (counts[copied] - 1).sum() < _LEAST_SHARE * counts[rare].sum():
-        return None
-    natural = counts > _MOST_TIMES * np.median(counts[copied])
-    originals = np.where(natural[kinds], np.arange(len(keys)), firsts[kinds])
-
-    labels, kept = lines[-1][firsts] if classes else np.zeros(len(firsts)), counts.copy()
-    for label in np.unique(labels[copied]):
+    copied, kept = rare & (counts > 1), counts.copy()
+    labels = lines[-1][firsts] if classes else np.zeros(len(firsts))
+    for label in np.unique(labels[counts > 1]):
         own = labels == label
-        if (copied & own).sum() >= max(_FEWEST, 0.6 * (rare & own).sum()):
+        if own.sum() >= _FEWEST_PASTED and (times := np.gcd.reduce(counts[own])) in (2, 3):
+            kept[own] //= times
+            copied |= own
+        elif (copied & own).sum() >= max(_FEWEST, 0.6 * (rare & own).sum()):
             times = int(np.median(counts[copied & own]))
             kept[own] = np.where(rare[own], 1, -(-counts[own] // times))
+    extra = (counts[copied] - 1).sum()
+    if copied.sum() < _FEWEST or extra < _LEAST_SHARE * counts[rare | copied].sum():
+        return None
+    if (kept < counts).any() and (times := np.gcd.reduce(counts)) > 1:
+        # The whole table was pasted, even the classes too small to show it.
+        kept = counts // times
+    natural = counts > _MOST_TIMES * np.median(counts[copied])
+    originals = np.where(natural[kinds], np.arange(len(keys)), firsts[kinds])
     order, turns = np.argsort(kinds, stable=True), np.empty(len(keys), np.intp)
     turns[order] = np.arange(len(keys)) - (counts.cumsum() - counts).repeat(counts)
     return Copies(originals, turns >= kept[kinds])

@@ -154,12 +154,17 @@ class CrossValidator:
         ties, found = self.ties, [one for one in clusters if one is not None]
         if not found:
             return criterion.metrics(tally, method)
-        sums, tally = np.concatenate(found), tally.copy()
-        # The squared weights decide how many independent rows these are worth.
-        tally[2] *= intervals.design_effect(sums, in_time=ties.dealing is Dealing.TIME)
+        sums = np.concatenate(found)
+
+        def widened(effect: float) -> Metrics:
+            # The squared weights decide how many independent rows these are worth.
+            return criterion.metrics(np.array([*tally[:2], tally[2] * effect]), "given")
+
+        effects = intervals.design_effects(sums, in_time=ties.dealing is Dealing.TIME)
+        so_far, to_come = map(widened, effects)
         groups = len(sums) if ties.dealing is Dealing.GROUPS and not self.streamed else None
-        metrics = criterion.metrics(tally, method)
-        return replace(metrics, dealing=ties.dealing, dealt_by=ties.column, groups=groups)
+        so_far = replace(so_far, low=to_come.low, high=to_come.high, method=method)
+        return replace(so_far, dealing=ties.dealing, dealt_by=ties.column, groups=groups)
 
     # Rows that stream by
 

@@ -20,9 +20,15 @@ _FEWEST_GROUPS, _MOST_EFFECT = 20, 10
 def effective_rows(weight: float, squared_weights: float, method: str) -> float:
     """How many independent, equal rows would give as much information."""
     rows = weight * weight / squared_weights
-    # The final tree is none of those scored, and folds share training rows. On simulated tables
-    # that multiplies the variance by about this much (benchmarks/honesty.py).
-    return rows / (1.25 + 55 / rows) if method != "given" else rows
+    return rows / refitting_effect(rows) if method != "given" else rows
+
+
+def refitting_effect(rows: float) -> float:
+    """The final tree is none of those scored, and folds share training rows.
+
+    On simulated tables that multiplies the variance by about this much (benchmarks/honesty.py).
+    """
+    return 1.25 + 55 / rows
 
 
 def wilson(share: float, rows: float) -> tuple[float, float]:
@@ -45,29 +51,29 @@ def cluster_sums(
     return np.column_stack([np.bincount(clusters, amount, count) for amount in amounts])
 
 
-def design_effect(clusters: Floats, *, in_time: bool) -> float:
-    """How many rows are worth one independent row, from `cluster_sums`.
+def design_effects(clusters: Floats, *, in_time: bool) -> tuple[float, float]:
+    """How many held-out rows are worth one independent row, from their `cluster_sums`.
 
-    It is the variance of the mean loss by cluster, over that by row, widened by Student's t.
+    The first figure is for the mean over such rows, and the second for the rows that come next.
+    Both rest on the variance of the mean loss by cluster, over that by row.
     """
     if in_time:
         starts = np.unique(np.arange(_STRETCHES) * len(clusters) // _STRETCHES)
         clusters = np.add.reduceat(clusters, starts)
-    count, (rows, weight, loss, squared, crossed, squared_loss) = (
-        len(clusters),
-        clusters.sum(axis=0),
-    )
+    count = len(clusters)
+    rows, weight, loss, squared, crossed, squared_loss = clusters.sum(axis=0).tolist()
     mean = loss / weight
     by_row = squared_loss - 2 * mean * crossed + mean * mean * squared
     if count < 2 or by_row <= 1e-12 * squared_loss:
         # The losses say nothing, so each group counts once.
-        return 1.0 if in_time else float(np.square(clusters[:, 0]).sum() / rows)
-    by_cluster = np.square(clusters[:, 2] - mean * clusters[:, 1]).sum() * count / (count - 1)
-    effect = max(float(by_cluster / by_row), 1.0)
-    if in_time:
-        # The next stretch of time may differ from the mean of these as they do from each other.
-        effect += (effect - 1) * count / 2
-    return effect * (_student(count - 1) / TWO_SIDED) ** 2
+        effect, doubt = 1.0 if in_time else float(np.square(clusters[:, 0]).sum() / rows), 1.0
+    else:
+        by_cluster = np.square(clusters[:, 2] - mean * clusters[:, 1]).sum() * count / (count - 1)
+        effect, doubt = max(float(by_cluster / by_row), 1.0), (_student(count - 1) / TWO_SIDED) ** 2
+    worth = weight * weight / squared / (1 if in_time else effect)
+    doubt *= refitting_effect(max(worth, _FEWEST_GROUPS))
+    # The next stretch of time may differ from the mean of these as they do from each other.
+    return effect * doubt, (effect + in_time * (effect - 1) * count / 2) * doubt
 
 
 def _student(freedom: int) -> float:

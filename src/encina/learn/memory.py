@@ -216,9 +216,8 @@ def assemble(
     if (options.prune or options.assess) and not (options.shuffle or options.count or ties.folds):
         counted = kept if own_weights is None else kept & (own_weights > 0)
         drop = options.prune and own_weights is None
-        ties, surplus = with_copies(
-            ties, features.matrix, answers, counted, bool(target.classes), drop
-        )
+        lines = [*features.matrix.T, answers]
+        ties, surplus = with_copies(ties, lines, counted, classes=bool(target.classes), drop=drop)
         kept, copied = kept & ~surplus, int(np.count_nonzero(surplus))
     weights = own_weights
     if options.class_weight is not None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.learn.copies import find_copies
+from encina.learn.copies import Lines, find_copies
 from encina.learn.identifiers import Identifier, is_calendar
 from encina.model.arrays import Floats
 from encina.model.schema import DType
@@ -121,30 +121,24 @@ def find_ties(
 
 
 def with_copies(
-    ties: Ties,
-    matrix: Floats,
-    answers: NDArray[Any],
-    counted: NDArray[np.bool_],
-    classes: bool,
-    drop: bool,
+    ties: Ties, lines: Lines, counted: NDArray[np.bool_], *, classes: bool, drop: bool
 ) -> tuple[Ties, NDArray[np.bool_]]:
     """Tie each `counted` row to its copies; and if they may `drop`, say which to leave out."""
-    rows, surplus = np.flatnonzero(counted), np.zeros(len(answers), np.bool_)
-    lines = [*matrix.T, answers]
+    rows, surplus = np.flatnonzero(counted), np.zeros(len(counted), np.bool_)
     copies = find_copies(lines if counted.all() else [line[rows] for line in lines], classes)
-    if copies is None:
-        return ties, surplus
-    originals = np.arange(len(answers))
-    originals[rows], surplus[rows] = rows[copies.originals], copies.surplus & drop
-    if dropped := int(np.count_nonzero(surplus)):
+    if copies is not None and drop and copies.surplus.any():
+        surplus[rows], rows = copies.surplus, rows[~copies.surplus]
         message = _("{count} rows are copies of others, so each counts once. {fix} keeps them all.")
-        notices.note(message.format(count=whole(dropped), fix=Option("shuffle", True)))
-    if ties.dealing is Dealing.RANDOM:
+        notices.note(message.format(count=whole(int(surplus.sum())), fix=Option("shuffle", True)))
+        copies = find_copies([line[rows] for line in lines], classes)
+        if ties.dealing is Dealing.GROUPS and ties.groups is not None:
+            # An identifier may have repeated only because its rows were copied.
+            apart = len(np.unique(ties.groups[rows])) == len(rows)
+            ties = Ties(parts=ties.parts) if apart else ties
+    if copies is not None and ties.dealing is Dealing.RANDOM:
+        originals = np.arange(len(counted))
+        originals[rows] = rows[copies.originals]
         ties = ties._replace(dealing=Dealing.COPIES, groups=originals)
-    if ties.times is None and ties.groups is not None:
-        left = ties.groups[counted & ~surplus]
-        if len(np.unique(left)) == len(left):
-            ties = Ties(parts=ties.parts)
     return ties, surplus
 
 
