@@ -50,6 +50,7 @@ USEFUL = {
     "grams": (GRAMS, None),
     "a customer's income": (random.lognormal(10, 0.5, 200).astype(int)[CUSTOMER], TOSS[CUSTOMER]),
     "the day of the year": (DAY, DAY > 200),
+    "an age that the table is sorted by": (np.arange(ROWS) // 6, np.arange(ROWS) > 700),
     "any number up to 200": (VISITOR, None),
 }
 

@@ -100,6 +100,12 @@ def test_a_table_or_a_class_pasted_twice_gives_the_tree_of_the_original(again, c
     assert encina.grow(doubled, "y", prune=False).model.rows(0) == 800
 
 
+def test_even_likely_rows_were_pasted_if_all_come_in_twos():
+    cells = np.indices((6, 6, 6)).reshape(3, -1)
+    table = pl.DataFrame(honesty.columns(cells.T) | {"y": cells.sum(axis=0) > 7})
+    assert encina.grow(pl.concat([table, table]), "y", assess=False).model.rows(0) == 216
+
+
 def test_some_copied_rows_stay_with_their_originals():
     table = pl.concat([plain(), plain()[:100]])
     for seen, held in folds(table):
@@ -149,6 +155,7 @@ def test_counts_give_the_result_of_the_rows_written_out():
     counted, written = encina.grow(table, "y", count="pupils"), encina.grow(rows, "y")
     assert counted.unseen == written.unseen and counted.unseen.accuracy == 0.85
     assert counted.evaluate(table) == written.evaluate(rows)
+    assert encina.grow(COUNTS, "y", count="pupils").unseen.accuracy == 0.85
     assert encina.rank(COUNTS, "y", count="pupils").rows == 2000
 
 

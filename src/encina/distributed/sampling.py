@@ -140,9 +140,13 @@ def has_copies(spread: Spread, rows: int) -> bool:
 
 
 def _sampled_rows(rows: int, block: Block) -> Block:
-    # Copies agree in every column, so a few are enough to draw them together.
-    lines = [*block.codes[:: len(block.codes) // 8 + 1], block.values]
-    return block.take(copies.sampled_rows(copies.row_keys(lines), rows)[:_MOST_DRAWN])
+    # Far cheaper than `row_keys`, and enough to draw a row together with its copies.
+    keys = np.zeros(len(block.parts), np.uint32)
+    for codes in block.codes:
+        keys *= np.uint32(0x9E3779B1)
+        keys += codes
+    drawn = copies.sampled_rows(identifiers.mixed(keys.astype(np.uint64)), rows)
+    return block.take(drawn[:_MOST_DRAWN])
 
 
 def _has_copies(classes: bool, rows: int, *samples: Block) -> bool:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import MOST_CATEGORIES
-from encina.learn.features import FEWEST_COUNTED_ROWS, why_too_varied
+from encina.learn.features import why_too_varied
+from encina.learn.identifiers import FEWEST_COUNTED_ROWS
 from encina.model.arrays import Floats
 from encina.model.diagnostics import Why
 from encina.model.schema import DType

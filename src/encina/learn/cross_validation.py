@@ -27,6 +27,8 @@ _MOST_FOR_FIFTHS = 200_000
 _FEW_GROUPS = 100
 # Rows in time order are cut into tenths, and each of the last five is held out in turn.
 _PERIODS, _LATER_PERIODS = 10, 5
+# Their likeness is measured among this many in a row.
+_NEIGHBOURS = 10
 # Streamed rows that belong together are dealt into this many lots, and whole lots are held out.
 LOTS = 250
 
@@ -138,6 +140,13 @@ class CrossValidator:
         starts = moments[1:][np.unique(nearest)]
         periods = starts.searchsorted(times, side="right") - 1
         return [Fold(rows[periods == at], rows[periods < at]) for at in range(len(starts))]
+
+    def inflation(self, targets: Targets) -> float:
+        """How much the likeness of tied rows inflates chance gains."""
+        groups, times = self.ties.groups, self.ties.times
+        if groups is None and times is not None and self.options.prune:
+            groups = np.argsort(np.argsort(times, stable=True)) // _NEIGHBOURS
+        return 1.0 if groups is None else intervals.target_effect(targets, groups)
 
     def clusters(self, rows: Rows) -> Rows | None:
         """Which of some held-out rows err together, numbered from 0; None if all are apart."""

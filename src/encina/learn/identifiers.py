@@ -227,10 +227,11 @@ def _among_numbers(sample: Sample) -> Identifier | None:
     else:
         # Numbered owners, unless the numbers are just a measurement that takes every value.
         numbered = neighbours >= 0.85 * len(gaps) and not different and _owners(sample)
-        signs = numbered and (
-            sample.even or sample.in_runs or sample.described or sample.spread < 1
-        )
-        named = signs and (sample.trend < _CLEAR_TREND or (sample.leading and sample.in_runs))
+        alike = numbered and (sample.described or sample.spread < 1)
+        if numbered and sample.trend < _CLEAR_TREND:
+            named = alike or sample.even or sample.in_runs
+        else:
+            named = alike and sample.leading and sample.in_runs
     return _named(sample, certain=False) if named else None
 
 

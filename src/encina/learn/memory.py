@@ -234,8 +234,8 @@ def assemble(
         sources = np.flatnonzero(kept)
         weights, own_weights = (None if w is None else w[kept] for w in (weights, own_weights))
     criterion, targets = criterion.fitted(answers, weights)
-    if ties.groups is not None:
-        effect = intervals.target_effect(targets, ties.groups)
+    validator = CrossValidator(options, ties=ties)
+    if (effect := validator.inflation(targets)) > 1:
         criterion = replace(criterion, inflation=criterion.inflation * effect)
     dataset = Dataset(
         encoding, criterion, options, len(answers), set_aside, blank_targets, copies=copied
@@ -244,7 +244,7 @@ def assemble(
     score_weights = None if own_weights is None else own_weights / own_weights.max()
     return MemoryBackend(
         dataset,
-        CrossValidator(options, ties=ties),
+        validator,
         pool,
         matrix,
         targets,
