@@ -1,15 +1,17 @@
 """Accuracy, Brier score, leaves and time on a folder of tables, beside other tools.
 
-    python benchmarks/quality.py DATA [--peers DATA/peer-results.csv] [--only default,search]
+    python benchmarks/quality.py DATA [--peers DATA/peer-results.csv] [--only default,greedy]
 
 DATA holds `classification/*.csv` and `regression/*.csv`, each with a last column `target`.
-Row i is in fold `RandomState(0).permutation(n)[i] % 5`. Scores are means over folds and then
-tables; leaves are a geometric mean over tables.
+Row i is in fold `RandomState(0).permutation(n)[i] % 5`. Scores are means over folds, tables and
+Encina's seeds; leaves are a geometric mean over tables.
 """
 
 import argparse
 import time
 import warnings
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from peers import one_hot, tuned_tree
 from encina import TreeClassifier, TreeRegressor
 
 CONTREE_SECONDS = 5
+PEERS = ("scikit-learn", "contree")
 
 
 def contree():
@@ -29,15 +32,17 @@ def contree():
 
 CLASSIFIERS = {
     "default": TreeClassifier,
-    "search": lambda: TreeClassifier(search=True),
-    "search-8-leaves": lambda: TreeClassifier(search=True, max_leaf_nodes=8),
-    "search-depth-3": lambda: TreeClassifier(search=True, max_depth=3),
+    "greedy": partial(TreeClassifier, search=False),
+    "search": partial(TreeClassifier, search=True),
+    "search-8-leaves": partial(TreeClassifier, search=True, max_leaf_nodes=8),
+    "search-depth-3": partial(TreeClassifier, search=True, max_depth=3),
     "scikit-learn": lambda: tuned_tree(regression=False),
     "contree": contree,
 }
 REGRESSORS = {
     "default": TreeRegressor,
-    "search": lambda: TreeRegressor(search=True),
+    "greedy": partial(TreeRegressor, search=False),
+    "search": partial(TreeRegressor, search=True),
     "scikit-learn": lambda: tuned_tree(regression=True),
 }
 
@@ -52,17 +57,18 @@ def folds(rows):
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(5)]
 
 
-def measure(method, make, path, regression):
+def measure(method, make, path, regression, seeds):
     x, y = read(path)
     if not regression:
         y = np.unique(y, return_inverse=True)[1]
-    if method in ("scikit-learn", "contree"):
-        x = one_hot(x, blanks=method != "contree")
+    if method in PEERS:
+        x, makers = one_hot(x, blanks=method != "contree"), [make]
     else:
         make().fit(x[:: len(y) // 100], y[:: len(y) // 100])  # compile before anything is timed
+        makers = [partial(make, random_state=seed) for seed in range(seeds)]
     results = []
-    for train, test in folds(len(y)):
-        model, given, start = make(), x[train], time.perf_counter()
+    for maker, (train, test) in product(makers, folds(len(y))):
+        model, given, start = maker(), x[train], time.perf_counter()
         model.fit(given, y[train])
         seconds = time.perf_counter() - start
         if method == "contree" and seconds >= CONTREE_SECONDS:
@@ -88,11 +94,11 @@ def leaves(tree):
     return tree.get_n_leaves() if hasattr(tree, "get_n_leaves") else np.nan
 
 
-def run(folder, methods, regression):
+def run(folder, methods, regression, seeds):
     rows = []
     for path in sorted(folder.glob("*.csv")):
         for method, make in methods.items():
-            if result := measure(method, make, path, regression):
+            if result := measure(method, make, path, regression, seeds):
                 rows.append([method, path.stem, *result])
                 print(f"{path.stem:20}{method:18}", *(f"{n:10.4f}" for n in result), flush=True)
     names = ["method", "set", "accuracy", "brier", "leaves", "seconds"]
@@ -111,9 +117,7 @@ def summary(results):
 def compare(results):
     """Where a peer's accuracy is over a point above the default's, and the ConTree tables."""
     ours = results.filter(method="default").select("set", default="accuracy")
-    peers = results.filter(
-        ~pl.col("method").is_in(["default", *[m for m in CLASSIFIERS if "search" in m]])
-    )
+    peers = results.filter(~pl.col("method").is_in(CLASSIFIERS.keys() - set(PEERS)))
     best = peers.sort("accuracy").group_by("set").last().join(ours, on="set").sort("set")
     print(best.filter(pl.col("accuracy") > pl.col("default") + 0.01).drop("brier", "seconds"))
     finished = results.filter(method="contree")["set"].to_list()
@@ -126,12 +130,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", type=Path, help="CSV of method, set, accuracy, brier, leaves")
     parser.add_argument("--only", default=",".join(CLASSIFIERS))
+    parser.add_argument("--seeds", type=int, default=5, help="how many, counted from 0")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     pl.Config.set_tbl_rows(60)
     for task, known in (("classification", CLASSIFIERS), ("regression", REGRESSORS)):
         methods = {name: make for name, make in known.items() if name in arguments.only.split(",")}
-        results = run(arguments.data / task, methods, task == "regression")
+        results = run(arguments.data / task, methods, task == "regression", arguments.seeds)
         if task == "regression":
             print(summary(results).rename({"accuracy": "r2"}).drop("brier"))
             continue

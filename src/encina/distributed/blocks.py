@@ -231,7 +231,7 @@ def _amounts(recoding: Recoding, block: Block, rows: Positions, centres: Floats)
     weights = block.weights[rows] if recoding.weighing else ones
     if recoding.criterion.classes:
         return np.column_stack([ones, weights])
-    values = block.values[rows]
+    values = recoding.criterion.capped(block.values[rows])
     weighted = weights * (values - centres)
     return np.column_stack(
         [ones, weights, weighted, weighted * (values - centres), values, -values]

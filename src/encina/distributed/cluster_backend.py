@@ -14,6 +14,7 @@ from encina.distributed.blocks import Recoding, Spread
 from encina.kernels.arrays import GrowthParams
 from encina.learn.backend import Backend
 from encina.learn.competitors import MOST_NODES
+from encina.learn.criteria import Criterion
 from encina.learn.cross_validation import FoldPlan
 from encina.learn.levelwise import grow_levels
 from encina.learn.node_data import NodeData
@@ -60,6 +61,10 @@ class ClusterBackend(Backend):
             return []
         return [(replace(self, parts=rest), replace(self, parts=held))]
 
+    def with_criterion(self, criterion: Criterion) -> Self:
+        spread = self.spread._replace(recoding=replace(self._recoding, criterion=criterion))
+        return replace(self, dataset=replace(self.dataset, criterion=criterion), spread=spread)
+
     def root(self) -> SummedNode:
         if () in self._kept:
             return self._kept[()]
@@ -69,7 +74,7 @@ class ClusterBackend(Backend):
 
     def nodes(self, tree: TreeArrays, count: int) -> Iterator[tuple[int, NodeData]]:
         for at in np.flatnonzero(~tree.is_leaf)[:count].tolist() or [0]:
-            if node := self._kept.get(_branches_to(tree, at)):
+            if node := self._kept.get(_branches_to(tree, at)) if at else self.root():
                 yield at, node
 
     def grow(self, params: GrowthParams, pins: Pins, *, last: bool = False) -> TreeArrays:

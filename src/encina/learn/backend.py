@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.pruning import add_upward
 from encina.learn import stops
+from encina.learn.criteria import Criterion
 from encina.learn.cross_validation import CrossValidator, FoldPlan
 from encina.learn.dataset import Dataset
 from encina.learn.node_data import NodeData
@@ -38,6 +39,10 @@ class Backend(ABC):
     def hold_out(self, share: float) -> tuple[Self, Self] | None:
         """The rows to learn from, and about `share` to keep back, dealt as folds are."""
         return next(iter(self.folds(FoldPlan("holdout", 1 / share, outer=True))), None)
+
+    @abstractmethod
+    def with_criterion(self, criterion: Criterion) -> Self:
+        """The same rows, summed by another criterion with the same units."""
 
     @abstractmethod
     def root(self) -> NodeData: ...

@@ -1,16 +1,19 @@
 """Look ahead: judge a split by the whole subtree that greedy growth finds below it.
 
 From the root down, each node tries its most promising splits, grows and prunes a subtree
-under each, and keeps the best. The subtree in hand is always one of the choices.
+under each, and keeps the best. The subtree in hand is always one of the choices. Work is
+counted in table cells visited, never by a clock, so the result repeats.
 """
 
+import heapq
 import math
-from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from encina.kernels.arrays import CATEGORIES, GrowthParams
 from encina.kernels.criteria import KernelCriterion
@@ -18,41 +21,75 @@ from encina.kernels.groups import FEW_CATEGORIES
 from encina.kernels.growth import may_split
 from encina.learn import growth, pruning
 from encina.learn.memory import MemoryBackend
-from encina.learn.node_data import dividing
 from encina.learn.pins import Pins
 from encina.learn.sorted_index import SortedIndex
-from encina.model import impurity
 from encina.model.arrays import EncodedSplit, Floats, Records, TreeArrays
 from encina.options import Options
 
-# The effort allowed, in table cells visited, and what one trial costs besides its cells.
-_EFFORT, _DEFAULT_EFFORT, _TRIAL_OVERHEAD = 1e9, 2e7, 100_000
-_MOST_COLUMNS = 10
+# By default the effort is that of growing full trees on this many rows in all, within these
+# numbers of trees. A table of more cells than the last stays greedy.
+_ROWS_OF_EFFORT, _FEWEST_TREES, _MOST_TREES, _MOST_CELLS = 80_000, 3, 50, 3_000_000
+# When it is asked for, every node is visited, and this many cells set how many splits each tries.
+_THOROUGH_EFFORT = 1e9
+# What a tree, and a visit to a node, cost besides their cells.
+_TREE_OVERHEAD, _VISIT_OVERHEAD = 30_000, 120_000
+# The fewest and most splits that a node tries: by default, and when it is asked for.
+_TRIALS, _THOROUGH_TRIALS = (3, 12), (6, 60)
 # Each column's best split is tried with at least each of these shares of the rows on both sides.
 _BALANCES = (0.0, 0.2, 0.4)
 # A subtree is grown to this many times the leaves that it may keep.
-_OVERGROWTH = 3
-# With pruning, a subtree must win by this many standard errors, since many are tried.
-_MARGIN = 0.25
-# Alpha, as a share of the greedy tree's. Under a limit the user has already split
+_OVERGROWTH, _LIMITED_OVERGROWTH = 1.25, 3
+# With pruning, a subtree must win by this many standard errors, since many are tried. The first
+# split is the one that a ranking recommends, so another must win clearly.
+_MARGIN, _FIRST_MARGIN = 0.25, 1.0
+# Alpha, as a share of the greedy tree's. Under a limit the user has already asked
 # for a small tree, so leaves are cheaper.
 _FREE_ALPHA, _LIMITED_ALPHA = 0.95, 0.35
+
+
+class _Choice(NamedTuple):
+    """A split to try, and the node's rows with the criterion to grow by below it."""
+
+    index: SortedIndex
+    split: EncodedSplit
+
+
+class _Visit(NamedTuple):
+    """A node that waits its turn. Those with the most to gain sort first."""
+
+    priority: float
+    at: int
+    node: Records
+    held: TreeArrays  # the best subtree so far
+    ranking: TreeArrays | None  # the top of it that must stay
 
 
 @dataclass(frozen=True, eq=False)
 class Lookahead:
     data: MemoryBackend
+    params: GrowthParams
     pins: Pins
-    greedy: TreeArrays
+    grown: TreeArrays
+    greedy: TreeArrays  # `grown`, cut back
     greedy_alpha: float  # as a share of the root's loss
+    ranking: TreeArrays | None  # the top of `greedy` that is there to rank a rare class
+
+    @staticmethod
+    def suits(data: MemoryBackend) -> bool:
+        """By default, not a textbook's table, nor one so large that any trial is dear."""
+        dataset, options = data.dataset, data.dataset.options
+        if options.search != "auto":
+            return options.looks_ahead
+        cells = dataset.rows * len(dataset.encoding.features)
+        return options.looks_ahead and not dataset.textbook and cells <= _MOST_CELLS
 
     @property
     def options(self) -> Options:
         return self.data.dataset.options
 
-    @cached_property
-    def params(self) -> GrowthParams:
-        return self.data.dataset.params(penalized=self.options.prune)
+    @property
+    def thorough(self) -> bool:
+        return self.options.search != "auto"
 
     @property
     def limited(self) -> bool:
@@ -64,7 +101,8 @@ class Lookahead:
 
     @cached_property
     def criteria(self) -> list[KernelCriterion]:
-        others = self.data.dataset.criterion.alternatives()
+        # Only a visit measures a node in the tree's own units, so others need every node visited.
+        others = self.data.dataset.criterion.alternatives() if self.thorough else []
         return [self.index.criterion, *(other.kernel(self.data.targets) for other in others)]
 
     @cached_property
@@ -73,21 +111,33 @@ class Lookahead:
         return float(max(share, pruning.ALPHAS[0]) * self._losses(self.greedy)[0])
 
     @cached_property
-    def width(self) -> int:
-        """How many columns each node can afford to try."""
-        nodes = self.greedy.nodes
-        levels = np.minimum(nodes["depth"].max() + 2 - nodes["depth"], np.log2(nodes["rows"]) + 1)
-        cells = nodes["rows"] * levels * len(self.index.columns.info) + _TRIAL_OVERHEAD
-        one_column = len(_BALANCES) * len(self.criteria) * cells[nodes["branches"] > 0].sum()
-        effort = _DEFAULT_EFFORT if self.options.search == "auto" else _EFFORT
-        return int(np.clip(effort / max(one_column, 1), 1, _MOST_COLUMNS))
+    def effort(self) -> float:
+        if self.thorough:
+            return _THOROUGH_EFFORT
+        trees = np.clip(_ROWS_OF_EFFORT / self.data.dataset.rows, _FEWEST_TREES, _MOST_TREES)
+        nodes = self.grown.nodes
+        return float(
+            trees * (self._work(nodes["rows"][~self.grown.is_leaf].sum()) + _TREE_OVERHEAD)
+        )
+
+    @cached_property
+    def trials(self) -> int:
+        """How many splits each node can afford to try."""
+        below = pruning.totals(self.greedy, self.greedy.nodes["rows"])[~self.greedy.is_leaf]
+        one_each = self._work(below.sum()) + _TREE_OVERHEAD * len(below)
+        return int(np.clip(self.effort / one_each, *_THOROUGH_TRIALS if self.thorough else _TRIALS))
+
+    def _work(self, rows: float) -> float:
+        """Of a tree whose rated nodes have this many rows in all."""
+        return float(rows) * len(self.data.dataset.encoding.features) + _TREE_OVERHEAD
 
     def run(self) -> tuple[TreeArrays, tuple[int, ...]]:
         """The tree, and the nodes where it passes over the greedy split."""
         found, looked_ahead = self._descend()
         rivals = [self.greedy] * (self.limited or self.greedy.n_leaves <= found.n_leaves)
-        same_size = self.params._replace(max_leaves=found.n_leaves)
-        rivals.append(pruning.cut(self.data.grow(same_size, self.pins)))
+        if self.ranking is None:
+            same_size = self.params._replace(max_leaves=found.n_leaves)
+            rivals.append(pruning.cut(self.data.grow(same_size, self.pins)))
         # Never worse on the training rows than greedy growth.
         best = min([found, *rivals], key=self._errors)
         return best, looked_ahead if best is found else ()
@@ -98,32 +148,43 @@ class Lookahead:
 
     def _descend(self) -> tuple[TreeArrays, tuple[int, ...]]:
         index, pool, scratch = self.index, self.data.pool, self.index.scratch()
-        tree = growth.describe(index, pool, scratch)
+        top = growth.describe(index, pool, scratch)
         spare = (self.params.max_leaves or index.rows) - self.greedy.n_leaves
-        # First in, first out: the nodes are numbered level by level as they are made.
-        waiting, looked_ahead, stumps = deque([(tree.nodes, self.greedy)]), [], {}
-        for at in count():
-            if not waiting:
-                break
-            node, held = waiting.popleft()
+        waiting = [_Visit(0.0, 0, top.nodes, self.greedy, self.ranking)]
+        parts, passed, made, effort = {}, [], 1, self.effort
+        while waiting and (effort > 0 or self.thorough):
+            _priority, at, node, held, ranking = heapq.heappop(waiting)
             most = held.n_leaves + min(spare, held.n_leaves + 2)
             best, top_gain = held, 0.0
-            if self._worth_trying(node, held, most):
+            ranks = ranking is not None and len(ranking.nodes) > 1
+            if not ranks and self._worth_trying(node, held, most):
                 best, top_gain = self._best_subtree(node, held, most)
+                effort -= self.trials * self._work(held.nodes["rows"].sum())
+                effort -= len(_BALANCES) * self._work(node["rows"][0])
             spare -= best.n_leaves - held.n_leaves
             if len(best.nodes) == 1:
                 continue
+            effort -= _VISIT_OVERHEAD
             stump = growth.measured(growth.divide(index, node, best.split(0), pool, scratch))
             if stump.splits["gain"][0] < top_gain - 1e-9 * stump.nodes["cost"][0]:
-                looked_ahead.append(at)
-            for child in range(1, len(stump.nodes)):
-                waiting.append((stump.nodes[child : child + 1], pruning.cut(best, root=child)))
-            stumps[at] = stump
-        return pruning.cut(tree.graft([*stumps], [*stumps.values()])), tuple(looked_ahead)
+                passed.append(at)
+            values = pruning.totals(best, (self._losses(best) + self.alpha) * best.is_leaf)
+            for child in stump.children(0):
+                below = pruning.cut(best, root=child)
+                kept = pruning.cut(ranking, root=child) if ranking and ranks else None
+                visit = _Visit(-values[child], made, stump.nodes[child:][:1], below, kept)
+                heapq.heappush(waiting, visit)
+                made += 1
+            parts[at] = stump
+        parts |= {visit.at: _moved(visit.held, visit.node) for visit in waiting}
+        tree = top.graft([*parts], [*parts.values()])
+        found, sources = pruning.cut_with_sources(tree)
+        return found, tuple(np.flatnonzero(np.isin(sources, passed)).tolist())
 
     def _worth_trying(self, node: Records, held: TreeArrays, most: int) -> bool:
         free = not held.splits["pinned"][0]
-        promising = len(held.nodes) > 1 or self._losses(held)[0] > self.alpha
+        # No subtree does better than two leaves with no loss.
+        promising = self._value(held) - _MARGIN * self._standard_error(held) > 2 * self.alpha
         return bool(free and most > 1 and promising and may_split(node[0], self.params))
 
     def _best_subtree(self, node: Records, held: TreeArrays, most: int) -> tuple[TreeArrays, float]:
@@ -134,64 +195,85 @@ class Lookahead:
         choices = self._choices(rows, root)
         if not choices:
             return held, 0.0
-        trials = self.data.pool.map(partial(self._try, root, most), choices)
-        # Whether the node asks anything at all was settled on held-out rows.
-        trials = [trial for trial in trials if len(trial.nodes) > 1]
-        best = min(trials, key=self._value, default=held)
-        won = self._value(best) < self._value(held) - self._margin(held)
-        return best if won else held, float(choices[0][1].record["gain"])
+        greedy, error = choices[0].split.record, self._standard_error(held)
+        bar = self._value(held) - _MARGIN * error - 1e-10 * self._losses(held)[0]
+        # Threads pay only on large nodes: the rest of a trial holds the interpreter's lock.
+        pool = self.data.pool if rows.cells > _TREE_OVERHEAD else self.data.pool.alone()
+        best = held
+        for trial in filter(None, pool.map(partial(self._try, root, most, bar), choices)):
+            value = self._value(trial)
+            if not node["depth"][0] and not _same(trial.splits[0], greedy):
+                value += (_FIRST_MARGIN - _MARGIN) * error
+            if value < bar:
+                best, bar = trial, value
+        return best, float(greedy["gain"])
 
-    def _choices(self, rows: SortedIndex, root: Records) -> list[tuple[SortedIndex, EncodedSplit]]:
-        """Splits to try, each with the criterion to grow by. The first is the greedy one."""
+    def _choices(self, rows: SortedIndex, root: Records) -> list[_Choice]:
+        """The best of each balance and criterion, then their second best. The first is greedy."""
         pool, params = self.data.pool.alone(), self.params
         fewest = sorted({max(params.min_leaf, int(share * rows.rows)) for share in _BALANCES})
-        choices = {}
-        for way, criterion in enumerate(self.criteria):
+        lists = []
+        for criterion in self.criteria:
             index = replace(rows, criterion=criterion)
-            for limits in (params._replace(min_leaf=least) for least in fewest):
-                found = dividing(growth.rate(index, root, limits, pool, every=True))
-                found = [split for split in found if not self._memorises(split)]
-                for split in sorted(found, key=lambda one: -one.record["merit"])[: self.width]:
-                    key = (way, int(split.record["column"]), float(split.record["gain"]))
-                    choices[key] = (index, split)
-        return list(choices.values())
+            for least in fewest:
+                rated = growth.rate(index, root, params._replace(min_leaf=least), pool, every=True)
+                found = rated.candidates[self._usable(rated.candidates)]
+                found = found[np.argsort(-found["merit"], stable=True)[: self.trials]]
+                lists.append([_Choice(index, EncodedSplit(one, rated.members)) for one in found])
+        choices: dict[tuple[int, int, float], _Choice] = {}
+        for choice in filter(None, chain(*zip_longest(*lists))):
+            record = choice.split.record
+            choices.setdefault((id(choice.index), record["column"], record["gain"]), choice)
+            if len(choices) == self.trials:
+                break
+        return [*choices.values()]
 
-    def _memorises(self, split: EncodedSplit) -> bool:
-        """Whether it groups many categories and gains less than that choice costs."""
-        record = split.record
-        grouped = self.index.columns.info["way"][record["column"]] == CATEGORIES
-        return bool(grouped and record["choices"] > FEW_CATEGORIES and record["merit"] < 0)
+    def _usable(self, splits: Records) -> NDArray[np.bool_]:
+        """Those that divide the rows, unless they group many categories and cannot pay for it."""
+        many = self._grouping(splits) & (splits["choices"] > FEW_CATEGORIES)
+        return np.asarray(np.where(many, splits["merit"] >= 0, splits["merit"] > -np.inf))
 
-    def _try(
-        self, root: Records, most: int, choice: tuple[SortedIndex, EncodedSplit]
-    ) -> TreeArrays:
+    def _grouping(self, splits: Records) -> NDArray[np.bool_]:
+        return np.asarray(self.index.columns.info["way"][splits["column"]] == CATEGORIES)
+
+    def _try(self, root: Records, most: int, bar: float, choice: _Choice) -> TreeArrays | None:
+        """The best subtree under a split, if it may have a value below `bar`."""
         index, split = choice
-        params = self.params._replace(max_leaves=_OVERGROWTH * most + int(split.record["branches"]))
+        leaves = most * (_LIMITED_OVERGROWTH if self.limited else _OVERGROWTH)
+        params = self.params._replace(max_leaves=int(leaves + split.record["branches"]))
         tree = growth.grow_from(index.stretch(), root, params, self.data.pool, split)
-        losses = self._losses(tree)
-        pruned = pruning.at_alpha(tree, losses, self.alpha)
-        if pruned.n_leaves <= most:
-            return pruned
-        return pruning.within(pruned, self._losses(pruned) + self.alpha, most)
+        asks, value = pruning.cheapest(tree, self._losses(tree), self.alpha)
+        if value >= bar:
+            return None
+        tree = pruning.cut(tree, asks)
+        if tree.n_leaves > most:
+            tree = pruning.within(tree, self._losses(tree) + self.alpha, most)
+        # Whether the node asks anything at all was settled on held-out rows.
+        return tree if len(tree.nodes) > 1 else None
 
     def _losses(self, tree: TreeArrays) -> Floats:
         return self.data.dataset.criterion.lookahead_losses(tree)
 
-    def _row_loss(self, tree: TreeArrays) -> float:
-        return self.data.dataset.criterion.row_loss(tree)
-
     def _value(self, tree: TreeArrays) -> float:
-        leaves = tree.is_leaf
+        leaves, dataset = tree.is_leaf, self.data.dataset
         value = float(self._losses(tree)[leaves].sum()) + self.alpha * np.count_nonzero(leaves)
-        # Placing one more category freely puts one more row right about half the time.
         asking = tree.splits[~leaves]
-        grouped = asking["choices"][self.index.columns.info["way"][asking["column"]] == CATEGORIES]
-        classes = self.index.criterion.classes
-        luck = sum(impurity.chance_bits(n, False, self.params.multiway, classes) for n in grouped)
-        return value + self.params.grouping_penalty * luck * self._row_loss(tree) / 2
+        luck = sum(dataset.penalties(asking[self._grouping(asking)]))
+        # Placing one more category freely puts one more row right about half the time.
+        return value + self.options.prune * luck * dataset.criterion.row_loss(tree) / 2
 
-    def _margin(self, held: TreeArrays) -> float:
-        losses = self._losses(held)
-        loss = losses[held.is_leaf].sum()
-        doubt = _MARGIN * math.sqrt(max(loss, 0) * self._row_loss(held)) * self.options.prune
-        return float(doubt + 1e-10 * losses[0])
+    def _standard_error(self, held: TreeArrays) -> float:
+        """Of a subtree's loss. The textbook tree takes its rows at their word."""
+        loss = max(self._losses(held)[held.is_leaf].sum(), 0)
+        return math.sqrt(loss * self.data.dataset.criterion.row_loss(held)) * self.options.prune
+
+
+def _same(one: np.void, other: np.void) -> bool:
+    return all(one[name] == other[name] for name in ("column", "threshold", "balance"))
+
+
+def _moved(tree: TreeArrays, node: Records) -> TreeArrays:
+    """A subtree that was grown on a copy of a node's rows, with their places in the whole."""
+    nodes = tree.nodes.copy()
+    nodes["start"] += node["start"][0] - nodes["start"][0]
+    return tree._replace(nodes=nodes)

@@ -12,7 +12,7 @@ from encina.kernels.arrays import GrowthParams
 from encina.kernels.routing import find_leaves
 from encina.learn import growth, intervals, stops
 from encina.learn.backend import Backend
-from encina.learn.criteria import Targets, criterion_for
+from encina.learn.criteria import Criterion, Targets, criterion_for
 from encina.learn.cross_validation import CrossValidator, FoldPlan
 from encina.learn.dataset import Dataset
 from encina.learn.features import FeatureMatrix
@@ -74,6 +74,11 @@ class MemoryBackend(Backend):
             seen = mine != held.kept if fold.seen is None else self.subset(fold.seen).kept
             pairs.append((replace(self, kept=seen, pool=pool), held))
         return pairs
+
+    def with_criterion(self, criterion: Criterion) -> Self:
+        presorted = replace(self.presorted, criterion=criterion.kernel(self.targets))
+        dataset = replace(self.dataset, criterion=criterion)
+        return replace(self, dataset=dataset, presorted=presorted)
 
     def root(self) -> "SortedNode":
         # Rating leaves the order as it is.

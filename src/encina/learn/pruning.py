@@ -2,23 +2,28 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import pruning as kernels
+from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.dataset import Dataset
 from encina.model.arrays import NODE, SPLIT, Floats, Ints, TreeArrays
 
 # The alphas tried, as shares of the root's loss.
-ALPHAS = 2.0 ** np.arange(-32, 0.1, 0.125)
-# A tree whose first split could be chance must beat a bare root by this many allowances.
-_CLEARLY = 4
+_STEPS_AN_OCTAVE = 8
+ALPHAS = 2.0 ** np.arange(-32, 0.1, 1 / _STEPS_AN_OCTAVE)
+# The held-out loss that may be given up for a smaller tree, in standard errors.
+_STANDARD_ERRORS = 0.25
 # The bits that one split must gain to pass a G-test at 5%.
-_BEYOND_CHANCE = 2.77
+_ONE_TEST = 2.77
+# The share of the root's impurity that a split must remove to stay for ranking's sake alone.
+_LEAST_SHARE = 0.005
 
 # [line, alpha]: how a tree does on rows that it was grown without. The lines are their loss, its
 # sum of squares, their weight, and for classes their Brier score under each of `SHRINKAGES`.
@@ -35,6 +40,13 @@ class Size(NamedTuple):
 
 def cut(tree: TreeArrays, asks: NDArray[np.bool_] | None = None, root: int = 0) -> TreeArrays:
     """Keep only the splits of the nodes in `asks`, and number the nodes level by level."""
+    return cut_with_sources(tree, asks, root)[0]
+
+
+def cut_with_sources(
+    tree: TreeArrays, asks: NDArray[np.bool_] | None = None, root: int = 0
+) -> tuple[TreeArrays, Ints]:
+    """`cut`, and the number that each node had before."""
     size = len(tree.nodes)
     wanted = np.ones(size, np.int32) if asks is None else asks.astype(np.int32)
     nodes, splits, members = (
@@ -52,7 +64,15 @@ def cut(tree: TreeArrays, asks: NDArray[np.bool_] | None = None, root: int = 0) 
             splits[:count].copy(),
             members[:listed].copy(),
         )
-    return TreeArrays.of(nodes, splits, members[:listed], tree.sums.take(sources[:count], axis=0))
+    sums = tree.sums.take(sources[:count], axis=0)
+    return TreeArrays.of(nodes, splits, members[:listed], sums), sources[:count]
+
+
+def totals(tree: TreeArrays, amounts: NDArray[Any]) -> Floats:
+    """Each node's amount, plus those of all the nodes below it."""
+    column = amounts.astype(np.float64)[:, None]
+    kernels.add_upward(tree.nodes, column)
+    return column[:, 0]
 
 
 def closing_levels(
@@ -68,18 +88,23 @@ def closing_levels(
     return levels
 
 
-def at_alpha(
-    tree: TreeArrays, losses: Floats, alpha: float, *, keep_first: bool = False
-) -> TreeArrays:
-    return cut(tree, closing_levels(tree, losses, np.array([alpha]), keep_first=keep_first) > 0)
+def at_alpha(tree: TreeArrays, losses: Floats, alpha: float) -> TreeArrays:
+    return cut(tree, closing_levels(tree, losses, np.array([alpha])) > 0)
+
+
+def cheapest(tree: TreeArrays, losses: Floats, alpha: float) -> tuple[NDArray[np.bool_], float]:
+    """Which nodes still ask at this alpha, and that subtree's loss plus the price of its leaves."""
+    size = len(tree.nodes)
+    levels, live, below = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((size, 2))
+    kernels.closing_levels(tree.nodes, losses, np.array([alpha]), levels, live, below)
+    return levels > 0, float(below[0, 0] + alpha * below[0, 1])
 
 
 def within(tree: TreeArrays, losses: Floats, most_leaves: int) -> TreeArrays:
     """The subtree of at most `most_leaves` leaves whose losses add up to least."""
-    nodes, leaves = tree.nodes, tree.is_leaf.astype(np.float64)[:, None]
-    kernels.add_upward(nodes, leaves)
+    nodes, leaves = tree.nodes, totals(tree, tree.is_leaf)
     # A child records its share for every number of leaves that its parent may have.
-    places = np.minimum(leaves[nodes["parent"], 0], most_leaves).astype(np.int32) + 1
+    places = np.minimum(leaves[nodes["parent"]], most_leaves).astype(np.int32) + 1
     firsts = np.concatenate([[0], places.cumsum()], dtype=np.int32)
     least, given = np.empty(firsts[-1]), np.empty(firsts[-1], np.int32)
     asks = np.zeros(len(nodes), np.int32)
@@ -103,36 +128,75 @@ def loss_curve(tree: TreeArrays, held: Floats, criterion: Criterion) -> LossCurv
 
 
 def prune(
-    tree: TreeArrays, curves: Sequence[LossCurve], method: str, dataset: Dataset
-) -> tuple[TreeArrays, Size]:
-    """Prune at the highest alpha whose held-out loss is not clearly above the least."""
-    criterion = dataset.criterion
-    bit_value = criterion.summed_kernel.bit_value(tree.nodes[0])
+    tree: TreeArrays, curves: Sequence[LossCurve], method: str, data: Backend
+) -> tuple[TreeArrays, Size, TreeArrays | None]:
+    """Prune at the highest alpha whose held-out loss is not clearly above the least.
+
+    Also returns the top of the tree that stays only because it ranks a rare class, if any.
+    """
+    criterion = data.dataset.criterion
     if not curves:
-        # With no rows held out, keep the splits that chance would seldom match.
-        costs, alpha = tree.nodes["cost"], _BEYOND_CHANCE * bit_value
-        return at_alpha(tree, costs, alpha), Size("chance", alpha / (costs[0] or 1), SHRINKAGES[0])
+        costs = tree.nodes["cost"]
+        alpha = _ONE_TEST * criterion.summed_kernel.bit_value(tree.nodes[0])
+        size = Size("chance", alpha / (costs[0] or 1), SHRINKAGES[0])
+        return _or_first(at_alpha(tree, costs, alpha), tree, data), size, None
 
     loss, squares, weight, *briers = np.sum(curves, axis=0)
-    best = int(loss.argmin())
-    variance = max(squares[best] - loss[best] ** 2 / weight[best], 0.0)
-    allowance = criterion.standard_errors * math.sqrt(variance * criterion.inflation)
-    level = int((loss <= loss[best] + allowance + 1e-9 * loss[-1]).nonzero()[0][-1])
-    real = _starts_beyond_chance(tree, bit_value, dataset)
-    if not real and loss[-1] - loss[best] < _CLEARLY * allowance:
+    smoothed = _smoothed(loss)
+    best = int(smoothed.argmin())
+    error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0) * criterion.inflation)
+    allowed = smoothed[best] + _STANDARD_ERRORS * error + 1e-9 * loss[-1]
+    level = int((smoothed <= allowed).nonzero()[0][-1])
+    real = cache(lambda: _starts_beyond_chance(tree, data))
+    if loss[-1] - loss.min() < criterion.clearly * error and not real():
         # The best of many sizes beats a bare root a little even on noise.
         level = len(ALPHAS) - 1
-    losses = criterion.pruning_losses(tree)
-    # A bare root ranks nobody, so a first split that is clearly real stays.
-    pruned = at_alpha(tree, losses, ALPHAS[level] * losses[0], keep_first=real)
     shrinkage = SHRINKAGES[np.argmin([brier[level] for brier in briers])] if briers else 0.0
-    return pruned, Size(method, float(ALPHAS[level]), shrinkage)
+    size, losses = Size(method, float(ALPHAS[level]), shrinkage), criterion.pruning_losses(tree)
+    asks = closing_levels(tree, losses, np.array([size.alpha * losses[0]])) > 0
+    if not asks[0] and real():
+        # A bare root ranks nobody.
+        asks = closing_levels(tree, losses, np.array([size.alpha * losses[0]]), keep_first=True) > 0
+    ranks = _ranking_splits(tree, data.dataset)
+    if (ranks & ~asks).any() and real():
+        return cut(tree, asks | ranks), size, cut(tree, ranks)
+    return cut(tree, asks), size, None
 
 
-def _starts_beyond_chance(tree: TreeArrays, bit_value: float, dataset: Dataset) -> bool:
+def _or_first(pruned: TreeArrays, tree: TreeArrays, data: Backend) -> TreeArrays:
+    if len(pruned.nodes) == 1 and _starts_beyond_chance(tree, data):
+        return cut(tree, tree.nodes["depth"] == tree.nodes["depth"][0])
+    return pruned
+
+
+def _smoothed(loss: Floats) -> Floats:
+    """Each alpha's loss averaged with its neighbours', since the lowest dip is mostly luck."""
+    steps = _STEPS_AN_OCTAVE
+    bell = np.exp(-np.square(np.arange(-3 * steps, 3 * steps + 1) / steps) / 2)
+    return np.convolve(np.pad(loss, 3 * steps, "edge"), bell / bell.sum(), "valid")
+
+
+def _starts_beyond_chance(tree: TreeArrays, data: Backend) -> bool:
+    """By the very test that a ranking shows."""
     if not tree.nodes["branches"][0]:
         return False
-    first = tree.splits[0]
-    bits = min(first["merit"], first["gain"]) / bit_value
-    bits -= dataset.criterion.fragile_bits(tree, first["gain"] / bit_value)
-    return bool(bits > _BEYOND_CHANCE + math.log2(len(dataset.encoding.features)))
+    return not data.root().score(tree.split(0), len(data.dataset.encoding.features)).by_chance
+
+
+def _ranking_splits(tree: TreeArrays, dataset: Dataset) -> NDArray[np.bool_]:
+    """The splits that sort a rare class by risk, though they may change no answer.
+
+    Held-out rows hold too few cases to vouch for them, so each must outweigh the choice of its
+    column and threshold, and also remove a share of the impurity that grows as cases get common.
+    """
+    criterion, nodes = dataset.criterion, tree.nodes
+    share = max(2 * criterion.rarity(tree.sums[0]) ** 2, _LEAST_SHARE)
+    bit = criterion.summed_kernel.bit_value(nodes[0])
+    price = max(share * nodes["cost"][0], bit * math.log2(2 * len(dataset.encoding.features)))
+    # No node of less cost than that can be worth a split.
+    rich = ~tree.is_leaf & (nodes["cost"] > price)
+    if not rich[0]:
+        return rich
+    savings = np.where(tree.is_leaf, 0.0, tree.splits["gain"])
+    savings[rich] -= bit * np.array(dataset.penalties(tree.splits[rich]))
+    return cheapest(tree, totals(tree, savings), price)[0]

@@ -6,7 +6,6 @@ from functools import partial
 
 from encina.errors import EncinaError, Option
 from encina.learn import sweeps
-from encina.learn.dataset import GROUPING_PENALTY
 from encina.learn.expressions import Expression
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pin, cannot_divide, read_pin, resolve
@@ -97,9 +96,8 @@ def _recommending(
             return scored
         luck = impurity.chance_bits(len(scored.groups), False, True, node.criterion.classes)
         bits = node.criterion.evidence_bits(scored, node.stats)
-        return replace(
-            scored, score=scored.score * max(1 - GROUPING_PENALTY * luck / (bits or 1), 0)
-        )
+        paid = node.dataset.params(penalized=True).grouping_penalty * luck
+        return replace(scored, score=scored.score * max(1 - paid / (bits or 1), 0))
 
     best = in_order([*map(discounted, given)])[0]
     gains = any(one.gain for one in given)

@@ -1,15 +1,20 @@
 """The recipe for a tree: grow it, cut it back to what held-out rows support, and look ahead."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from encina.learn import pruning
+from encina.kernels.arrays import GrowthParams
+from encina.learn import outliers, pruning
 from encina.learn.backend import Backend
 from encina.learn.lookahead import Lookahead
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pins
 from encina.learn.pruning import LossCurve, Size
 from encina.model.arrays import TreeArrays
+
+# From this many rows on, a pruned tree's leaf is never the mean of one or two of them.
+_ROWS_FOR_MEANS, _FEWEST_IN_A_MEAN = 30, 3
 
 
 class Training(NamedTuple):
@@ -21,6 +26,7 @@ class Training(NamedTuple):
     curves: Sequence[LossCurve] = ()
     searched: bool = False
     looked_ahead: tuple[int, ...] = ()
+    capped: bool = False  # whether wild targets were capped to choose its splits
 
 
 def train(
@@ -35,35 +41,55 @@ def train(
 
     `last` is as for `Backend.grow`.
     """
-    dataset = data.dataset
-    searcher = data if dataset.options.looks_ahead and isinstance(data, MemoryBackend) else None
-    last = last and searcher is None
+    tame = outliers.tamed(data) if data.dataset.options.prune else data
+    training = _train(tame, pins, curves, refit, last)
+    if tame is data:
+        return training
+    return training._replace(tree=outliers.restored(training.tree, data, tame), capped=True)
+
+
+def _train(
+    data: Backend, pins: Pins, curves: Sequence[LossCurve], refit: bool, last: bool
+) -> Training:
+    dataset, params = data.dataset, _params(data)
+    searches = isinstance(data, MemoryBackend) and Lookahead.suits(data)
+    grow = partial(_grow, params=params, pins=pins)
     if dataset.options.prune:
         plan, grown = data.validator.inner(data.rows), None
         folds = [] if curves else data.folds(plan)
 
         def validate(fold: tuple[Backend, Backend]) -> LossCurve:
             nonlocal grown
-            tree = pruning.cut(_grow(fold[0], pins))
+            tree = pruning.cut(grow(fold[0]))
             grown = None if refit or len(folds) > 1 else tree
             return pruning.loss_curve(tree, fold[1].node_sums(tree), dataset.criterion)
 
         curves = curves or data.pool.map(validate, folds)
-        grown = grown or _grow(data, pins, last)
-        tree, size = pruning.prune(grown, curves, plan.method, dataset)
+        grown = grown or grow(data, last=last and not searches)
+        tree, size, ranking = pruning.prune(grown, curves, plan.method, data)
     else:
-        tree = grown = pruning.cut(_grow(data, pins, last))
-        size = Size()
-    if searcher is None:
+        tree = grown = pruning.cut(grow(data, last=last and not searches))
+        size, ranking = Size(), None
+    if not (searches and isinstance(data, MemoryBackend)):
         return Training(tree, grown, size, curves)
-    tree, looked_ahead = Lookahead(searcher, pins, tree, size.alpha).run()
+    tree, looked_ahead = Lookahead(data, params, pins, grown, tree, size.alpha, ranking).run()
     return Training(tree, grown, size, curves, True, looked_ahead)
 
 
-def _grow(data: Backend, pins: Pins, last: bool = False) -> TreeArrays:
+def _params(data: Backend) -> GrowthParams:
+    dataset, options = data.dataset, data.dataset.options
+    params = dataset.params(penalized=options.prune)
+    # With a branch for each category, one rare category would rule its whole column out.
+    means = options.prune and not dataset.criterion.classes and not options.multiway
+    if means and dataset.rows >= _ROWS_FOR_MEANS:
+        return params._replace(min_leaf=max(params.min_leaf, _FEWEST_IN_A_MEAN))
+    return params
+
+
+def _grow(data: Backend, params: GrowthParams, pins: Pins, last: bool = False) -> TreeArrays:
     """Grow in full, then prune at the alpha that the user set, if any."""
     options, scale = data.dataset.options, data.dataset.criterion.scale
-    tree = data.grow(data.dataset.params(penalized=options.prune), pins, last=last)
+    tree = data.grow(params, pins, last=last)
     if not options.ccp_alpha:
         return tree
     alpha = options.ccp_alpha * tree.nodes["weight"][0] / scale / scale

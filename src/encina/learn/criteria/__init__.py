@@ -8,7 +8,7 @@ from encina.learn.criteria.classification import Classification
 from encina.learn.criteria.regression import Regression
 from encina.model.schema import Target
 
-__all__ = ["Criterion", "Targets", "criterion_for"]
+__all__ = ["Criterion", "Regression", "Targets", "criterion_for"]
 
 
 def criterion_for(target: Target, name: str) -> Criterion:

@@ -40,9 +40,10 @@ class Criterion(ABC):
     inflation: float = 1.0  # the mean squared weight: how much weights inflate chance gains
     scale: float = 1.0
     centre: float = 0.0  # what deviations are measured from
+    bounds: tuple[float, float] | None = None  # what its sums and kernels cap numbers at
 
-    # The held-out loss that pruning may give up for a smaller tree, in standard errors.
-    standard_errors: ClassVar[float]
+    # The standard errors by which a tree must beat a bare root, if its first split may be chance.
+    clearly: ClassVar[float]
 
     @property
     def classes(self) -> int:
@@ -73,6 +74,9 @@ class Criterion(ABC):
         """Score a split from the sums of its branches."""
         groups = [*map(self.stats, branches)]
         return ScoredSplit.of(split, self.stats(branches.sum(axis=0)), groups, self.name)
+
+    def capped(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.bounds is None else values.clip(*self.bounds)
 
     @property
     def summed_kernel(self) -> KernelCriterion:
@@ -117,9 +121,9 @@ class Criterion(ABC):
     def evidence_bits(self, scored: ScoredSplit, parent: NodeStats) -> float:
         """A split's log-likelihood ratio against no difference, in bits."""
 
-    def fragile_bits(self, tree: TreeArrays, bits: float) -> float:
-        """How much of the `bits` that the first split gains rests on a few wild values."""
-        return 0.0
+    def rarity(self, sums: Floats) -> float:
+        """From a node's sums, the share of the cases that a list by risk should find."""
+        return 1.0
 
     # Leaf values
 

@@ -32,7 +32,7 @@ def class_sums(counts: NDArray[Any], weights: NDArray[Any]) -> Floats:
 
 
 class Classification(Criterion):
-    standard_errors = 0.5
+    clearly = 2.0
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         return self, values.astype(np.int32)
@@ -82,6 +82,10 @@ class Classification(Criterion):
         after = sum(group.rows * impurity.entropy(group.counts) for group in scored.groups)
         by_rows = max(parent.rows * impurity.entropy(parent.counts) - after, 0.0)
         return min(by_rows, scored.gain * parent.rows / self.inflation)
+
+    def rarity(self, sums: Floats) -> float:
+        shares, flag = self._weights(sums) / sums[WEIGHT], self.target.flag
+        return float(min(1 - shares.max(), 1 if flag is None else shares[flag]))
 
     def estimates(self, tree: TreeArrays, shrinkage: float) -> Floats:
         estimates = self._weights(tree.sums) / tree.sums[:, WEIGHT, None]

@@ -17,7 +17,7 @@ from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 
 class Regression(Criterion):
     # A few large errors inflate the standard error of a squared loss.
-    standard_errors = 0.25
+    clearly = 1.0
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         scale = scale_of(values)
@@ -33,10 +33,10 @@ class Regression(Criterion):
 
     def kernel(self, targets: Targets) -> kernels.KernelCriterion:
         weights = np.empty(0) if targets.weights is None else targets.weights
-        return kernels.SquaredError(targets.values, weights, self.inflation)
+        return kernels.SquaredError(self.capped(targets.values), weights, self.inflation)
 
     def sums(self, targets: Targets, groups: NDArray[np.integer], count: int) -> Floats:
-        deviations, weights = targets.values - self.centre, targets.weights
+        deviations, weights = self.capped(targets.values) - self.centre, targets.weights
         weighted = deviations if weights is None else weights * deviations
         amounts = (None, weights, weighted, weighted * deviations)
         sums = [np.bincount(groups, amount, count) for amount in amounts]
@@ -50,12 +50,15 @@ class Regression(Criterion):
 
     def describe(self, nodes: Records, sums: Floats) -> None:
         greatest, least = sums[:, self.width], -sums[:, self.width + 1]
-        nodes["mean"] = np.clip(self.centre + sums[:, STATS] / sums[:, WEIGHT], least, greatest)
+        nodes["mean"] = np.clip(self.means(sums), least, greatest)
         # Rounding must not make a mixed node look pure: its own sums will measure it better.
-        errors = np.maximum(self._squared_errors(sums, nodes["mean"]), 1e-300)
+        errors = np.maximum(self.squared_errors(sums, nodes["mean"]), 1e-300)
         nodes["cost"] = errors * (least < greatest)
 
-    def _squared_errors(self, sums: Floats, answers: Floats) -> Floats:
+    def means(self, sums: Floats) -> Floats:
+        return self.centre + sums[:, STATS] / sums[:, WEIGHT]
+
+    def squared_errors(self, sums: Floats, answers: Floats) -> Floats:
         _rows, weight, deviations, squares = sums.T[: self.width]
         offsets = answers - self.centre
         errors: Floats = np.maximum(squares - (2 * deviations - offsets * weight) * offsets, 0)
@@ -84,12 +87,6 @@ class Regression(Criterion):
         )
         return min(if_normal, robust) / self.inflation
 
-    def fragile_bits(self, tree: TreeArrays, bits: float) -> float:
-        children = tree.nodes[tree.children(0)][["weight", "mean", "cost"]].tolist()
-        centre = tree.nodes["mean"][0]
-        robust = sum(impurity.shift_bits(w, mean - centre, cost / w) for w, mean, cost in children)
-        return float(max(bits - robust / self.inflation, 0))
-
     def estimates(self, tree: TreeArrays, shrinkage: float) -> Floats:
         return tree.nodes["mean"][:, None].copy()
 
@@ -103,12 +100,12 @@ class Regression(Criterion):
         return float(2 * tree.nodes["cost"][0] / tree.nodes["rows"][0])
 
     def held_out_losses(self, tree: TreeArrays, held: Floats) -> list[Floats]:
-        loss, weight = self._squared_errors(held, tree.nodes["mean"]), held[:, WEIGHT]
+        loss, weight = self.squared_errors(held, tree.nodes["mean"]), held[:, WEIGHT]
         # The square of a normal error has a mean square of three times its mean squared.
         return [loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight]
 
     def depth_losses(self, tree: TreeArrays, held: Floats) -> tuple[Floats, Floats]:
-        losses = np.array([tree.nodes["cost"], self._squared_errors(held, tree.nodes["mean"])])
+        losses = np.array([tree.nodes["cost"], self.squared_errors(held, tree.nodes["mean"])])
         return losses[:, 0], losses
 
     def tally(self, actual: Targets, predicted: NDArray[Any]) -> Floats:
