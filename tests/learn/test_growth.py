@@ -28,7 +28,7 @@ def simulated(rows, classes, seed=0):
     ("classes", "settings"),
     [
         (2, {"prune": False}),
-        (2, {"assess": True}),
+        (3, {"assess": True}),
         (4, {"prune": False, "multiway": True, "first": "text"}),
         (0, {"prune": False, "min_samples_leaf": 3}),
         (2, {"search": True, "max_depth": 3}),
