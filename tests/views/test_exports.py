@@ -12,7 +12,7 @@ from engines import function_of, in_duckdb, in_python, in_sqlite
 
 from encina.errors import EncinaError
 from encina.views.exports import export, nodes_frame
-from encina.views.exports.dialects import DIALECTS
+from encina.views.exports.sql.dialects import DIALECTS
 
 everywhere = pytest.mark.parametrize("run", engines.ALL)
 

@@ -15,6 +15,7 @@ from engines import function_of, in_python
 
 import encina
 from encina.errors import EncinaError
+from encina.predict.predictor import Predictor
 from encina.predict.routing import route
 from encina.table import read
 
@@ -54,6 +55,9 @@ def writers(chance, spanish, new):
         "repite": word(["no", "no", "yes", "yes"]),
         "aula": lambda level: ["7", "101", "12", "3"][level],
         "fecha": day,
+        "llegada": lambda level: f"{8 + level}:{chance.randrange(60):02}",
+        "tiempo": lambda level: f"{level * 11}:{chance.randrange(60):02}:{chance.randrange(60):02}",
+        "test": lambda level: f"{level * 2 + chance.randrange(2)}.00 / 10",
         "entrega": lambda level: (
             f"2026-03-01{chance.choice(' T')}{level * 6:02}:{chance.randrange(60):02}:00"
         ),
@@ -110,7 +114,7 @@ def leaves(tree, table):
     return route(tree.model, read(table)).tolist()
 
 
-SEEDS = range(int(__import__("os").environ.get("N", 8)))
+SEEDS = range(int(__import__("os").environ.get("N", 10)))
 
 
 @everywhere
@@ -149,17 +153,23 @@ COLUMNS = {
     "moment": ["2026-03-01 00:30", "2026-03-01 09:00", "2026-03-01 11:00", "2026-03-02 01:00"],
     "text": ["Sí", "A veces", "nunca", "08001", "4,5", "Ñu", ""],
     "genes": ["AA", "Aa", "aa", "Other"],
+    "time": ["0:30", "8:30", "09:00:30", "10:45", "23:00", ""],
+    "length": ["-0:05:00", "0:30:00", "9:00:00", "25:00:00", "27:00:00", "50:00:00"],
+    "mark": ["2 / 10", "5 / 10", "8 / 10", "10 / 10"],
     "truth": ["TRUE", "FALSE", ""],
 }
 FAMILIES = dict.fromkeys(["day", "day first", "moment"], "date")
 FAMILIES |= dict.fromkeys(["text", "genes", "truth"], "text")
+FAMILIES |= dict.fromkeys(["time", "length"], "clock")
 WORDS = "NP|N.A.|--|\\N|#REF!|#¿NOMBRE?|Err:502|#hash|EXENTO|sin datos|\xa0|3*"
 ODD = {
     "number": "1.200|1,200|1.2|1,2|1 200|1.200,5|1,200.5|7'5|(6)|6-|−6|+6|6.|.5|1e3|1_0|1.2.3|5-6|"
-    "007|inf|-Inf|Infinity|nan|95 %|0.95|1|0|$7|US$7|8.00 / 10|A1|12 kg|off|true|10:30",
+    "007|inf|-Inf|Infinity|nan|95 %|0.95|1|0|$7|US$7|8.00 / 10|8 / 100|A1|12 kg|off|true|10:30",
     "date": "2026-03-01|2026/03/01|20260301|1/3/2026|3.4.2026|13-1-26|4/13/2026|31/04/2026|"
     "1 March 2026|2026-03-01T10:00:00Z|2026-03-01 23:30:00-05:00|2026-03-01 9:00|"
     "2026-03-01 10:00 pm|2026-13-01|2026-02-30",
+    "clock": "10:30|3:20 p. m.|6 mins 2 secs|1 day|2 days|1 day 02:00:00|1 day, 2:00:00|9:00:00.5|"
+    "-1 days +23:55:00|-1 day -02:00:00|-26:00:00|1:02:03:04|1.5:30|9:75|3600|1 mon 2 days|9:00+02",
     "text": "SÍ|Si\u0301|sÍ|si|\tnunca|nunca\xa0|\ufeffnunca|A   VECES|a\tveces|8001|8001.0|"
     "8001.00|008001|4.5|4,50|ñU|aA|AA |OTHER|oTHER|true|Verdadero|FALSO|yes|1|1.0",
 }
@@ -195,3 +205,12 @@ def odd_cases(kind, folder):
         except EncinaError:
             cases[cell] = None
     return tree, cases
+
+
+@everywhere
+@pytest.mark.parametrize("seed", [0, 3, 4, 7])
+def test_an_export_can_give_each_figure_that_predict_does(run, seed, messy):
+    tree, _old, path = messy(seed)
+    expected, rows = Predictor(tree.model).beside_input(read(path)), as_text(path)
+    for key in ("prediction", "probability", "needs_review"):
+        assert run(tree.model, rows, returns=key) == expected[key].to_list()

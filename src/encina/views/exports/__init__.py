@@ -5,11 +5,11 @@ from encina.model.model import Model
 from encina.runtime.language import _, listing
 from encina.runtime.notices import note
 from encina.views.exports.diagrams import to_dot, to_mermaid
-from encina.views.exports.dialects import DIALECTS
 from encina.views.exports.frame import nodes_frame
 from encina.views.exports.python import to_python
-from encina.views.exports.results import advice_for
+from encina.views.exports.results import results_of
 from encina.views.exports.sql import to_sql
+from encina.views.exports.sql.dialects import DIALECTS
 from encina.views.rendering import RETURNS
 
 __all__ = ["FORMATS", "export", "nodes_frame"]
@@ -30,9 +30,7 @@ def export(
             message = _("{option} can be {choices}, not {value}.")
             listed = listing([*filter(None, choices)], either=True)
             raise EncinaError(message, option=Option(name), choices=listed, value=value)
-    returns = returns or RETURNS[0]
-    if advice := advice_for(model, returns):
-        note(advice)
-    if format == "python":
-        return to_python(model, returns)
-    return to_sql(model, returns, DIALECTS[dialect])
+    results = results_of(model, returns or RETURNS[0])
+    if results.advice:
+        note(results.advice)
+    return to_python(results) if format == "python" else to_sql(results, DIALECTS[dialect])

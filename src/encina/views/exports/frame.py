@@ -43,7 +43,7 @@ def nodes_frame(model: Model) -> "pl.DataFrame":
             np.where(inner, model.splits["gain"] / nodes["weight"], np.nan),
             nan_to_null=True,
         ),
-        pl.Series("prediction", results_of(model, "prediction"), strict=False),
+        pl.Series("prediction", results_of(model, "prediction").values, strict=False),
     ]
     for position, label in enumerate(model.target.classes):
         name = wording.label_text(label)

@@ -7,6 +7,7 @@ import numpy as np
 from encina.model.schema import DType, Feature
 from encina.table.column import Column
 from encina.table.inference.matching import trained_spellings
+from encina.table.inference.values import as_decimals
 
 
 def meanings(feature: Feature, texts: Iterable[str], stored: DType = DType.TEXT) -> dict[str, str]:
@@ -68,3 +69,11 @@ def may_group(feature: Feature) -> bool:
         end is not None and end % 1 == 0 for end in (feature.low, feature.upper, feature.high)
     )
     return not feature.notation and whole and (feature.high or 0) >= 1000
+
+
+def misleading_single(threshold: float) -> float | None:
+    """The float32, if any, whose bits and whose short decimal fall on different sides of this."""
+    with np.errstate(over="ignore"):
+        single = np.array([threshold], np.float32)
+    bits, short = float(single[0]), float(as_decimals(single)[0])
+    return bits if (bits >= threshold) != (short >= threshold) else None

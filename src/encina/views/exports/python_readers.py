@@ -1,7 +1,7 @@
 """How an exported function reads a row, as `encina.table` reads a column.
 
 The source of the functions that a tree needs is copied into its export, so they use nothing but
-each other, the two patterns below and the standard library.
+each other, the two patterns below, the module `clocks` and the standard library.
 """
 
 import re
@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from encina.table import spelling
+from encina.table.inference.clocks import duration
 
 BLANK_WORD, ERROR_CELL = spelling.BLANK_WORD.pattern, spelling.SPREADSHEET_ERROR.pattern
 
@@ -44,6 +45,22 @@ def unread(value: Any, words: tuple[str, ...]) -> None:
         raise ValueError(f"Encina's export cannot read {value!r}")
 
 
+def short(value: Any, singles: tuple[float, ...]) -> Any:
+    """A float32 stands for its short decimal. Widened to one of `singles`, it may no longer."""
+    if type(value).__name__ == "float32":
+        return float(str(value))
+    if isinstance(value, float) and value in singles:
+        raise ValueError(f"{value!r} may be a float32 that was widened; round its column first")
+    return value
+
+
+def mark(value: Any, totals: tuple[str, ...]) -> Any:
+    """The 8 of "8 / 10"."""
+    for total in totals if isinstance(value, str) else ():
+        value = value.strip().removesuffix(total)
+    return value
+
+
 def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | float | None:
     """`point` is the decimal mark of the training file, if it showed one. With "?", beware 1.200."""
     if isinstance(value, timedelta):
@@ -59,11 +76,11 @@ def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | fl
     doubtful = re.fullmatch(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}", text)
     if doubtful and (point == "?" or (not point and doubtful[1] == ",")):
         raise ValueError(f"{value!r} could have decimals or be thousands")
-    for mark, group in (",.", ".,") if point == "," else (".,", ",."):
+    for decimal, group in (",.", ".,") if point == "," else (".,", ",."):
         groups = rf"([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}}|([\s'’][0-9]{{3}})+"
-        digits = rf"([1-9][0-9]{{0,2}}({groups})|[0-9]*)([{mark}][0-9]*)?([eE][-+]?[0-9]+)?"
-        if re.fullmatch(rf"[-+]?((?=[{mark}]?[0-9]){digits}|(?i:inf|infinity))", text):
-            text = re.sub(rf"[{group}\s'’]", "", text).replace(mark, ".")
+        digits = rf"([1-9][0-9]{{0,2}}({groups})|[0-9]*)([{decimal}][0-9]*)?([eE][-+]?[0-9]+)?"
+        if re.fullmatch(rf"[-+]?((?=[{decimal}]?[0-9]){digits}|(?i:inf|infinity))", text):
+            text = re.sub(rf"[{group}\s'’]", "", text).replace(decimal, ".")
             return int(text) if text.lstrip("+-").isdecimal() else float(text)
     unread(value, words)
     return None
@@ -103,6 +120,24 @@ def day(value: Any, *how: Any) -> int | None:
     """Days since 1970."""
     when = moment(value, *how)
     return when and when // 86_400_000_000
+
+
+def clock(value: Any, words: tuple[str, ...]) -> int | None:
+    """Microseconds, since midnight for a time of day."""
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("m8[us]").item()
+    if isinstance(value, timedelta):
+        return value // timedelta(microseconds=1)
+    if (ticks := duration(str(value))) is None:
+        unread(value, words)
+    return ticks
+
+
+def curve(value: float | None, weight: float, centre: float, spread: float, blank: float) -> float:
+    if value is None:
+        return blank
+    offset = min(max(value - centre, -1e300), 1e300)
+    return weight * (offset / (abs(offset) + spread))
 
 
 def category(value: Any, known: dict[str, str], guesses: dict[str, str], loose: bool) -> str | None:

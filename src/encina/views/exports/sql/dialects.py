@@ -21,15 +21,17 @@ class Dialect:
     exact = "{0}"  # a text that is compared byte by byte
     double = "CAST({0} AS DOUBLE)"
     integer = "CAST({0} AS BIGINT)"
+    position = "INSTR({0}, {1})"
     code_point = "UNICODE({0})"  # of a text's first character
     is_text = "TYPEOF({0}) IN ('text', 'VARCHAR')"
     is_boolean = "TYPEOF({0}) = 'BOOLEAN'"
+    is_single = "TYPEOF({0}) = 'FLOAT'"
     is_zoned = "TYPEOF({0}) LIKE '%ZONE'"
     # Raises an error that quotes a text: DuckDB fails on the cast, and SQLite on the path.
     failure = "CAST({0} AS INTEGER) + LENGTH(JSON_EXTRACT('{{}}', {0}))"
     # SQLite takes "x" for a text if there is no column x.
     mistakes_names = True
-    # A double may lose digits as text, or a float gain them as a double.
+    # SQLite writes only 15 digits. Elsewhere text is the surer way: a float32 0.7 stays 0.7.
     doubles_survive_text = False
 
     def name(self, name: str) -> str:
@@ -85,7 +87,7 @@ class Dialect:
 
 class SQLite(Dialect):
     exact = "{0} COLLATE BINARY"
-    is_text, is_boolean, is_zoned = "TYPEOF({0}) = 'text'", "", ""
+    is_text, is_boolean, is_single, is_zoned = "TYPEOF({0}) = 'text'", "", "", ""
     failure = "JSON_EXTRACT('{{}}', {0})"
     mistakes_names = False
 
@@ -108,6 +110,7 @@ class DuckDB(Dialect):
 class PostgreSQL(DuckDB):
     exact = '{0} COLLATE "C"'
     double = "CAST({0} AS FLOAT8)"
+    position = "STRPOS({0}, {1})"
     code_point = "ASCII({0})"
     is_text = "PG_TYPEOF({0}) ::TEXT ~ '^(text|character)'"
     is_boolean = "PG_TYPEOF({0}) = 'boolean'::REGTYPE"

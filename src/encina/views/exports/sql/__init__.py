@@ -1,27 +1,55 @@
 """A tree as one SQL CASE expression."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from encina.model.model import Model
+from encina.model.schema import DType, Feature, Label
 from encina.runtime.language import _
 from encina.views.exports.chains import Chains, Check
-from encina.views.exports.dialects import Dialect
-from encina.views.exports.results import results_of
-from encina.views.exports.sql_readers import Reader, reader_of
+from encina.views.exports.results import Results
+from encina.views.exports.sql.dialects import Dialect
+from encina.views.exports.sql.numbers import Codes, Numbers
+from encina.views.exports.sql.reader import Reader
+from encina.views.exports.sql.texts import Texts
+from encina.views.exports.sql.times import Clocks, Dates
 
 # SQLite's parser has a stack of 100. Each nested CASE takes 6, and the conditions and the query
 # around this one need the rest.
 _MOST_NESTING = 4
+_READERS: dict[DType, Callable[[Feature, Dialect], Reader]] = {
+    DType.NUMBER: Numbers,
+    DType.CODE: Codes,
+    DType.DATE: Dates,
+    DType.MOMENT: Dates,
+    DType.TIME: Clocks,
+    DType.DURATION: Clocks,
+    DType.TEXT: Texts,
+    DType.BOOLEAN: Texts,
+}
 
 
-def to_sql(model: Model, returns: str, sql: Dialect) -> str:
-    results = [*map(sql.literal, results_of(model, returns))]
-    if not model.children(0):
-        # Alone, a constant would be read as a column's number by GROUP BY and ORDER BY.
-        return f"CASE WHEN 1 = 1 THEN {results[0]} END\n"
-    features = [model.features[at] for at in model.used]
-    readers = {feature.name: reader_of(feature, sql) for feature in features}
-    chains = Chains(model)
+def to_sql(results: Results, sql: Dialect) -> str:
+    readers = {each.name: _READERS[each.dtype](each, sql) for each in results.features}
+    lines = [line for reader in readers.values() for line in _guard(reader)]
+    if lines:
+        remark = _("Fail on a value that this SQL cannot read as Encina does.")
+        lines = [f"  /* {remark} */", *lines, f"  /* {_('The tree.')} */"]
+    if not results.terms:
+        lines += _tree(results.model, results.values, readers, sql, 1)
+    else:
+        lines += ["  WHEN 1 = 1 THEN CASE", *_tree(results.model, results.values, readers, sql, 2)]
+        lines += ["  END + CASE", *_tree(results.model, results.reaches, readers, sql, 2)]
+        lines += [f"  END * (0 /* {_('The score that breaks ties.')} */"]
+        lines += [f"    + {readers[term.column].points(term)}" for term in results.terms]
+        lines += ["  )"]
+    return "\n".join(["CASE", *lines, "END", ""])
+
+
+def _tree(
+    model: Model, values: Sequence[Label], readers: Mapping[str, Reader], sql: Dialect, nesting: int
+) -> list[str]:
+    """The inside of a CASE that gives the value of the node where a row ends."""
+    literals, chains = [*map(sql.literal, values)], Chains(model)
 
     def clauses(node: int, nesting: int, given: tuple[str, ...]) -> Iterator[str]:
         """The WHENs that answer for `node`. Past the nesting limit they repeat what is `given`."""
@@ -31,7 +59,7 @@ def to_sql(model: Model, returns: str, sql: Dialect) -> str:
             conditions = (*given, _condition(check, readers[check.feature.name]))
             when = f"{indent}WHEN {' AND '.join(conditions)}"
             if ends:
-                yield f"{when} THEN {results[child]}"
+                yield f"{when} THEN {literals[child]}"
             elif nesting < _MOST_NESTING:
                 yield f"{when} THEN CASE"
                 yield from clauses(child, nesting + 1, ())
@@ -39,13 +67,10 @@ def to_sql(model: Model, returns: str, sql: Dialect) -> str:
             else:
                 yield from clauses(child, nesting, conditions)
         otherwise = f"WHEN {' AND '.join(given)} THEN" if given else "ELSE"
-        yield f"{indent}{otherwise} {results[last]}"
+        yield f"{indent}{otherwise} {literals[last]}"
 
-    guards = [line for reader in readers.values() for line in _guard(reader)]
-    if guards:
-        remark = _("Fail on a value that this SQL cannot read as Encina does.")
-        guards = [f"  /* {remark} */", *guards, f"  /* {_('The tree.')} */"]
-    return "\n".join(["CASE", *guards, *clauses(0, 1, ()), "END", ""])
+    # Alone, a constant would be read as a column's number by GROUP BY and ORDER BY.
+    return list(clauses(0, nesting, () if model.depth else ("1 = 1",)))
 
 
 def _guard(reader: Reader) -> Iterator[str]:
