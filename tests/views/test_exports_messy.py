@@ -11,7 +11,7 @@ import engines
 import pandas as pd
 import polars as pl
 import pytest
-from engines import function_of, in_python
+from engines import function_of
 
 import encina
 from encina.errors import EncinaError

@@ -59,9 +59,10 @@ def _ordered(
         column = _times(texts, settler := Settler(name, clues))
     if column is None and not categorical and any(map(numerals.SCORE.fullmatch, sample)):
         settler = Settler(name, clues)
-        column = (
-            None if (marks := _scores(texts, settler, 3)) is None else _numbers(marks, settler, [])
-        )
+        marks = _scores(texts, settler, 3)
+        if marks is not None and (column := _numbers(marks, settler, [])):
+            totals = texts.filter(texts != marks).str.extract(r"( ?/.*\S)").unique().sort()
+            column = replace(column, signs=(*column.signs, *totals))
     if column is None:
         return None
     # Codes need no meaning, and neither does a column with one value.

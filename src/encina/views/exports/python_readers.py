@@ -62,7 +62,7 @@ def mark(value: Any, totals: tuple[str, ...]) -> Any:
 
 
 def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | float | None:
-    """`point` is the decimal mark of the training file, if it showed one. With "?", beware 1.200."""
+    """`point` is the training file's decimal mark, or "?" if 1.200 may well be thousands."""
     if isinstance(value, timedelta):
         return value.total_seconds()
     if not isinstance(value, str):
