@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from encina import table as tables
 from encina.errors import EncinaError
+from encina.kernels.matrices import Matrix
 from encina.learn.encoding import Encoding, numeric_info
 from encina.learn.features import FeatureMatrix, lay_out, sift_frame
 from encina.learn.identifiers import find_identifiers
@@ -25,26 +26,31 @@ from encina.options import Options
 from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
+from encina.table.inference.values import library_of
 from encina.table.limits import check_columns, check_memory
+
+_FEW_ROWS = 1_000
 
 
 class Inputs(NamedTuple):
-    """`X` as a matrix that float64 holds exactly, or else as a table."""
+    """`X` as a matrix that float64 holds exactly, dense or CSR, or else as a table."""
 
-    data: NDArray[Any] | Table
+    data: Matrix | Table
     names: tuple[str, ...]
     named: bool  # whether the names are the caller's own
 
     @property
     def rows(self) -> int:
-        return self.data.rows if isinstance(self.data, Table) else len(self.data)
+        return self.data.rows if isinstance(self.data, Table) else int(self.data.shape[0])
 
     def features(
         self, target: Target, answers: NDArray[Any], options: Options, pool: ThreadPool
     ) -> tuple[FeatureMatrix, Ties]:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
-            matrix, count = np.asarray(self.data, np.float64), len(self.names)
+            exact = np.float32 if np.can_cast(self.data.dtype, np.float32) else np.float64
+            matrix, count = self.data, len(self.names)
+            matrix = _canonical(matrix) if sparse.issparse(matrix) else np.asarray(matrix, exact)
             return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix), UNTIED
         columns = ordered(
             self.data.columns(self.names, coded(self.data, options)), self.data, options
@@ -55,6 +61,14 @@ class Inputs(NamedTuple):
         kept, set_aside = sift_frame(columns, identifiers, self.rows)
         ties = find_ties(self.data, options, columns, identifiers) if options.prune else UNTIED
         return lay_out(kept, self.rows, set_aside, pool), ties
+
+
+def _canonical(matrix: Matrix) -> Matrix:
+    """A copy in which each stored cell is a different one, and none is zero."""
+    matrix = matrix.copy()
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix.astype(np.float64, copy=False)
 
 
 @lru_cache(maxsize=8)
@@ -69,6 +83,8 @@ def read_inputs(given: Any) -> Inputs:
         given = given if ready and given.dtype.kind in "fiub" else _checked_array(given)
     elif _is_frame(given):
         return _read_frame(given)
+    elif sparse.issparse(given):
+        given = check_array(given, "csr", dtype=None, ensure_all_finite=False, input_name="X")
     else:
         given = _checked_array(given)
     names, dtype = _numbered(given.shape[1])[0], given.dtype.kind
@@ -77,10 +93,18 @@ def read_inputs(given: Any) -> Inputs:
     return Inputs(by_position(given, names), names, named=False)
 
 
+def few_numbers(given: Any, names: tuple[str, ...]) -> NDArray[Any] | None:
+    """A short pandas frame with just these columns, as one array: far quicker than by column."""
+    if library_of(given) != "pandas" or given.ndim != 2 or not 0 < len(given) <= _FEW_ROWS:
+        return None
+    return given.to_numpy() if tuple(given.columns.tolist()) == names else None
+
+
 def _checked_array(given: Any) -> NDArray[Any]:
     if isinstance(given, np.ma.MaskedArray):
         given = np.ma.filled(given.astype(float), np.nan)
     elif sparse.issparse(given):
+        # Only a tree that reads some columns as other than plain numbers needs it dense.
         check_memory("X", 8 * int(np.prod(given.shape)))
         given = given.toarray()
     elif isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":

@@ -17,11 +17,13 @@ from encina.estimators.folds import given_ties
 from encina.estimators.inputs import (
     Inputs,
     by_position,
+    few_numbers,
     read_classes,
     read_inputs,
     read_numbers,
     read_sample_weights,
 )
+from encina.kernels.matrices import dense
 from encina.learn.fit import fit
 from encina.learn.memory import assemble, pool_for
 from encina.learn.target import with_flag
@@ -131,7 +133,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _route(self, X: Any, answers: NDArray[Any] | None = None) -> NDArray[Any]:
         """Columns are matched by name if both tables have names, and otherwise by position."""
-        model, inputs = self._model, read_inputs(X)
+        model = self._model
+        if model.takes(np.empty((0, self.n_features_in_))):
+            array = few_numbers(X, self._names)
+            X = array if model.takes(array) else X
+        inputs = read_inputs(X)
         data = inputs.data
         if not (isinstance(data, Table) and inputs.named and "feature_names_in_" in vars(self)):
             if len(inputs.names) != self.n_features_in_:
@@ -143,6 +149,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             if model.takes(data):
                 drift.warn(drift.array_doubts(model, data), stacklevel=3)
                 return routing.route_array(model, data, self._threads, answers)
+            if sparse.issparse(data) and model.takes(glimpse := _glimpse(data)):
+                drift.warn(drift.array_doubts(model, glimpse), stacklevel=3)
+                return routing.route_sparse(model, data, answers)
             data = by_position(X, self._names)
         drift.warn(drift.doubts(model, data), stacklevel=3)
         return routing.route(model, data, self._threads, answers)
@@ -153,15 +162,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix with a one for each node that each row passes through."""
-        places, nodes = self._route(X), self._model.nodes
-        ends = np.cumsum(nodes["depth"][places] + 1, dtype=np.int64)
-        visited, slots = np.zeros(ends[-1], np.int32), ends - 1
-        while len(places):
-            visited[slots] = places
-            climbing = places > 0
-            places, slots = nodes["parent"][places[climbing]], slots[climbing] - 1
-        parts = (np.ones(len(visited), np.int64), visited, np.append(0, ends))
-        return sparse.csr_matrix(parts, shape=(len(ends), len(nodes)))
+        ends, model = self._route(X), self._model
+        parts = routing.paths(model, ends, self._threads)
+        return sparse.csr_matrix(parts, shape=(len(ends), len(model.nodes)))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -175,6 +178,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def get_n_leaves(self) -> int:
         return self._model.n_leaves
+
+
+def _glimpse(matrix: Any) -> NDArray[Any]:
+    """An even spread of a sparse matrix's rows, of about a million cells, made dense."""
+    rows, columns = matrix.shape
+    return dense(matrix[:: rows * columns // 1_000_000 + 1])
 
 
 def _as_rows(limit: Any, rows: int, fewest: int) -> Any:

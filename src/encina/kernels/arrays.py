@@ -1,7 +1,7 @@
 """The arrays that kernels work on."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,11 @@ from encina.model.arrays import SPLIT, Floats, Ints, Records
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
 Entries = NDArray[np.uint32]
-Codes = NDArray[np.uint16]
+Words = NDArray[np.int64]  # a set of small numbers, a bit for each
 
-# How a column is searched: along its sorted rows, or by counting rows into few groups.
-SORTED, COUNTED, CATEGORIES = 0, 1, 2
+# How a column is searched: along its sorted rows, or by counting rows into bins. A sparse table's
+# columns of many values have a bin for each.
+SORTED, COUNTED, CATEGORIES, SPARSE = range(4)
 # What its thresholds look like.
 DECIMAL, WHOLE, MIDDLE, CLOCK = 0, 1, 2, 3
 
@@ -22,7 +23,10 @@ DECIMAL, WHOLE, MIDDLE, CLOCK = 0, 1, 2, 3
 # kernel of its own, because that would compile nearly all of the same code twice.
 GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
 
-MOST_CATEGORIES = 65_000  # codes are 16 bits wide
+MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
+
+# The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
+_MOST_KEPT, _MOST_KEPT_SUMS = 32, 1 << 20
 
 COLUMN = np.dtype(
     [
@@ -32,23 +36,57 @@ COLUMN = np.dtype(
         ("blanks", np.int64),
         ("size", np.int64),  # distinct values if sorted; else codes, and the code of a blank
         ("first_member", np.int64),  # its place in `Scratch.members`
-        ("slot", np.int32),  # its line of `order` if sorted, else of `codes`
+        ("first_bin", np.int64),
+        ("end_bin", np.int64),
+        ("common_bin", np.int64),  # the one that no row lists
+        ("slot", np.int32),  # its line of `order`, if sorted
         ("way", np.int32),
         ("style", np.int32),
         ("ties", np.int32),
+        ("pooled", np.int32),  # whether its last category stands for all the rare ones
     ],
     align=True,
 )
 
 
-class Columns(NamedTuple):
-    """A table of float64, with NaN for blanks and categories as their codes."""
+class Cells(NamedTuple):
+    """A dense table, with NaN for blanks and categories as their codes.
 
-    # Flat and read-only, so that row-major and column-major tables share one compiled kernel.
-    cells: Floats
+    It is flat and read-only, in whichever of the two arrays has its type, so that every layout and
+    precision shares one compiled kernel. A sparse table leaves both empty.
+    """
+
+    doubles: Floats
+    singles: NDArray[np.float32]
     row_step: int
+
+
+class Bins(NamedTuple):
+    """The columns that are not sorted, as a list for each row of the bins that it falls in.
+
+    Each column has a stretch of bins, in the order of their values with the blanks last. A row
+    lists nothing for a column where it has the common value. A sorted column has one unused bin.
+    """
+
+    spans: NDArray[np.int64]  # [row, 2]: where its list starts and ends in `listed`
+    listed: NDArray[np.uint32]
+    mean_length: float  # of a row's list
+    levels: Floats  # each bin's value
+    columns: Ints  # each bin's column
+    of_sorted: Words
+    # Where a histogram of every value would be too large, each listed cell is a bin of its own,
+    # and this holds its row. Otherwise it is empty.
+    entries: Entries
+
+
+class Columns(NamedTuple):
+    cells: Cells
+    bins: Bins
     info: Records  # of COLUMN
-    codes: Codes
+    lines: Ints  # the column of each line of `order` but the first
+    # The stretch of columns to rate.
+    first: int
+    end: int
 
 
 class GrowthParams(NamedTuple):
@@ -65,6 +103,8 @@ class GrowthParams(NamedTuple):
     ratio: bool = False
     multiway: bool = False
     task: int = GROW
+    # Nodes of fewer rows than this, unless far fewer, are left for other threads to grow.
+    handover: int = 0
 
 
 class Parent(NamedTuple):
@@ -77,10 +117,10 @@ class Parent(NamedTuple):
 
 
 class Values(NamedTuple):
-    """One column of the table: a row's value is `cells[row * step]`."""
+    """One column of the table."""
 
-    cells: Floats
-    step: int
+    cells: Cells
+    offset: int
     ties: bool  # whether any two rows have the same value
 
 
@@ -89,8 +129,13 @@ class Scratch(NamedTuple):
 
     candidates: Records  # of SPLIT: each column's best at the node being rated
     members: Ints
-    table: Floats  # [code, sums], all zero between uses
-    present: Ints
+    histogram: Floats  # each bin's sums in turn, all zero between uses
+    touched: Words  # the bins that a node's rows list, empty between uses
+    occupied: Ints  # the same, in order
+    kept: Floats  # [slot, histogram]
+    keepers: Ints  # the node whose histogram is in each slot, or -1
+    table: Floats  # [group, sums], for one column
+    present: Ints  # each group's bin
     sequence: Ints
     keys: Floats
     buckets: Ints
@@ -98,18 +143,35 @@ class Scratch(NamedTuple):
     prefixes: Floats  # [block, sums]
     bounds: Floats
     costs: Floats
-    sums: Floats  # [3, sums]
+    sums: Floats  # [4, sums]
+    labels: Ints  # see `Classes.narrowed`
     spare: Entries
     marks: Entries  # a bit per row
 
     @classmethod
-    def fitting(cls, rows: int, width: int, columns: int, groups: int, members: int) -> "Scratch":
+    def fitting(
+        cls,
+        rows: int,
+        width: int,
+        columns: int,
+        groups: int,
+        members: int,
+        bins: Bins | None = None,
+    ) -> "Scratch":
         blocks = 2 * math.isqrt(rows) + 64
         groups += 1
+        count = len(bins.levels) if bins else 0
+        sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
+        slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
-            np.zeros((groups, width)),
+            np.zeros(sums),
+            np.zeros(count // 64 + 1, np.int64),
+            np.empty(count + 1, np.int32),
+            np.empty((slots, sums)),
+            np.empty(slots, np.int32),
+            np.empty((groups, width)),
             np.empty(groups, np.int32),
             np.empty(groups, np.int32),
             np.empty(2 * groups),
@@ -118,13 +180,14 @@ class Scratch(NamedTuple):
             np.empty((blocks, width)),
             np.empty(blocks),
             np.empty(blocks + 8 * width),
-            np.empty((3, width)),
+            np.empty((4, width)),
+            np.empty(max(rows, width) + width, np.int32),
             np.empty(rows + 1, np.uint32),
             np.empty(rows // 32 + 1, np.uint32),
         )
 
 
-def flatten(matrix: Floats) -> tuple[Floats, int, int]:
+def flatten(matrix: NDArray[Any]) -> tuple[NDArray[Any], int, int]:
     """A matrix's cells, and the steps between its rows and between its columns."""
     if not matrix.flags.forc or not matrix.flags.aligned:
         matrix = matrix.copy()

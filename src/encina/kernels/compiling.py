@@ -1,18 +1,21 @@
-"""The decorators that compile kernels, and their cache."""
+"""The decorators that compile kernels, their cache, and when to do without compiling."""
 
 import gc
 import hashlib
 import inspect
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from types import FunctionType
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import types
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import overload_method, register_jitable
 
 from encina.model import impurity
@@ -23,10 +26,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate small nodes.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED = {**_OPTIONS, "forceinline": True}
 
-# Numba compiles a function again for each literal value or integer width that it is passed.
-# Arguments cast with this share one copy.
-integer = cast(Callable[[Any], int], np.int64)
+# The cells that a kernel may work through as plain Python before it is compiled. That takes about
+# as long as loading it from the cache would, and spares a small table some seconds of compiling.
+_PLAIN_CELLS = 16_000
 
 
 def _fingerprint() -> str:
@@ -50,18 +54,17 @@ _FINGERPRINT = _fingerprint()
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
-    """Explains the wait once, and spares the compiler's many objects the garbage collector."""
+    """Explains the wait, and spares the compiler's many objects the garbage collector."""
 
-    _explained = False
     _paused_for: Any = None
 
     def on_start(self, happening: Any) -> None:
         dispatcher = happening.data["dispatcher"]
         if not dispatcher.py_func.__qualname__.endswith(_FINGERPRINT):
             return
-        if not self._explained:
-            self._explained = True
-            notices.note(_("Compiling for this computer, which takes some seconds the first time."))
+        notices.note_once(
+            _("Compiling for this computer, which takes some seconds the first time.")
+        )
         if gc.isenabled():
             self._paused_for = dispatcher
             gc.disable()
@@ -75,19 +78,89 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Compiling())
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It is cached, if anywhere is writable."""
-    # The cache files are named after this.
-    function.__qualname__ += f"_{_FINGERPRINT}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return cast(Function, compiled)
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Takes a file that was cut short, or one that cannot be written, as a reason to compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            super().save_overload(signature, compiled)
+
+
+class _Version:
+    """A kernel for one type of first argument, such as one criterion. It has its own cache file."""
+
+    # Those that have run as plain Python, and a call's types.
+    plain: ClassVar[dict["_Version", Any]] = {}
+
+    def __init__(self, function: Callable[..., Any], kind: type) -> None:
+        self.function = FunctionType(function.__code__, function.__globals__)
+        name = self.function.__qualname__ = f"{function.__name__}_{kind.__name__}_{_FINGERPRINT}"
+        self.compiled = numba.njit(nogil=True, **_OPTIONS)(self.function)
+        self.cells, self.cached = 0, False
+        with suppress(RuntimeError):  # nowhere is writable
+            self.compiled._cache = cache = _Cache(self.function)
+            self.cached = any(Path(cache.cache_path).glob(f"*{name}-*.nbi"))
+
+    def worth_compiling(self, cells: int, arguments: tuple[Any, ...]) -> bool:
+        self.cells += cells
+        if self.cached:
+            return True
+        if self.cells <= _PLAIN_CELLS:
+            if self not in self.plain:
+                self.plain[self] = numba.typeof(arguments).types
+            return False
+        # There is a wait now in any case, and later runs will find these in the cache too.
+        for version, signature in self.plain.copy().items():
+            if self.plain.pop(version, None):
+                version.compiled.compile(signature)
+                version.cached = True
+        return True
+
+
+def _largest(*arguments: Any) -> int:
+    sizes = (_largest(*one) if isinstance(one, tuple) else np.size(one) for one in arguments)
+    return max(sizes)
+
+
+def kernel(function: Function, cells: Callable[..., int] = _largest) -> Function:
+    """Compile a function that Python calls, once it has enough work. It is cached, if it can be.
+
+    `cells` estimates a call's work from its arguments.
+    """
+    versions: dict[type, _Version] = {}
+    compiled: dict[type, Callable[..., Any]] = {}
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        kind = type(arguments[0])
+        if kind not in compiled and not numba.config.DISABLE_JIT:
+            version = versions.get(kind) or versions.setdefault(kind, _Version(function, kind))
+            if version.worth_compiling(cells(*arguments), arguments):
+                compiled[kind] = version.compiled
+        if kind in compiled:
+            return compiled[kind](*arguments)
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+
+    return cast(Function, run)
+
+
+def kernel_of(cells: Callable[..., int]) -> Callable[[Function], Function]:
+    """`kernel`, for one whose work is not about the size of its largest array."""
+    return cast(Callable[[Function], Function], partial(kernel, cells=cells))
 
 
 def helper(function: Function) -> Function:
     """Let kernels call a function. From Python it stays plain Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_INLINED)(function))
 
 
 def part(function: Function) -> Function:
@@ -105,7 +178,7 @@ def compile_methods(*classes: type) -> None:
     for name, member in declared.items():
         if inspect.isfunction(member) and not name.startswith("_"):
             register = overload_method(
-                types.BaseNamedTuple, name, jit_options=_OPTIONS, strict=False
+                types.BaseNamedTuple, name, jit_options=_INLINED, strict=False
             )
             register(_finder(member))
 

@@ -4,12 +4,13 @@ A cut is scored from the sums on its left and the node's total. `centre` is the 
 which a numeric target subtracts so that large values lose no precision.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from encina.kernels.arrays import Entries
 from encina.kernels.compiling import compile_methods, helper, kernel
+from encina.kernels.primitives import integer, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, mean_cost, term
 
@@ -44,19 +45,41 @@ class Classes(NamedTuple):
     classes: int
     gini: bool
     inflation: float = 1.0  # see `Criterion.inflation`
+    absent: int = 0  # the classes that its sums leave out
 
     def width(self) -> int:
         """The length of its sums. Where that is a constant, loops over them compile away."""
-        return STATS + self.classes
+        return STATS + self.classes - self.absent
+
+    def counts_only(self) -> bool:
+        """Whether sums are whole numbers, the same however they are added or subtracted."""
+        return True
+
+    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
+        """The criterion for these rows, without the classes that none has. It updates `total`."""
+        places, present = space[len(space) - self.classes :], 0
+        for label in range(self.classes):
+            places[label], total[STATS + present] = present, total[STATS + label]
+            present += integer(total[STATS + label] > 0)
+        if present == self.classes:
+            return self
+        for i in range(len(entries)):
+            space[entries[i] >> 1] = places[self.labels[entries[i] >> 1]]
+        return replaced(replaced(self, "labels", space), "absent", self.classes - present)
 
     def term_of(self, weight: float) -> float:
-        return self.amounts[np.uint32(weight)]  # type: ignore[no-any-return]
+        return self.amounts[unsigned(integer(weight))]  # type: ignore[no-any-return]
 
     def weight_of(self, row: int) -> float:
         return 1.0
 
-    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
-        sums[STATS + np.uint32(self.labels[entry >> 1])] += 1.0
+    def read_row(self, entry: int, centre: float) -> Any:
+        """What `add_row` needs to know of a row, which may be added to many sums."""
+        return self.labels[entry >> 1]
+
+    def add_row(self, sums: Floats, start: int, row: Any) -> None:
+        """Add to the sums that begin at `start`."""
+        sums[unsigned(start + STATS + row)] += 1.0
 
     def complete(self, sums: Floats) -> None:
         """Fill in what `add_row` leaves out for speed."""
@@ -67,7 +90,7 @@ class Classes(NamedTuple):
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         for i in range(len(entries)):
-            self.add_row(sums, entries[i], centre)
+            self.add_row(sums, integer(0), self.read_row(entries[i], centre))
         self.complete(sums)
 
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
@@ -76,7 +99,7 @@ class Classes(NamedTuple):
         self.add_rows(sums, entries, 0.0)
         present = 0
         for i in range(STATS, self.width()):
-            present += sums[i] > 0
+            present += integer(sums[i] > 0)
         node["cost"] = max(self.cost(sums), 0.0) if present > 1 else 0.0
 
     def cost(self, sums: Floats) -> float:
@@ -123,7 +146,7 @@ class Classes(NamedTuple):
         weight = left[WEIGHT]
         for i in range(len(entries)):
             row = entries[i] >> 1
-            slot = STATS + np.uint32(self.labels[row])
+            slot = unsigned(STATS + self.labels[row])
             was = left[slot]
             now = left[slot] = was + self.weight_of(row)
             near += self.term_of(now) - self.term_of(was)
@@ -136,7 +159,7 @@ class Classes(NamedTuple):
 
     def orderings(self) -> int:
         """How many ways there are to line categories up. If one, the best grouping is a prefix."""
-        return 1 if self.width() <= STATS + 2 else self.classes
+        return 1 if self.classes <= 2 else self.classes
 
     def magnitude(self, node: np.void) -> float:
         """The size of the numbers that a node's costs are computed from."""
@@ -154,20 +177,20 @@ class TwoClasses(Classes):
     def width(self) -> int:
         return STATS + 2
 
-    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
-        # Integers add faster, so until `complete` the first two places hold the counts as such.
-        sums.view(np.int64)[entry & 1] += 1
+    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
+        return self
 
-    def complete(self, sums: Floats) -> None:
-        counts = sums.view(np.int64)
-        sums[STATS], sums[STATS + 1] = counts[0], counts[1]
-        sums[ROWS] = sums[WEIGHT] = counts[0] + counts[1]
+    def orderings(self) -> int:
+        return 1
+
+    def read_row(self, entry: int, centre: float) -> Any:
+        return integer(entry & 1)
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         ones = np.uint32(0)
         for i in range(len(entries)):
             ones = np.uint32(ones + (entries[i] & 1))
-        sums[STATS] += len(entries) - ones
+        sums[STATS] += len(entries) - integer(ones)
         sums[STATS + 1] += ones
         sums[ROWS] = sums[WEIGHT] = sums[ROWS] + len(entries)
 
@@ -175,11 +198,11 @@ class TwoClasses(Classes):
         self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
     ) -> None:
         terms, gini = self.amounts, self.gini
-        rows, ones = np.uint64(left[ROWS]), np.uint64(left[STATS + 1])
-        all_rows, all_ones = np.uint64(total[ROWS]), np.uint64(total[STATS + 1])
+        rows, ones = unsigned(left[ROWS]), unsigned(left[STATS + 1])
+        all_rows, all_ones = unsigned(total[ROWS]), unsigned(total[STATS + 1])
         for i in range(len(entries)):
-            rows += np.uint64(1)
-            ones += np.uint64(entries[i] & 1)
+            rows += unsigned(1)
+            ones += unsigned(entries[i] & 1)
             rest, rest_ones = all_rows - rows, all_ones - ones
             near = terms[ones] + terms[rows - ones]
             far = terms[rest_ones] + terms[rest - rest_ones]
@@ -197,10 +220,15 @@ class WeightedClasses(Classes):
     def weight_of(self, row: int) -> float:
         return self.amounts[row]  # type: ignore[no-any-return]
 
-    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
-        row = entry >> 1
-        sums[ROWS] += 1.0
-        sums[STATS + np.uint32(self.labels[row])] += self.amounts[row]
+    def counts_only(self) -> bool:
+        return False
+
+    def read_row(self, entry: int, centre: float) -> Any:
+        return self.labels[entry >> 1], self.amounts[entry >> 1]
+
+    def add_row(self, sums: Floats, start: int, row: Any) -> None:
+        sums[unsigned(start + ROWS)] += 1.0
+        sums[unsigned(start + STATS + row[0])] += row[1]
 
     def complete(self, sums: Floats) -> None:
         weight = 0.0
@@ -223,11 +251,20 @@ class SquaredError(NamedTuple):
     def weight_of(self, row: int) -> float:
         return self.weights[row] if len(self.weights) else 1.0
 
-    def add_row(self, sums: Floats, entry: int, centre: float) -> None:
+    def counts_only(self) -> bool:
+        return False
+
+    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
+        return self
+
+    def read_row(self, entry: int, centre: float) -> Any:
         weight = self.weight_of(entry >> 1)
-        sums[ROWS] += 1.0
-        sums[WEIGHT] += weight
-        sums[STATS] += weight * (self.values[entry >> 1] - centre)
+        return weight, weight * (self.values[entry >> 1] - centre)
+
+    def add_row(self, sums: Floats, start: int, row: Any) -> None:
+        sums[unsigned(start + ROWS)] += 1.0
+        sums[unsigned(start + WEIGHT)] += row[0]
+        sums[unsigned(start + STATS)] += row[1]
 
     def complete(self, sums: Floats) -> None:
         pass

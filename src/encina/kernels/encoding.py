@@ -1,20 +1,26 @@
-"""Prepare each column once: count it into codes, or sort its rows."""
+"""Sort the rows of each column that has many values, once."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import CATEGORIES, COUNTED, DECIMAL, SORTED, Codes, Entries
+from encina.kernels.arrays import DECIMAL, Cells, Entries
 from encina.kernels.compiling import helper, kernel
+from encina.kernels.primitives import integer, unsigned
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
 
-# Whole numbers within this range are counted instead of sorted.
-FEW_VALUES = 32
 # Rows are visited in tiles, so that a row-major table is read from memory only once.
 _TILE = 256
 _SIGN = np.uint64(1 << 63)
 _ALL = np.uint64(2**64 - 1)
+
+
+@helper
+def cell_at(cells: Cells, offset: int, row: int) -> float:
+    """A row's value in the column that starts at `offset`."""
+    place = unsigned(offset + row * cells.row_step)
+    return np.float64(cells.singles[place]) if len(cells.singles) else cells.doubles[place]
 
 
 @helper
@@ -36,53 +42,8 @@ def sort_by(keys: Floats, items: Ints, count: int) -> None:
 
 
 @kernel
-def survey(cells: Floats, row_step: int, rows: int, info: Records) -> None:
-    """Find the columns of whole numbers, and among them the ones to count."""
-    for column in info:
-        column["low"], column["high"] = np.inf, -np.inf
-    for start in range(0, rows, _TILE):
-        for column in info:
-            if column["style"] == DECIMAL:
-                continue
-            low, high, blanks, fractions = column["low"], column["high"], 0, 0
-            for row in range(start, min(start + _TILE, rows)):
-                value = cells[np.uint64(column["offset"] + row * row_step)]
-                low = value if value < low else low
-                high = value if value > high else high
-                blanks += value != value
-                fractions += value > np.floor(value)
-            column["low"], column["high"] = low, high
-            column["blanks"] += blanks
-            if fractions:
-                column["style"] = DECIMAL
-    for column in info:
-        low, high = column["low"], column["high"]
-        if column["way"] == CATEGORIES:
-            column["low"] = 0.0
-        elif column["style"] != DECIMAL and 0 <= high - low < FEW_VALUES and abs(low) < 2.0**52:
-            column["way"] = COUNTED
-            column["size"] = int(high - low) + 1
-        else:
-            column["way"] = SORTED
-
-
-@kernel
-def fill_codes(cells: Floats, row_step: int, info: Records, chosen: Ints, codes: Codes) -> None:
-    rows = codes.shape[1]
-    for start in range(0, rows, _TILE):
-        for index in chosen:
-            column = info[index]
-            offset, low, blank = column["offset"], column["low"], float(column["size"])
-            line = codes[column["slot"]]
-            for row in range(start, min(start + _TILE, rows)):
-                value = cells[np.uint64(offset + row * row_step)]
-                line[np.uint64(row)] = np.int32(value - low if value == value else blank)
-
-
-@kernel
 def pack_keys(
-    cells: Floats,
-    row_step: int,
+    cells: Cells,
     info: Records,
     chosen: Ints,
     entries: Entries,
@@ -93,20 +54,22 @@ def pack_keys(
     rows, leading = len(entries), ~np.uint64(mask)
     for start in range(0, rows, _TILE):
         for i in range(len(chosen)):
-            offset, line = info[chosen[i]]["offset"], keys[i]
+            offset, line, fractions = info[chosen[i]]["offset"], keys[i], 0
             for row in range(start, min(start + _TILE, rows)):
                 # Adding zero turns -0.0 into 0.0.
-                value = cells[np.uint64(offset + row * row_step)] + 0.0
+                value = cell_at(cells, offset, row) + 0.0
+                fractions += integer(value > np.floor(value))
                 bits = np.float64(value).view(np.uint64)
                 key = ~bits if bits & _SIGN else bits | _SIGN
                 key = key if value == value else _ALL
-                line[np.uint64(row)] = key & leading | entries[np.uint64(row)]
+                line[unsigned(row)] = key & leading | entries[unsigned(row)]
+            if fractions:
+                info[chosen[i]]["style"] = DECIMAL
 
 
 @kernel
 def unpack_keys(
-    cells: Floats,
-    row_step: int,
+    cells: Cells,
     info: Records,
     chosen: Ints,
     mask: int,
@@ -119,7 +82,7 @@ def unpack_keys(
     rows, trailing = keys.shape[1], np.uint64(mask)
     for i in range(len(chosen)):
         column, line = info[chosen[i]], keys[i]
-        entries, own = order[column["slot"]], cells[column["offset"] :]
+        entries, offset = order[column["slot"]], column["offset"]
         for place in range(rows):
             entries[place] = line[place] & trailing
         filled = rows
@@ -127,12 +90,12 @@ def unpack_keys(
             filled -= 1
         distinct, end = filled, 1
         while end < filled:
-            if line[np.uint64(end)] ^ line[np.uint64(end - 1)] <= trailing:
+            if line[unsigned(end)] ^ line[unsigned(end - 1)] <= trailing:
                 start = end - 1
                 while end < filled and line[end] ^ line[start] <= trailing:
                     end += 1
                 for place in range(end - start):
-                    run_values[place] = own[(entries[start + place] >> 1) * row_step]
+                    run_values[place] = cell_at(cells, offset, integer(entries[start + place] >> 1))
                 distinct -= _settle(
                     entries[start:end], line[start:end], trailing, run_values, run_places
                 )
@@ -144,11 +107,11 @@ def unpack_keys(
         )
         column["low"], column["high"] = np.inf, -np.inf
         for place in range(filled):
-            column["low"] = own[(entries[place] >> 1) * row_step]
+            column["low"] = cell_at(cells, offset, integer(entries[place] >> 1))
             if column["low"] > -np.inf:
                 break
         for place in range(filled - 1, -1, -1):
-            column["high"] = own[(entries[place] >> 1) * row_step]
+            column["high"] = cell_at(cells, offset, integer(entries[place] >> 1))
             if column["high"] < np.inf:
                 break
 
@@ -175,8 +138,8 @@ def select(order: Entries, kept: NDArray[np.bool_], out: Entries) -> None:
     """Copy the entries of the kept rows, still in order, so that every fold reuses one sort."""
     for slot in range(len(order)):
         source, line = order[slot], out[slot]
-        read = written = np.uint64(0)
-        while written < np.uint64(len(line)):
+        read = written = unsigned(0)
+        while written < unsigned(len(line)):
             line[written] = source[read]
-            written += np.uint64(kept[source[read] >> 1])
-            read += np.uint64(1)
+            written += unsigned(kept[source[read] >> 1])
+            read += unsigned(1)

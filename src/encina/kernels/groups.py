@@ -1,7 +1,7 @@
 """The best split about a column, from the sums of each of its values or categories.
 
-The sums are `scratch.table[code]` for the `count` codes in `scratch.present`, which ascend and
-end with the blanks' code if there are any. Where they were added up does not matter.
+The sums are the first `count` lines of `scratch.table`, for the bins in `scratch.present`, which
+ascend and end with the blanks' if there are any. Where they were added up does not matter.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from encina.kernels.arrays import Parent, Scratch
 from encina.kernels.compiling import helper
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import sort_by
+from encina.kernels.primitives import piece
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
@@ -23,7 +24,7 @@ _MOST_PASSES = 4
 
 
 @helper
-def _step_of(criterion: KernelCriterion, left: Floats, parent: Parent) -> float:
+def steps_of(criterion: KernelCriterion, left: Floats, parent: Parent) -> float:
     """A cut's cost in steps; infinite if it leaves too few rows on a side."""
     if left[ROWS] < parent.min_leaf or parent.total[ROWS] - left[ROWS] < parent.min_leaf:
         return np.inf
@@ -37,25 +38,36 @@ def best_threshold(
     count: int,
     blanks: bool,
     parent: Parent,
+    dearest: float,
     split: np.void,
 ) -> float:
-    """Returns the cost in steps. `split` gets the codes on each side of the threshold."""
+    """Returns the cost in steps, or infinity if that is over `dearest`.
+
+    `split` gets the bins on each side of the threshold.
+    """
     table, present = scratch.table, scratch.present
     left, with_blanks = scratch.sums[0], scratch.sums[1]
-    values, best = count - blanks, np.inf
+    values, best, winner = count - blanks, np.inf, 0
     clear(criterion, left)
     for i in range(count - 1):
-        combine(criterion, left, left, table[present[i]], 1.0)
+        combine(criterion, left, left, table[i], 1.0)
         for blanks_left in range(1 + (blanks and i < values - 1)):
             side = left
             if blanks_left:
                 side = with_blanks
-                combine(criterion, side, left, table[present[values]], 1.0)
-            cost = _step_of(criterion, side, parent)
-            if cost < best:
-                best = cost
-                split["below"], split["above"] = present[i], present[i + 1]
-                note_threshold(split, side, parent.total, blanks, blanks_left == 1, i == values - 1)
+                combine(criterion, side, left, table[values], 1.0)
+            cost = steps_of(criterion, side, parent)
+            winner = 2 * i + blanks_left if cost < best else winner
+            best = cost if cost < best else best
+    if best > dearest:
+        return np.inf
+    cut, blanks_left = winner >> 1, winner & 1
+    clear(criterion, left)
+    for i in range(cut + 1):
+        combine(criterion, left, left, table[i], 1.0)
+    combine(criterion, left, left, table[count - 1], float(blanks_left))
+    split["below"], split["above"] = present[cut], present[cut + 1]
+    note_threshold(split, left, parent.total, blanks, blanks_left == 1, cut == values - 1)
     return best
 
 
@@ -65,13 +77,14 @@ def every_category(
     scratch: Scratch,
     count: int,
     blanks: bool,
+    pooled: bool,
     parent: Parent,
     split: np.void,
 ) -> float:
     """One branch per category. Returns the cost in steps."""
     cost = weight = terms = most = 0.0
     for i in range(count):
-        sums = scratch.table[scratch.present[i]]
+        sums = scratch.table[i]
         if sums[ROWS] < parent.min_leaf:
             return np.inf
         if sums[ROWS] > most:
@@ -84,6 +97,8 @@ def every_category(
     split["form"], split["branches"], split["member_count"] = EACH, count, count - blanks
     split["blanks_seen"] = blanks
     split["blank_branch"] = count - 1 if blanks else split["other_branch"]
+    if pooled:
+        split["other_branch"] = count - blanks - 1
     split["balance"] = term(weight, False) - terms
     return float(np.rint(cost / parent.step))
 
@@ -94,25 +109,35 @@ def best_grouping(
     scratch: Scratch,
     count: int,
     blanks: bool,
+    pooled: bool,
     parent: Parent,
     split: np.void,
 ) -> float:
-    """Divide the categories in two, with blanks as one more of them. Returns the cost in steps."""
-    exact_order = criterion.orderings() == 1 and parent.min_leaf == 1
-    if count <= 3 or (count <= FEW_CATEGORIES and not exact_order):
-        best = _try_all(criterion, scratch, count, parent)
-    else:
-        best = _try_orderings(criterion, scratch, count, parent)
-    if best == np.inf:
-        return best
+    """Divide the categories in two, with blanks as one more of them. Returns the cost in steps.
+
+    If `pooled`, the last category stands for all the rare ones, and is never listed.
+    """
     table, present, sides, chosen = scratch.table, scratch.present, scratch.sides, scratch.sums[0]
-    clear(criterion, chosen)
-    for i in range(count):
-        combine(criterion, chosen, chosen, table[present[i]], float(sides[i]))
+    # With one ordering its best prefix is the best of all groupings, but it may leave too few rows.
+    ordered, best = criterion.orderings() == 1 and count > 3, np.inf
+    for attempt in range(1 - ordered, 2):
+        limits = Parent(parent.total, parent.centre, parent.min_leaf if attempt else 1, parent.step)
+        if attempt and count <= FEW_CATEGORIES:
+            best = _try_all(criterion, scratch, count, limits)
+        else:
+            best = _try_orderings(criterion, scratch, count, limits)
+        if best == np.inf:
+            return best
+        clear(criterion, chosen)
+        for i in range(count):
+            combine(criterion, chosen, chosen, table[i], float(sides[i]))
+        if min(chosen[ROWS], parent.total[ROWS] - chosen[ROWS]) >= parent.min_leaf:
+            break
 
     # The smaller side is the one listed, so that a new category takes the larger.
     excess = 2 * chosen[ROWS] - parent.total[ROWS]
     yes = sides[0] if excess == 0 else int(excess < 0)
+    yes = 1 - sides[count - blanks - 1] if pooled else yes
     listed = 0
     for i in range(count - blanks):
         if sides[i] == yes:
@@ -137,8 +162,8 @@ def _try_all(criterion: KernelCriterion, scratch: Scratch, count: int, parent: P
         while not turn >> moved & 1:
             moved += 1
         sign = 1.0 if grouping >> moved & 1 else -1.0
-        combine(criterion, left, left, scratch.table[scratch.present[moved]], sign)
-        cost = _step_of(criterion, left, parent)
+        combine(criterion, left, left, scratch.table[moved], sign)
+        cost = steps_of(criterion, left, parent)
         if cost < best:
             best, winner = cost, grouping
     for i in range(count):
@@ -154,33 +179,34 @@ def _try_orderings(
 
     Where that is not exact, each ordering's grouping is then improved one category at a time.
     """
-    table, present, sequence = scratch.table, scratch.present, scratch.sequence
+    table, sequence = scratch.table, scratch.sequence
     left, untried, best = scratch.sums[0], scratch.sums[2], np.inf
     combine(criterion, untried, parent.total, parent.total, 0.0)
     for turn in range(min(criterion.orderings(), _MOST_ORDERINGS)):
         stat = STATS
-        for other in range(STATS, STATS + criterion.orderings()):
+        for other in range(STATS, min(STATS + criterion.orderings(), criterion.width())):
             stat = other if untried[other] > untried[stat] else stat
         if turn and untried[stat] <= 0:
             break
         untried[stat] = 0.0
-        shares = scratch.keys[count : 2 * count]
+        shares = piece(scratch.keys, count, count)
         for i in range(count):
-            shares[i] = table[present[i], stat] / table[present[i], WEIGHT]
+            # A weight found by subtraction may have been lost in rounding.
+            shares[i] = table[i, stat] / table[i, WEIGHT] if table[i, WEIGHT] > 0 else 0.0
         _line_up(shares, scratch.keys, sequence, scratch.buckets)
         clear(criterion, left)
         least, length = np.inf, 0
         for i in range(count - 1):
-            combine(criterion, left, left, table[present[sequence[i]]], 1.0)
-            cost = _step_of(criterion, left, parent)
+            combine(criterion, left, left, table[sequence[i]], 1.0)
+            cost = steps_of(criterion, left, parent)
             if cost < least:
                 least, length = cost, i + 1
         # The keys have served, and now hold each category's side.
-        sides = scratch.keys[:count]
+        sides = piece(scratch.keys, 0, count)
         for i in range(count):
             sides[sequence[i]] = i < length
         if criterion.orderings() > 1 or parent.min_leaf > 1:
-            least = _move_singly(criterion, table, present, sides, scratch.sums, parent, least)
+            least = _move_singly(criterion, table, sides, scratch.sums, parent, least)
         if least < best:
             best = least
             for i in range(count):
@@ -213,7 +239,6 @@ def _line_up(shares: Floats, keys: Floats, sequence: Ints, buckets: Ints) -> Non
 def _move_singly(
     criterion: KernelCriterion,
     table: Floats,
-    present: Ints,
     sides: Floats,
     sums: Floats,
     parent: Parent,
@@ -223,12 +248,12 @@ def _move_singly(
     chosen, moved = sums[0], sums[1]
     clear(criterion, chosen)
     for i in range(len(sides)):
-        combine(criterion, chosen, chosen, table[present[i]], sides[i])
+        combine(criterion, chosen, chosen, table[i], sides[i])
     for _pass in range(_MOST_PASSES):
         before = best
         for i in range(len(sides)):
-            combine(criterion, moved, chosen, table[present[i]], 1 - 2 * sides[i])
-            cost = _step_of(criterion, moved, parent)
+            combine(criterion, moved, chosen, table[i], 1 - 2 * sides[i])
+            cost = steps_of(criterion, moved, parent)
             if cost < best:
                 best, sides[i] = cost, 1 - sides[i]
                 chosen, moved = moved, chosen

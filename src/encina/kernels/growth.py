@@ -4,16 +4,18 @@ A node's rows are `order[:, start : start + rows]`. Line 0 has them in row order
 line in the order of one sorted column. Splitting keeps every line in its order.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import GROW, SORTED, Columns, Entries, GrowthParams, Scratch
-from encina.kernels.compiling import helper, integer, kernel, part
+from encina.kernels import histograms
+from encina.kernels.arrays import CATEGORIES, GROW, SORTED, Columns, Entries, GrowthParams, Scratch
+from encina.kernels.compiling import helper, kernel, kernel_of, part
 from encina.kernels.criteria import KernelCriterion
+from encina.kernels.primitives import integer, piece, unsigned
 from encina.kernels.routing import AT_LEAST, branch_of
-from encina.kernels.sorted_rows import count_below, values_of
+from encina.kernels.sorted_rows import all_equal, count_below, value_of, values_of
 from encina.kernels.splitter import rate_columns
 from encina.model.arrays import ROWS, WEIGHT, Floats, Ints, Records
 
@@ -23,6 +25,8 @@ DONE, PAUSED, FULL = range(3)
 
 # Cells visited before returning to Python, which is the only place where Ctrl-C is heard.
 _STRETCH = 10_000_000
+# A node this many times smaller than `GrowthParams.handover` is not worth handing over.
+FAR_FEWER = 8
 
 
 class GrowthState(NamedTuple):
@@ -36,7 +40,15 @@ class GrowthState(NamedTuple):
     tally: NDArray[np.int64]
 
 
-@kernel
+def _cells_to_visit(*arguments: Any) -> int:
+    _criterion, columns, _order, params, _scratch, tree = arguments
+    rows, depth = (int(tree.nodes[0][field]) for field in ("rows", "depth"))
+    levels = min(params.max_depth - depth, 2 * rows.bit_length()) if params.task == GROW else 1
+    rated = 0 if tree.splits[0]["form"] and levels == 1 else levels * (columns.end - columns.first)
+    return int(rows * max(rated, 1))
+
+
+@kernel_of(_cells_to_visit)
 def grow(
     criterion: KernelCriterion,
     columns: Columns,
@@ -54,14 +66,17 @@ def grow(
             index = tally[RATED]
             if index == 0:
                 _describe(criterion, order, tree, integer(index))
+                histograms.forget(scratch, index)
             if not nodes[index]["branches"] and (
                 splits[index]["form"]
                 or _find_split(criterion, columns, order, params, scratch, tree, index)
             ):
                 _enqueue(tree, index, params.max_leaves > 0)
+            elif histograms.is_large(columns.bins, scratch, nodes[index]["rows"]):
+                histograms.forget(scratch, index)
             tally[RATED] += 1
         elif tally[WAITING]:
-            index = tree.waiting[0 if params.max_leaves else tally[WAITING] - 1]
+            index = integer(tree.waiting[0 if params.max_leaves else tally[WAITING] - 1])
             added = splits[index]["branches"]
             if tally[NODES] + added > len(nodes):
                 return FULL
@@ -73,7 +88,7 @@ def grow(
             _split(criterion, columns, order, params, scratch, tree, index)
         else:
             return DONE
-        work += nodes[index]["rows"] * len(columns.info)
+        work += nodes[index]["rows"] * (len(order) + integer(columns.bins.mean_length))
     return PAUSED
 
 
@@ -88,7 +103,7 @@ def clear_split(split: np.void) -> None:
 @helper
 def _describe(criterion: KernelCriterion, order: Entries, tree: GrowthState, index: int) -> None:
     node, sums = tree.nodes[index], tree.sums[index]
-    criterion.describe(node, sums, order[0, node["start"] : node["start"] + node["rows"]])
+    criterion.describe(node, sums, piece(order[0], node["start"], node["rows"]))
     node["rows"], node["weight"] = sums[ROWS], sums[WEIGHT]
 
 
@@ -110,9 +125,10 @@ def _find_split(
 ) -> bool:
     node = tree.nodes[index]
     full = tree.tally[LEAVES] == params.max_leaves
-    if params.task == GROW and (full or not may_split(node, params)):
+    handed_over = params.handover // FAR_FEWER <= node["rows"] < params.handover
+    if params.task == GROW and (full or handed_over or not may_split(node, params)):
         return False
-    winner = rate_columns(criterion, columns, order, params, scratch, node, tree.sums[index])
+    winner = rate_columns(criterion, columns, order, params, scratch, index, node, tree.sums[index])
     if params.task != GROW or winner < 0 or scratch.candidates[winner]["gain"] < params.min_gain:
         return False
     tree.splits[index] = scratch.candidates[winner]
@@ -155,7 +171,7 @@ def _dequeue(tree: GrowthState, best_first: bool) -> None:
             break
 
 
-@helper
+@part
 def _split(
     criterion: KernelCriterion,
     columns: Columns,
@@ -166,34 +182,50 @@ def _split(
     index: int,
 ) -> None:
     node, split = tree.nodes[index], tree.splits[index]
-    start, end = integer(node["start"]), node["start"] + node["rows"]
-    branches, zero, one = split["branches"], integer(0), integer(1)
-    sizes = scratch.sequence[:branches]
+    start, rows = integer(node["start"]), node["rows"]
+    branches, sizes = split["branches"], scratch.sequence
     # A stable partition on each bit of the branch, lowest first, sorts the rows by branch.
-    bit = zero
+    bit = integer(0)
     while True:
         _mark(columns, order, scratch, node, split, tree.members, bit)
-        partition(order, zero, one, start, end, scratch.marks, scratch.spare)
         bit += 1
         if branches <= 1 << bit:
             break
-        partition(order, one, len(order), start, end, scratch.marks, scratch.spare)
+        for line in range(len(order)):
+            _partition(piece(order[line], start, rows), scratch.marks, scratch.spare)
+    _partition(piece(order[0], start, rows), scratch.marks, scratch.spare)
 
-    node["first_child"], node["branches"] = tree.tally[NODES], branches
+    first = tree.tally[NODES]
+    node["first_child"], node["branches"] = first, branches
     place, growing = start, False
     for branch in range(branches):
-        child = tree.nodes[node["first_child"] + branch]
+        child = tree.nodes[first + branch]
         child["start"], child["rows"] = place, sizes[branch]
         child["parent"], child["depth"] = index, node["depth"] + 1
-        _describe(criterion, order, tree, node["first_child"] + branch)
+        _describe(criterion, order, tree, first + branch)
         growing |= may_split(child, params)
         place += sizes[branch]
     tree.tally[NODES] += branches
-    if growing:
-        partition(order, one, len(order), start, end, scratch.marks, scratch.spare)
+    if criterion.counts_only() and histograms.is_large(columns.bins, scratch, node["rows"]):
+        side = integer(sizes[1] < sizes[0])
+        smaller, larger = tree.nodes[first + side], tree.nodes[first + 1 - side]
+        large = histograms.is_large(columns.bins, scratch, larger["rows"])
+        if branches == 2 and large and may_split(larger, params):
+            entries = piece(order[0], smaller["start"], smaller["rows"])
+            histograms.hand_down(
+                criterion, columns.bins, scratch, index, first + 1 - side, first + side, entries
+            )
+        else:
+            histograms.forget(scratch, index)
+    for line in range(1, len(order) if growing else 0):
+        entries = piece(order[line], start, rows)
+        # A column with one value here is never read below, except to see that again.
+        values = values_of(columns, columns.info[columns.lines[line - 1]])
+        if branches > 2 or not all_equal(entries, values):
+            _partition(entries, scratch.marks, scratch.spare)
 
 
-@helper
+@part
 def _mark(
     columns: Columns,
     order: Entries,
@@ -205,58 +237,65 @@ def _mark(
 ) -> None:
     """Set each row's mark to one bit of its branch, and count branches in `scratch.sequence`."""
     column, marks, sizes = columns.info[split["column"]], scratch.marks, scratch.sequence
-    start, rows = node["start"], node["rows"]
+    start, rows, values = node["start"], node["rows"], values_of(columns, column)
     if column["way"] == SORTED:
-        entries, values = order[column["slot"], start : start + rows], values_of(columns, column)
+        entries = piece(order[column["slot"]], start, rows)
         below = filled = count_below(entries, values, np.nan) if column["blanks"] else rows
         if split["form"] == AT_LEAST:
             below = count_below(entries, values, split["threshold"])
-        blank_branch = split["blank_branch"]
+        blank_branch = integer(split["blank_branch"])
         for i in range(rows):
-            _set_mark(marks, entries[i], int(i >= below) if i < filled else blank_branch)
+            _set_mark(marks, entries[i], integer(i >= below) if i < filled else blank_branch)
         sizes[1] = filled - below + blank_branch * (rows - filled)
         sizes[0] = rows - sizes[1]
         return
-    entries, codes, branches = (
-        order[0, start : start + rows],
-        columns.codes[column["slot"]],
-        scratch.sides,
-    )
-    size, low = column["size"], column["low"]
-    for i in range(min(size + 1, rows)):
-        code = i if size < rows else int(codes[entries[i] >> 1])
-        branches[code] = branch_of(split, members, low + code if code < size else np.nan)
+    entries, branches, many = piece(order[0], start, rows), scratch.sides, split["branches"] > 2
+    dense = len(columns.cells.doubles) + len(columns.cells.singles) > 0
+    tabled = column["way"] == CATEGORIES and column["size"] < rows
+    for code in range(column["size"] if tabled else 0):
+        branches[code] = branch_of(split, members, float(code))
+    for branch in range(split["branches"]):
+        sizes[branch] = 0
     marked = 0
     for i in range(rows):
-        mark = branches[codes[entries[i] >> 1]] >> bit & 1
-        _set_mark(marks, entries[i], mark)
-        marked += mark
-    sizes[0], sizes[1] = rows - marked, marked
-    if split["branches"] > 2:
-        for branch in range(split["branches"]):
-            sizes[branch] = 0
-        for entry in entries:
-            sizes[branches[codes[entry >> 1]]] += 1
+        entry = entries[i]
+        value = (
+            value_of(values, entry)
+            if dense
+            else histograms.listed_value(columns.bins, column, entry)
+        )
+        if tabled and value == value:
+            branch = integer(branches[unsigned(integer(value))])
+        else:
+            branch = branch_of(split, members, value)
+        _set_mark(marks, entry, branch >> bit & 1)
+        marked += branch
+        if many:
+            sizes[branch] += 1
+    if not many:
+        sizes[0], sizes[1] = rows - marked, marked
 
 
 @helper
 def _set_mark(marks: Entries, entry: int, mark: int) -> None:
-    word, place = np.uint32(entry >> 6), entry >> 1 & 31
-    marks[word] = int(marks[word]) & ~(1 << place) | mark << place
+    word, place = unsigned(entry >> 6), integer(entry >> 1 & 31)
+    marks[word] = integer(marks[word]) & ~(1 << place) | mark << place
+
+
+@helper
+def _partition(entries: Entries, marks: Entries, spare: Entries) -> None:
+    """Move the marked rows to the end, keeping their order, without branching."""
+    moved = unsigned(0)
+    for i in range(len(entries)):
+        entry = entries[i]
+        entries[unsigned(i) - moved] = spare[moved] = entry
+        moved += unsigned(marks[unsigned(entry >> 6)] >> (entry >> 1 & 31) & 1)
+    kept = unsigned(len(entries)) - moved
+    for i in range(moved):
+        entries[kept + i] = spare[i]
 
 
 @kernel
-def partition(
-    order: Entries, first: int, last: int, start: int, end: int, marks: Entries, spare: Entries
-) -> None:
-    """Move the marked rows of these lines to the end, keeping their order, without branching."""
-    for line in range(first, last):
-        entries = order[line, start:end]
-        kept = np.uint64(0)
-        for i in range(len(entries)):
-            entry = entries[i]
-            entries[kept] = spare[np.uint64(i) - kept] = entry
-            kept += np.uint64(~int(marks[np.uint32(entry >> 6)]) >> (entry >> 1 & 31) & 1)
-        moved = entries[kept:]
-        for i in range(len(moved)):
-            moved[i] = spare[i]
+def partition(lines: Entries, start: int, end: int, marks: Entries, spare: Entries) -> None:
+    for line in range(len(lines)):
+        _partition(lines[line, start:end], marks, spare)

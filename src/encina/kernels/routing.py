@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import helper, integer, kernel
+from encina.kernels.compiling import helper, kernel
+from encina.kernels.primitives import integer, unsigned
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
 from encina.model.stops import SIDES, STOP
@@ -56,6 +57,15 @@ def find_leaves(
     _descend(_Route(steps, tree.splits, tree.members, cells, offsets), row_starts, leaves)
 
 
+@kernel
+def trace_paths(parents: Ints, ends: Ints, bounds: NDArray[np.int64], visited: Ints) -> None:
+    """Write each row's nodes, from the root to where it ends, between its `bounds` and the next."""
+    for row in range(len(ends)):
+        node = ends[row]
+        for place in range(bounds[row + 1] - 1, bounds[row] - 1, -1):
+            visited[unsigned(place)], node = node, parents[unsigned(node)]
+
+
 class _Route(NamedTuple):
     steps: Records
     splits: Records
@@ -67,8 +77,8 @@ class _Route(NamedTuple):
 @helper
 def _down(route: _Route, start: int, place: int) -> int:
     """The next node of the row that begins at `start`. From a leaf, that is the leaf."""
-    step = route.steps[np.uint64(place)]
-    value = route.cells[np.uint64(start + route.offsets[step["column"]])]
+    step = route.steps[unsigned(place)]
+    value = route.cells[unsigned(start + route.offsets[step["column"]])]
     if value == value and step["threshold"] == step["threshold"]:
         return integer(step["next"]) + integer(value >= step["threshold"])
     if step["threshold"] == -np.inf:

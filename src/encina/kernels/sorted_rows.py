@@ -9,6 +9,8 @@ import numpy as np
 from encina.kernels.arrays import Columns, Entries, Parent, Scratch, Values
 from encina.kernels.compiling import helper, part
 from encina.kernels.criteria import KernelCriterion, clear, combine
+from encina.kernels.encoding import cell_at
+from encina.kernels.primitives import integer, piece
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.model.arrays import ROWS, WEIGHT, Floats
 from encina.model.impurity import term
@@ -42,12 +44,18 @@ def note_threshold(
 
 @helper
 def value_of(values: Values, entry: int) -> float:
-    return values.cells[(entry >> 1) * values.step]  # type: ignore[no-any-return]
+    return cell_at(values.cells, values.offset, integer(entry >> 1))
 
 
 @helper
 def values_of(columns: Columns, column: np.void) -> Values:
-    return Values(columns.cells[column["offset"] :], columns.row_step, column["ties"] != 0)
+    return Values(columns.cells, column["offset"], column["ties"] != 0)
+
+
+@helper
+def all_equal(entries: Entries, values: Values) -> bool:
+    """Whether these sorted rows all have one value, and it is not blank."""
+    return values.ties and value_of(values, entries[0]) == value_of(values, entries[-1])
 
 
 @helper
@@ -89,11 +97,11 @@ def best_cut(
     clear(criterion, prefixes[0])
     for block in range(blocks if blocks > 1 else 0):
         combine(criterion, prefixes[block + 1], prefixes[block], total, 0.0)
-        stretch = entries[block * size : min(block * size + size, filled)]
+        stretch = piece(entries, block * size, min(size, filled - block * size))
         criterion.add_rows(prefixes[block + 1], stretch, centre)
     clear(criterion, blanks)
     if filled < rows:
-        criterion.add_rows(blanks, entries[filled:], centre)
+        criterion.add_rows(blanks, piece(entries, filled, rows - filled), centre)
 
     # A cut is named by twice the values on its left, plus one if the blanks join them.
     winner = 2 * rows
@@ -113,10 +121,16 @@ def best_cut(
             first, last = max(fewest - start - 1, 0), min(size, most - start)
             if bounds[block] > (best + 1) * step or first >= last:
                 continue
-            stretch = entries[start : start + last + 1]
+            stretch = piece(entries, start, last + 1)
+            if blocks > 1 and all_equal(stretch, values):
+                continue
             combine(criterion, left, prefixes[block], blanks, float(blanks_left))
-            criterion.walk(stretch[:last], left, total, centre, costs)
-            cost, place = _cheapest(costs[first:last], stretch[first:], values, step, best)
+            criterion.walk(piece(stretch, 0, last), left, total, centre, costs)
+            allowed, stretch = (
+                piece(costs, first, last - first),
+                piece(stretch, first, last + 1 - first),
+            )
+            cost, place = _cheapest(allowed, stretch, values, step, best)
             name = 2 * (start + first + place + 1) + blanks_left
             if cost < best or (cost == best and cost < np.inf and name < winner):
                 best, winner = cost, name
@@ -126,7 +140,7 @@ def best_cut(
     cut, blanks_left = winner >> 1, winner & 1
     block = (cut - 1) // size
     combine(criterion, left, prefixes[block], blanks, float(blanks_left))
-    criterion.add_rows(left, entries[block * size : cut], centre)
+    criterion.add_rows(left, piece(entries, block * size, cut - block * size), centre)
     note_threshold(split, left, total, filled < rows, blanks_left == 1, cut == filled)
     split["below"], split["above"] = entries[cut - 1], entries[cut]
     return best

@@ -2,23 +2,38 @@
 
 import numpy as np
 
+from encina.kernels import histograms
 from encina.kernels.arrays import (
     CATEGORIES,
+    GROW,
     RATE_EVERY,
     SORTED,
-    Codes,
+    SPARSE,
     Columns,
     Entries,
     GrowthParams,
     Parent,
     Scratch,
 )
-from encina.kernels.compiling import helper, integer, kernel, part
-from encina.kernels.criteria import KernelCriterion, clear
-from encina.kernels.encoding import sort_by
-from encina.kernels.groups import FEW_CATEGORIES, best_grouping, best_threshold, every_category
+from encina.kernels.compiling import helper, kernel, part
+from encina.kernels.criteria import KernelCriterion, clear, combine
+from encina.kernels.groups import (
+    FEW_CATEGORIES,
+    best_grouping,
+    best_threshold,
+    every_category,
+    steps_of,
+)
+from encina.kernels.primitives import integer, piece, unsigned
 from encina.kernels.routing import AT_LEAST, EACH
-from encina.kernels.sorted_rows import best_cut, count_below, split_information, value_of, values_of
+from encina.kernels.sorted_rows import (
+    all_equal,
+    best_cut,
+    count_below,
+    split_information,
+    value_of,
+    values_of,
+)
 from encina.kernels.thresholds import threshold_between
 from encina.model.arrays import ROWS, Floats, Records
 from encina.model.impurity import chance_bits
@@ -26,64 +41,117 @@ from encina.model.impurity import chance_bits
 # Costs closer than this share of their size are ties: far above rounding error, and far below
 # what one row can change.
 _TIE = 2.0**-36
+_LARGEST = 1e308
 
 
 @part
 def rate_columns(
-    criterion: KernelCriterion,
+    whole: KernelCriterion,
     columns: Columns,
     order: Entries,
     params: GrowthParams,
     scratch: Scratch,
+    index: int,
     node: np.void,
-    total: Floats,
+    sums: Floats,
 ) -> int:
     """Fill `scratch.candidates` and return the winner, the earliest of equals, or -1.
 
-    Unless every column is wanted, one that cannot win is abandoned and its merit is -inf.
-    Only the winner then gets its threshold.
+    Unless every column is wanted, one that cannot win is abandoned. Only the winner then gets its
+    threshold. When only rating, the merit of a column with no candidate is -inf.
     """
-    winner, merit, settled, every = -1, -np.inf, False, params.task == RATE_EVERY
-    start, end = node["start"], node["start"] + node["rows"]
+    winner, merit, every = -1, -np.inf, params.task == RATE_EVERY
+    start, rows = node["start"], node["rows"]
+    bins, occupied, total, criterion = columns.bins, scratch.occupied, scratch.sums[3], whole
+    combine(whole, total, sums, sums, 0.0)
+    if not histograms.is_large(bins, scratch, rows):
+        criterion = whole.narrowed(piece(order[0], start, rows), total, scratch.labels)
     step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
-    parent = Parent(total, node["mean"], params.min_leaf, step)
-    for position in range(len(columns.info)):
-        column, split = columns.info[position], scratch.candidates[position]
-        split["column"], split["merit"] = position, -np.inf
-        if settled:
+    parent, width = Parent(total, node["mean"], params.min_leaf, step), criterion.width()
+    for position in range(columns.first, columns.end if params.task != GROW else 0):
+        scratch.candidates[position]["column"] = position
+        scratch.candidates[position]["merit"] = -np.inf
+    found = histograms.fill(
+        criterion, bins, scratch, index, piece(order[0], start, rows), node["mean"]
+    )
+    # A column must cost `dearest` steps or fewer to win, before any penalty.
+    last, settled, dearest = 0, False, np.inf
+    while last < found and not settled:
+        first, position = last, integer(bins.columns[unsigned(occupied[unsigned(last)])])
+        column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
+        last += 1
+        while occupied[unsigned(last)] < column["end_bin"]:
+            last += 1
+        if not columns.first <= position < columns.end:
+            _discard(criterion, scratch, first, last)
             continue
         if column["way"] == SORTED:
-            entries, values = order[column["slot"], start:end], values_of(columns, column)
+            entries = piece(order[unsigned(column["slot"])], start, rows)
+            values = values_of(columns, column)
+            if all_equal(entries, values):
+                continue
             filled = len(entries)
             if column["blanks"]:
                 filled = count_below(entries, values, np.nan)
             split["choices"] = min(filled, column["size"]) + (filled < len(entries))
-            dearest = np.inf
-            if not (every or params.ratio):
-                needed = merit + bit * _penalty(criterion, column, params, split)
-                dearest = np.ceil((base - needed) / step - 0.01) - 1
-            cost = best_cut(criterion, scratch, entries, filled, values, parent, dearest, split)
+            limit = dearest
+            if params.threshold_penalty and dearest < np.inf:
+                penalty = bit * _penalty(criterion, column, params, split)
+                limit = _dearest(base - (merit + penalty), step)
+            cost = best_cut(criterion, scratch, entries, filled, values, parent, limit, split)
         else:
-            codes = columns.codes[column["slot"]]
-            count = _tally(
-                criterion, scratch, order[0, start:end], codes, column["size"], node["mean"]
+            if last == first + 1 and len(scratch.histogram):
+                # One bin and the common one can be divided in only one way.
+                side = piece(scratch.histogram, occupied[unsigned(first)] * width, width)
+                criterion.complete(side)
+                if steps_of(criterion, side, parent) > min(dearest, _LARGEST):
+                    clear(criterion, side)
+                    continue
+            count = histograms.take_groups(criterion, bins, scratch, column, first, last, parent)
+            blanks = bool(np.isnan(bins.levels[scratch.present[count - 1]]))
+            cost = _best_of_groups(
+                criterion, column, params, scratch, count, blanks, parent, dearest, split
             )
-            cost = _best_of_groups(criterion, column, params, scratch, count, parent, split)
+            if column["way"] == SPARSE:
+                filled = rows - integer(scratch.table[count - 1, ROWS]) * blanks
+                split["choices"] = min(filled, column["size"]) + blanks
         if cost < np.inf:
+            split["column"] = position
             _appraise(criterion, column, params, node, base - cost * step, split)
             if split["merit"] > merit:
                 winner, merit = position, split["merit"]
-                # No later column can do better than remove the whole cost.
-                settled = not (every or params.ratio) and merit >= node["cost"] - step
-    for position in range(len(columns.info)):
+                if not (every or params.ratio):
+                    # No later column can do better than remove the whole cost.
+                    settled = bool(merit >= node["cost"] - step)
+                    dearest = _dearest(base - merit, step)
+    _discard(criterion, scratch, last, found)
+    for position in range(columns.first if every else winner, columns.end if every else winner + 1):
         column, split = columns.info[position], scratch.candidates[position]
-        if (every and split["merit"] > -np.inf) or position == winner:
+        if position >= 0 and split["merit"] > -np.inf:
             if column["way"] == SORTED:
                 values = values_of(columns, column)
                 split["below"] = value_of(values, integer(split["below"]))
                 split["above"] = value_of(values, integer(split["above"]))
+            elif split["form"] == AT_LEAST:
+                split["below"] = bins.levels[integer(split["below"])]
+                split["above"] = bins.levels[integer(split["above"])]
+            for i in range(split["member_count"]):
+                scratch.members[split["first_member"] + i] -= column["first_bin"]
             _place_threshold(column, split)
     return winner
+
+
+@helper
+def _dearest(cost: float, step: float) -> float:
+    """The most whole steps that are less than `cost`."""
+    return float(np.ceil(cost / step - 0.01) - 1)
+
+
+@helper
+def _discard(criterion: KernelCriterion, scratch: Scratch, first: int, end: int) -> None:
+    for i in range(first, end if len(scratch.histogram) else 0):
+        place = integer(scratch.occupied[unsigned(i)])
+        clear(criterion, piece(scratch.histogram, place * criterion.width(), criterion.width()))
 
 
 @kernel
@@ -106,11 +174,14 @@ def rate_sums(
         for code in range(column["size"] + 1):
             if tables[line + code, ROWS]:
                 for i in range(criterion.width()):
-                    scratch.table[code, i] = tables[line + code, i]
+                    scratch.table[count, i] = tables[line + code, i]
                 scratch.present[count] = code
                 count += 1
         line += column["size"] + 1
-        cost = _best_of_groups(criterion, column, params, scratch, count, parent, split)
+        blanks = bool(scratch.present[count - 1] == column["size"])
+        cost = _best_of_groups(
+            criterion, column, params, scratch, count, blanks, parent, np.inf, split
+        )
         if cost < np.inf:
             _appraise(
                 criterion, column, params, node, criterion.cost(total) - cost * parent.step, split
@@ -123,39 +194,6 @@ def _step(criterion: KernelCriterion, node: np.void) -> float:
     return max(_TIE * criterion.magnitude(node), 1e-300)
 
 
-@helper
-def _tally(
-    criterion: KernelCriterion,
-    scratch: Scratch,
-    entries: Entries,
-    codes: Codes,
-    size: int,
-    centre: float,
-) -> int:
-    """Sum the rows of each code into `scratch.table`. Returns how many codes are present."""
-    table, present, count = scratch.table, scratch.present, 0
-    for i in range(len(entries)):
-        criterion.add_row(table[codes[entries[i] >> 1]], entries[i], centre)
-    if size <= 12 * len(entries):
-        for code in range(size + 1):
-            criterion.complete(table[code])
-            present[count] = code
-            count += table[code, ROWS] > 0
-        return count
-    # With far more codes than rows, it is the rows that say which are present.
-    for entry in entries:
-        scratch.sides[codes[entry >> 1]] = 0
-    for entry in entries:
-        code = codes[entry >> 1]
-        if not scratch.sides[code]:
-            scratch.sides[code] = 1
-            criterion.complete(table[code])
-            present[count] = scratch.keys[count] = code
-            count += 1
-    sort_by(scratch.keys, present, count)
-    return count
-
-
 @part
 def _best_of_groups(
     criterion: KernelCriterion,
@@ -163,24 +201,25 @@ def _best_of_groups(
     params: GrowthParams,
     scratch: Scratch,
     count: int,
+    blanks: bool,
     parent: Parent,
+    dearest: float,
     split: np.void,
 ) -> float:
-    """Returns the best split's cost in steps, and leaves `scratch.table` clear."""
-    blanks, cost = scratch.present[count - 1] == column["size"], np.inf
+    """Returns the best split's cost in steps. One that is over `dearest` may be abandoned."""
+    cost = np.inf
     split["choices"], split["first_member"] = count, column["first_member"]
     if count < 2:
         pass
     elif column["way"] != CATEGORIES:
-        cost = best_threshold(criterion, scratch, count, blanks, parent, split)
-        split["below"] += column["low"]
-        split["above"] += column["low"]
-    elif params.multiway and count - blanks > 1:
-        cost = every_category(criterion, scratch, count, blanks, parent, split)
+        cost = best_threshold(criterion, scratch, count, blanks, parent, dearest, split)
     else:
-        cost = best_grouping(criterion, scratch, count, blanks, parent, split)
-    for i in range(count):
-        clear(criterion, scratch.table[scratch.present[i]])
+        last = scratch.present[count - blanks - 1] - column["first_bin"]
+        pooled = bool(column["pooled"] and last == column["size"] - 1)
+        if params.multiway and count - blanks > 1:
+            cost = every_category(criterion, scratch, count, blanks, pooled, parent, split)
+        else:
+            cost = best_grouping(criterion, scratch, count, blanks, pooled, parent, split)
     return cost
 
 

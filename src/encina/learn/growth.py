@@ -12,6 +12,8 @@ from encina.runtime.threads import WORTH_A_THREAD, ThreadPool
 # Threads share a node's columns until there are about this many subtrees for each of them. Each
 # shared node has a fixed cost, so a small table makes do with fewer.
 _SUBTREES_A_THREAD, _FEWEST_A_THREAD, _SMALL_NODE_CELLS = 4, 1.5, 1_000_000
+# A node is worth sharing by columns if it has this many cells that are not summed row by row.
+_WORTH_SHARING = 150_000
 _MOST_SUMS_AT_FIRST = 1 << 20
 
 
@@ -99,15 +101,15 @@ def rate(
     shared = index.scratch()
     params = params._replace(task=RATE_EVERY if every else RATE_BEST, max_leaves=1)
 
+    first = index.columns.first
+
     def rate_share(share: range) -> None:
         scratch = shared if share.start == 0 else index.scratch()
-        candidates = shared.candidates[share.start : share.stop]
-        scratch = scratch._replace(candidates=candidates, members=shared.members)
-        grow_from(index.only(share.start, len(share)), node, params, pool, scratch=scratch)
+        scratch = scratch._replace(candidates=shared.candidates, members=shared.members)
+        grow_from(index.only(first + share.start, len(share)), node, params, pool, scratch=scratch)
 
-    pool.share(rate_share, len(shared.candidates))
-    shared.candidates["column"] = np.arange(len(shared.candidates))
-    return shared
+    pool.share(rate_share, index.columns.end - first)
+    return shared._replace(candidates=shared.candidates[first : index.columns.end])
 
 
 def divide(
@@ -124,8 +126,8 @@ def divide(
 
     def partition_share(share: range) -> None:
         spare = scratch.spare if share.start == 0 else np.empty(rows + 1, np.uint32)
-        lines = (share.start + 1, share.stop + 1)
-        kernels.partition(index.order, *lines, start, start + rows, scratch.marks, spare)
+        lines = index.order[share.start + 1 : share.stop + 1]
+        kernels.partition(lines, start, start + rows, scratch.marks, spare)
 
     pool.share(partition_share, len(index.order) - 1)
     return stump
@@ -144,7 +146,9 @@ def grow(
     """Grow a whole tree, or the leaves of `top`. The order of its nodes depends on the threads."""
     if pool.size == 1 or params.max_leaves or index.cells < 2 * WORTH_A_THREAD:
         return grow_from(index, top or root_of(index), params, pool)
-    columns = len(index.columns.info)
+    bins = index.columns.bins
+    by_column = len(index.order) - 1 + bins.mean_length * bool(len(bins.entries))
+    columns = len(index.order) + bins.mean_length
     each = index.rows / pool.size
     large = np.clip(_SMALL_NODE_CELLS / columns, each / _SUBTREES_A_THREAD, each / _FEWEST_A_THREAD)
     scratch = index.scratch()
@@ -156,6 +160,12 @@ def grow(
             continue
         if node["rows"][0] < large:
             subtrees.append(at)
+            continue
+        if node["rows"][0] * by_column < _WORTH_SHARING:
+            part = grow_from(index, node, params._replace(handover=int(large)), pool, None, scratch)
+            left = part.is_leaf & (part.nodes["rows"] >= int(large) // kernels.FAR_FEWER)
+            subtrees.extend((np.flatnonzero(left[1:]) + len(tree.nodes)).tolist())
+            tree = tree.graft([at], [part])
             continue
         rated = rate(index, node, params, pool, every=False)
         best = rated.candidates[rated.candidates["merit"].argmax()]

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.kernels import matrices
 from encina.kernels.arrays import GrowthParams
-from encina.kernels.routing import find_leaves
 from encina.learn import growth, intervals, stops
 from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion, Targets, criterion_for
@@ -32,7 +32,7 @@ from encina.runtime.threads import ThreadPool
 @dataclass(frozen=True, eq=False)
 class MemoryBackend(Backend):
     # The next four cover all of the dataset's rows, and are shared by its subsets.
-    matrix: Floats  # [row, feature]
+    matrix: matrices.Matrix
     targets: Targets
     score_weights: Floats | None  # what a row counts for in a score: not its class's weight
     presorted: SortedIndex
@@ -117,10 +117,7 @@ class MemoryBackend(Backend):
 
     def leaves(self, tree: TreeArrays) -> Ints:
         """Where each of these rows ends up."""
-        columns, leaves = self.presorted.columns, np.empty(self.rows, np.int32)
-        starts = np.multiply(self.row_numbers, columns.row_step, dtype=np.int64)
-        find_leaves(tree, columns.cells, columns.info["offset"].copy(), starts, leaves)
-        return leaves
+        return matrices.leaves_of(tree, self.matrix, self.row_numbers)
 
     def leaf_sums(self, tree: TreeArrays) -> Floats:
         targets = self.targets.take(self.row_numbers)
@@ -133,7 +130,10 @@ class MemoryBackend(Backend):
     def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> stops.Sightings:
         leaves, rows = self.leaves(tree), self.row_numbers
         return np.concatenate(
-            [stops.sightings(tree, at, leaves, self.matrix[:, at][rows]) for at in columns]
+            [
+                stops.sightings(tree, at, leaves, matrices.column(self.matrix, at, rows))
+                for at in columns
+            ]
         )
 
     def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:
@@ -145,10 +145,7 @@ class MemoryBackend(Backend):
     def described_features(self) -> Sequence[Feature]:
         encoding = self.dataset.encoding
         found = encoding.info[["low", "high", "blanks"]].tolist()
-        # An even spread of a few hundred rows places the quartile well enough.
-        some = np.sort(self.matrix[:: len(self.matrix) // 200 + 1], axis=0)
-        filled = len(some) - np.isnan(some).sum(axis=0)
-        uppers = some[filled * 3 // 4, np.arange(len(found))].tolist()
+        uppers = matrices.upper_quartiles(self.matrix).tolist()
         for position, levels in encoding.levels.items():
             found[position] = float(levels[0]), float(levels[-1]), found[position][2]
             uppers[position] = np.nan
@@ -189,8 +186,7 @@ class SortedNode(NodeData):
         return total
 
     def lines(self, column: int) -> Floats:
-        values: Floats = self.backend.matrix[:, column][self.row_numbers]
-        return values
+        return matrices.column(self.backend.matrix, column, self.row_numbers)
 
     def line_sums(self, column: int, groups: NDArray[np.integer], count: int) -> Floats:
         return self.criterion.sums(self._targets, groups, count)
@@ -221,7 +217,7 @@ def assemble(
     if (options.prune or options.assess) and not (options.shuffle or options.count or ties.folds):
         counted = kept if own_weights is None else kept & (own_weights > 0)
         drop = options.prune and own_weights is None
-        lines = [*features.matrix.T, answers]
+        lines = [*matrices.lines(features.matrix), answers]
         ties, surplus = with_copies(ties, lines, counted, classes=bool(target.classes), drop=drop)
         kept, copied = kept & ~surplus, int(np.count_nonzero(surplus))
     weights = own_weights

@@ -9,6 +9,7 @@ from encina.kernels import encoding
 from encina.kernels.arrays import (
     CATEGORIES,
     SORTED,
+    Cells,
     Columns,
     Entries,
     Scratch,
@@ -18,12 +19,15 @@ from encina.kernels.criteria import (
     KernelCriterion,
     SquaredError,
 )
-from encina.model.arrays import STATS, Floats, Ints, Records
+from encina.kernels.matrices import Matrix
+from encina.learn.bins import dense_bins, sparse_bins
+from encina.model.arrays import STATS, Ints, Records
 from encina.runtime.threads import ThreadPool
 
 # Columns are sorted a few at a time: enough to share each read of a row, and few enough to keep
 # the keys small beside the table.
 _FEWEST_AT_ONCE, _KEYS_AT_ONCE = 5, 100_000
+_NO_DOUBLES, _NO_SINGLES = (flatten(np.empty((0, 0), dtype))[0] for dtype in "df")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +58,17 @@ class SortedIndex:
 
     def only(self, first: int, count: int = 1) -> "SortedIndex":
         """The same rows, with just these columns to rate."""
-        info = self.columns.info[first : first + count]
-        return replace(self, columns=self.columns._replace(info=info))
+        return replace(self, columns=self.columns._replace(first=first, end=first + count))
 
     def scratch(self) -> Scratch:
         columns = len(self.columns.info)
         return Scratch.fitting(
-            self.table_rows, self.width, columns, self.most_groups, self.all_members
+            self.table_rows,
+            self.width,
+            columns,
+            self.most_groups,
+            self.all_members,
+            self.columns.bins,
         )
 
     def stretch(self, start: int = 0, rows: int | None = None) -> "SortedIndex":
@@ -75,43 +83,37 @@ class SortedIndex:
 
 
 def presort(
-    matrix: Floats, info: Records, criterion: KernelCriterion, pool: ThreadPool
+    matrix: Matrix, info: Records, criterion: KernelCriterion, pool: ThreadPool
 ) -> SortedIndex:
-    """Count or sort every column. `info` comes with each one's style, and categories' sizes."""
-    rows = len(matrix)
-    cells, row_step, column_step = flatten(matrix)
-    info["offset"] = np.arange(0, len(info) * column_step, column_step)
-    pool.share(
-        lambda share: encoding.survey(cells, row_step, rows, info[share.start : share.stop]),
-        len(info),
-    )
-    is_sorted = info["way"] == SORTED
-    to_sort = is_sorted.nonzero()[0].astype(np.int32)
-    to_count = (~is_sorted).nonzero()[0].astype(np.int32)
+    """Count or sort every column. `info` comes with each one's style, and categories' sizes.
 
-    order = np.empty((1 + len(to_sort), rows), np.uint32)
-    order[0] = np.arange(0, 2 * rows, 2, dtype=np.uint32)
+    `matrix` is an array of float64 or float32, or sparse as `sparse_bins` takes it.
+    """
+    rows = matrix.shape[0]
+    entries = np.arange(0, 2 * rows, 2, dtype=np.uint32)
     if not isinstance(criterion, SquaredError):
-        order[0] |= criterion.labels.view(np.uint32) & np.uint32(1)
-    columns = Columns(cells, row_step, info, np.empty((len(to_count), rows), np.uint16))
-    most_groups, all_members = 2, 0
+        entries |= criterion.labels.view(np.uint32) & np.uint32(1)
+    if isinstance(matrix, np.ndarray):
+        flat, row_step, column_step = flatten(matrix)
+        both = (_NO_DOUBLES, flat) if flat.dtype == np.float32 else (flat, _NO_SINGLES)
+        cells = Cells(*both, row_step)
+        info["offset"] = np.arange(0, len(info) * column_step, column_step)
+        bins = dense_bins(matrix, cells, info, pool)
+    else:
+        cells = Cells(_NO_DOUBLES, _NO_SINGLES, 0)
+        bins = sparse_bins(matrix, info, entries, STATS + criterion.classes)
+    to_sort = (info["way"] == SORTED).nonzero()[0].astype(np.int32)
+    order = np.empty((1 + len(to_sort), rows), np.uint32)
+    order[0] = entries
+    columns = Columns(cells, bins, info, to_sort, 0, len(info))
     if len(to_sort):
         info["slot"][to_sort] = np.arange(1, len(order))
         pool.share(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, pool),
             len(to_sort),
         )
-    if len(to_count):
-        info["slot"][to_count] = np.arange(len(to_count))
-        pool.share(
-            lambda share: encoding.fill_codes(
-                cells, row_step, info, to_count[share.start : share.stop], columns.codes
-            ),
-            len(to_count),
-        )
-        most_groups = int(info["size"][to_count].max()) + 1
-        all_members = place_members(info)
-    return SortedIndex(criterion, columns, order, rows, most_groups, all_members)
+    most_groups = max(int((info["end_bin"] - info["first_bin"]).max()), 2)
+    return SortedIndex(criterion, columns, order, rows, most_groups, place_members(info))
 
 
 def place_members(info: Records) -> int:
@@ -131,7 +133,7 @@ def _sort(columns: Columns, chosen: Ints, order: Entries, pool: ThreadPool) -> N
     for start in range(0, len(chosen), at_once):
         batch = chosen[start : start + at_once]
         keys = space[: len(batch)]
-        table = (columns.cells, columns.row_step, columns.info, batch)
+        table = (columns.cells, columns.info, batch)
         encoding.pack_keys(*table, order[0], mask, keys)
         pool.check()
         keys.sort()

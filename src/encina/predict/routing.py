@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import flatten
-from encina.kernels.routing import find_leaves
-from encina.model.arrays import Floats
+from encina.kernels.matrices import Matrix, leaves_of
+from encina.kernels.routing import find_leaves, trace_paths
+from encina.model.arrays import Floats, Ints, TreeArrays
 from encina.model.model import Model
 from encina.model.schema import Feature
 from encina.predict.words import stop_at_words, strange_words
@@ -58,6 +59,33 @@ def route_array(
     return _route(model, _Batches(len(array), batch, places), n_jobs, answers)
 
 
+def route_sparse(model: Model, matrix: Matrix, answers: NDArray[Any] | None = None) -> NDArray[Any]:
+    """`route_array` for a CSR matrix."""
+    ends = leaves_of(_routes(model), matrix, np.arange(matrix.shape[0]))
+    return ends if answers is None else answers[ends]
+
+
+def paths(
+    model: Model, ends: Ints, n_jobs: int | None = None
+) -> tuple[NDArray[np.int64], Ints, NDArray[np.int64]]:
+    """The parts of a CSR matrix that has a one for each node on the way to each of the `ends`."""
+    bounds, parents = np.zeros(len(ends) + 1, np.int64), model.nodes["parent"].copy()
+    np.cumsum((model.nodes["depth"] + np.int64(1)).take(ends), out=bounds[1:])
+    ones, visited = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int32)
+
+    def trace_share(share: range) -> None:
+        trace_paths(parents, ends[share.start : share.stop], bounds[share.start :], visited)
+        ones[bounds[share.start] : bounds[share.stop]] = 1
+
+    with ThreadPool.for_work(len(visited), n_jobs) as pool:
+        pool.share(trace_share, len(ends))
+    return ones, visited, bounds
+
+
+def _routes(model: Model) -> TreeArrays:
+    return model.checked if model.method.stops else model.tree
+
+
 class _Batches(NamedTuple):
     rows: int
     matrix: Callable[[slice], Floats]
@@ -67,7 +95,7 @@ class _Batches(NamedTuple):
 def _route(
     model: Model, batches: _Batches, n_jobs: int | None, answers: NDArray[Any] | None
 ) -> NDArray[Any]:
-    rows, tree = batches.rows, model.checked if model.method.stops else model.tree
+    rows, tree = batches.rows, _routes(model)
     out = (
         np.empty(rows, np.int32)
         if answers is None

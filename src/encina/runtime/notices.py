@@ -52,6 +52,14 @@ def note(text: str) -> None:
     _listener.get().note(text)
 
 
+def note_once(text: str) -> None:
+    """Say it unless this caller's listener has heard it already."""
+    heard = vars(_listener.get()).setdefault("_heard_once", set())
+    if text not in heard:
+        heard.add(text)
+        note(text)
+
+
 def progress(task: str, done: float, total: float) -> None:
     _listener.get().progress(task, done, total)
 

@@ -1,0 +1,181 @@
+"""Sum a node's rows into the bins that they list, and read one column's groups out of that.
+
+The work follows the listed cells, so a column costs nothing where every row has its common value.
+That value's sums are what the other bins leave of the node's.
+"""
+
+import numpy as np
+
+from encina.kernels.arrays import Bins, Entries, Parent, Scratch
+from encina.kernels.compiling import helper
+from encina.kernels.criteria import KernelCriterion, clear, combine
+from encina.kernels.primitives import integer, lowest_bit, piece, unsigned
+from encina.model.arrays import ROWS
+
+_NOBODY = -1
+
+
+@helper
+def is_large(bins: Bins, scratch: Scratch, rows: int) -> bool:
+    """Whether it is quicker to go through every bin than to note which ones the rows touch."""
+    return 0 < len(scratch.histogram) < rows * bins.mean_length
+
+
+@helper
+def _tally(
+    criterion: KernelCriterion,
+    bins: Bins,
+    scratch: Scratch,
+    entries: Entries,
+    centre: float,
+    noting: bool,
+) -> None:
+    histogram, touched, width = scratch.histogram, scratch.touched, criterion.width()
+    for i in range(len(entries)):
+        row, number = criterion.read_row(entries[i], centre), entries[i] >> 1
+        for cell in range(bins.spans[number, 0], bins.spans[number, 1]):
+            place = integer(bins.listed[unsigned(cell)])
+            if len(histogram):
+                criterion.add_row(histogram, place * width, row)
+            if noting:
+                touched[unsigned(place >> 6)] |= np.int64(1) << (place & 63)
+
+
+@helper
+def _slot_of(scratch: Scratch, node: int) -> int:
+    for slot in range(len(scratch.keepers)):
+        if scratch.keepers[slot] == node:
+            return slot
+    return -1
+
+
+@helper
+def forget(scratch: Scratch, node: int) -> None:
+    """Free a node's kept histogram; at the root, those of any earlier tree as well."""
+    for slot in range(len(scratch.keepers)):
+        if node == 0 or scratch.keepers[slot] == node:
+            scratch.keepers[slot] = _NOBODY
+
+
+@helper
+def hand_down(
+    criterion: KernelCriterion,
+    bins: Bins,
+    scratch: Scratch,
+    parent: int,
+    larger: int,
+    smaller: int,
+    entries: Entries,
+) -> None:
+    """Take the `smaller` child's rows from its parent's kept histogram, leaving the larger's."""
+    slot, free = _slot_of(scratch, parent), _slot_of(scratch, integer(_NOBODY))
+    if slot < 0:
+        return
+    _tally(criterion, bins, scratch, entries, 0.0, bool(0))
+    histogram, kept = scratch.histogram, scratch.kept
+    keeping = free >= 0 and is_large(bins, scratch, len(entries))
+    for i in range(len(histogram)):
+        kept[slot, i] -= histogram[i]
+        if keeping:
+            kept[free, i] = histogram[i]
+        histogram[i] = 0.0
+    scratch.keepers[slot] = larger
+    if keeping:
+        scratch.keepers[free] = smaller
+
+
+@helper
+def fill(
+    criterion: KernelCriterion,
+    bins: Bins,
+    scratch: Scratch,
+    node: int,
+    entries: Entries,
+    centre: float,
+) -> int:
+    """Fill the histogram, and list the occupied bins with the sorted columns'. Returns how many."""
+    histogram, touched, large = (
+        scratch.histogram,
+        scratch.touched,
+        is_large(bins, scratch, len(entries)),
+    )
+    slot = _slot_of(scratch, node) if large else -1
+    if slot >= 0:
+        for i in range(len(histogram)):
+            histogram[i] = scratch.kept[slot, i]
+    elif bins.mean_length:
+        _tally(criterion, bins, scratch, entries, centre, not large)
+    if large:
+        if slot < 0 and criterion.counts_only():
+            slot = _slot_of(scratch, integer(_NOBODY))
+            for i in range(len(histogram) if slot >= 0 else 0):
+                scratch.kept[slot, i], scratch.keepers[slot] = histogram[i], node
+        for place in range(len(bins.levels)):
+            sums = piece(histogram, place * criterion.width(), criterion.width())
+            criterion.complete(sums)
+            touched[place >> 6] |= np.int64(sums[ROWS] > 0) << (place & 63)
+    count = 0
+    for i in range(len(touched)):
+        word, touched[i] = integer(touched[i] | bins.of_sorted[i]), 0
+        while word:
+            scratch.occupied[unsigned(count)] = 64 * i + lowest_bit(word)
+            word ^= integer(np.int64(1) << lowest_bit(word))
+            count += 1
+    scratch.occupied[count] = len(bins.levels)
+    return count
+
+
+@helper
+def take_groups(
+    criterion: KernelCriterion,
+    bins: Bins,
+    scratch: Scratch,
+    column: np.void,
+    first: int,
+    end: int,
+    parent: Parent,
+) -> int:
+    """Move a column's `occupied[first:end]` to `scratch.table`, by value. Returns how many."""
+    table, present, rest = scratch.table, scratch.present, scratch.sums[0]
+    common, gap, count, last = column["common_bin"], -1, 0, -np.inf
+    for i in range(first, end):
+        place = integer(scratch.occupied[unsigned(i)])
+        if gap < 0 and place > common:
+            gap, count = count, count + 1
+        if len(bins.entries):
+            level = bins.levels[unsigned(place)]
+            if i == first or not (level == last or last != last):
+                clear(criterion, table[unsigned(count)])
+                present[unsigned(count)], last, count = place, level, count + 1
+            row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
+            criterion.add_row(table[unsigned(count - 1)], integer(0), row)
+        else:
+            sums = piece(scratch.histogram, place * criterion.width(), criterion.width())
+            for k in range(criterion.width()):
+                table[unsigned(count), k], sums[k] = sums[k], 0.0
+            present[unsigned(count)], count = place, count + 1
+    if gap < 0:
+        gap, count = count, count + 1
+    combine(criterion, rest, parent.total, parent.total, 0.0)
+    for i in range(count):
+        if i != gap:
+            criterion.complete(table[i])
+            combine(criterion, rest, rest, table[i], -1.0)
+    if rest[ROWS]:
+        combine(criterion, table[gap], rest, rest, 0.0)
+        present[gap] = common
+        return count
+    for i in range(gap, count - 1):
+        combine(criterion, table[i], table[i + 1], rest, 0.0)
+        present[i] = present[i + 1]
+    return count - 1
+
+
+@helper
+def listed_value(bins: Bins, column: np.void, entry: int) -> float:
+    """A row's value, for a table that has no dense cells."""
+    found, first, end = column["common_bin"], column["first_bin"], column["end_bin"]
+    for cell in range(bins.spans[entry >> 1, 0], bins.spans[entry >> 1, 1]):
+        place = integer(bins.listed[unsigned(cell)])
+        found = place if first <= place < end else found
+    return bins.levels[found]  # type: ignore[no-any-return]

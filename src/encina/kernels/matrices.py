@@ -1,0 +1,73 @@
+"""Read a matrix of features, whether it is float64, float32 or a SciPy CSR matrix."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.kernels.arrays import flatten
+from encina.kernels.routing import find_leaves
+from encina.model.arrays import Floats, Ints, TreeArrays
+
+Matrix = Any  # [row, feature]; SciPy is optional, so its type cannot be named
+
+# No more of a matrix than this is converted at once.
+_CELLS_AT_ONCE = 1 << 18
+_SAMPLE_ROWS = 200
+_MOST_LINES = 64
+
+
+def dense(part: Matrix) -> NDArray[Any]:
+    return part if isinstance(part, np.ndarray) else part.toarray()
+
+
+def column(matrix: Matrix, position: int, rows: NDArray[np.integer]) -> Floats:
+    return np.asarray(dense(matrix[:, position : position + 1])[:, 0][rows], np.float64)
+
+
+def lines(matrix: Matrix) -> Floats:
+    """[line, row], to tell rows apart. A wide sparse matrix has several columns mixed in each."""
+    if not isinstance(matrix, np.ndarray) and (count := matrix.shape[1]) > _MOST_LINES:
+        positions = np.arange(count)
+        mixing = (np.log(positions + 2.5), positions % _MOST_LINES, np.arange(count + 1))
+        matrix = matrix @ type(matrix)(mixing, shape=(count, _MOST_LINES))
+    return np.asarray(dense(matrix), np.float64).T
+
+
+def upper_quartiles(matrix: Matrix) -> Floats:
+    """Of each column's filled cells. An even spread of a few hundred rows places it well enough."""
+    some, at_once = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1], _CELLS_AT_ONCE // _SAMPLE_ROWS
+    uppers, asked = np.zeros(matrix.shape[1]), np.arange(matrix.shape[1])
+    if not isinstance(some, np.ndarray):
+        # Where nearly all are zeros, so is the quartile.
+        asked = np.flatnonzero(5 * np.bincount(some.indices) >= some.shape[0] - 5)
+        some = some[:, asked]
+    for start in range(0, len(asked), at_once):
+        lines = dense(some[:, start : start + at_once]).T.copy()
+        lines.sort()
+        filled = lines.shape[1]
+        if np.isnan(lines[:, -1]).any():
+            filled = filled - np.isnan(lines).sum(axis=1)
+        uppers[asked[start : start + at_once]] = lines[np.arange(len(lines)), filled * 3 // 4]
+    return uppers
+
+
+def leaves_of(tree: TreeArrays, matrix: Matrix, rows: NDArray[np.integer]) -> Ints:
+    """Where each of these rows ends up."""
+    leaves, places = np.empty(len(rows), np.int32), np.arange(matrix.shape[1])
+    steps = tree.steps()
+    if isinstance(matrix, np.ndarray) and matrix.dtype == np.float64 and matrix.flags.forc:
+        cells, row_step, column_step = flatten(matrix)
+        starts = np.multiply(rows, row_step, dtype=np.int64)
+        find_leaves(tree, cells, places * column_step, starts, leaves, steps)
+        return leaves
+    if not isinstance(matrix, np.ndarray):
+        used = np.unique(steps["column"])
+        matrix, places[used] = matrix[:, used], np.arange(len(used))
+    at_once = _CELLS_AT_ONCE // matrix.shape[1] + 1
+    for start in range(0, len(rows), at_once):
+        part = np.asarray(dense(matrix[rows[start : start + at_once]]), np.float64)
+        cells, row_step, column_step = flatten(part)
+        starts, own = np.arange(len(part)) * row_step, leaves[start : start + at_once]
+        find_leaves(tree, cells, places * column_step, starts, own, steps)
+    return leaves
