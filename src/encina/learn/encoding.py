@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError
 from encina.kernels.arrays import CLOCK, COLUMN, MIDDLE, WHOLE
-from encina.kernels.encoding import FEW_VALUES
+from encina.kernels.listing import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
 from encina.model.arrays import PINNED, EncodedSplit, Ints, Records, TreeArrays
 from encina.model.model import encoded, plain_threshold, split_of
