@@ -1,4 +1,4 @@
-"""Write the two simulated example tables. No row of them describes a real pupil or a real day.
+"""Write the simulated example tables. No row of them describes a real pupil or a real day.
 
 Run `python scripts/simulate_examples.py`. The same seed always gives the same files.
 """
@@ -91,6 +91,14 @@ def bikes():
     ]
 
 
+def in_spanish(days):
+    skies = {"sunny": "soleado", "cloudy": "nublado", "rainy": "lluvioso"}
+    return [
+        {"alquileres": one["hires"], "tiempo": skies[one["weather"]], "temperatura": one["temp_c"]}
+        for one in days
+    ]
+
+
 def csv_text(rows):
     lines = [rows[0].keys(), *(row.values() for row in rows)]
     return "".join(",".join(map(str, line)) + "\n" for line in lines)
@@ -98,7 +106,8 @@ def csv_text(rows):
 
 def files():
     """Map each simulated file's name to its text."""
-    return {"students.csv": csv_text(students()), "bikes.csv": csv_text(bikes())}
+    tables = {"students.csv": students(), "bikes.csv": bikes(), "bicis.csv": in_spanish(bikes())}
+    return {name: csv_text(rows) for name, rows in tables.items()}
 
 
 if __name__ == "__main__":

@@ -1,14 +1,58 @@
 """`encina lesson`."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from encina.cli import shared, streams
 from encina.cli.typed import options_from, reading_from
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime.language import N_, _
+
+if TYPE_CHECKING:
+    from encina.lesson.plan import SheetPlan
+    from encina.options import Options
+    from encina.table import Table
+
+sheet_options = shared.together(
+    shared.target_options,
+    shared.column_options,
+    shared.option(
+        "--exercises",
+        multiple=True,
+        metavar="A,B",
+        help=N_(
+            "By name or number: 1 entropy, 2 gain, 3 change, 4 branches, 5 thresholds, 6 depth, "
+            "7 explore; or all. By default, what fits one period."
+        ),
+    ),
+    shared.option(
+        "--criterion",
+        type=click.Choice(["entropy", "gini"]),
+        help=N_("How questions are scored. By default, entropy."),
+    ),
+    shared.option(
+        "--rows",
+        type=shared.Count(),
+        help=N_("Rows on a sheet, from 6 to 30. By default 10, or all of a table of up to 16."),
+    ),
+)
+
+
+def asked_for(
+    table: str | None, values: Mapping[str, Any]
+) -> tuple["Table", "Options", "SheetPlan"]:
+    from encina.lesson.plan import SheetPlan
+    from encina.table import read
+
+    if table is None and values["target"] is not None:
+        raise EncinaError(_("{option} needs a table. Name its file."), option=Option("target"))
+    exercises = tuple(name for text in values["exercises"] for name in text.split(",") if name)
+    plan = SheetPlan(values["rows"], values["versions"], exercises)
+    source = read(table or "example:lesson", reading_from(values))
+    return source, options_from(values, source.find), plan
 
 
 @shared.command(
@@ -20,7 +64,8 @@ from encina.runtime.language import N_, _
     ),
     examples=(
         "encina lesson -o sheets",
-        "encina lesson example:students --versions 3 -o sheets",
+        "encina lesson example:students --versions 30 -o sheets",
+        "encina lesson example:tennis --criterion gini --exercises all -o sheets",
         'encina lesson marks.csv --target "G3<10" --ignore G2 --rows 12 -o sheets',
     ),
 )
@@ -33,35 +78,22 @@ from encina.runtime.language import N_, _
     metavar=N_("FOLDER"),
     help=N_("The folder to write the sheets in."),
 )
-@shared.target_options
-@shared.column_options
-@shared.option(
-    "--rows",
-    type=int,
-    metavar="N",
-    help=N_("Rows on a sheet, from 6 to 30. By default 10, or all of a table of up to 16."),
-)
+@sheet_options
 @shared.option(
     "--versions",
-    type=int,
+    type=shared.Count(),
     default=1,
-    metavar="N",
     help=N_("Write this many different worksheets, each with its key."),
 )
 @shared.json_option
 @shared.reading_options
 @shared.seed_option
 def lesson(table: str | None, output: Path, as_json: bool, **values: Any) -> None:
-    from encina.lesson import pages, summary
+    from encina.lesson import folder, summary
     from encina.lesson.sheets import make_sheets
-    from encina.table import read
 
-    if table is None and values["target"] is not None:
-        raise EncinaError(_("--target needs a table: encina lesson TABLE --target COLUMN."))
-    source = read(table or "example:lesson", reading_from(values))
-    options = options_from(values, source.find)
-    sheets = make_sheets(source, options, values["rows"], values["versions"])
-    pages.write(sheets, output, streams.inputs_of(table))
+    sheets = make_sheets(*asked_for(table, values))
+    folder.write(folder.contents(sheets), output, streams.inputs_of(table))
     if as_json:
         streams.print_json(summary.record(sheets, output))
     else:

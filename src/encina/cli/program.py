@@ -135,7 +135,7 @@ class Program(Command, click.Group):
     help=N_(
         "Which question separates these rows best?\n\n"
         "TABLE is a CSV, Excel or Parquet file, - for standard input, or one of "
-        "example:lesson, example:students and example:bikes."
+        "example:lesson, example:students, example:bikes and example:tennis."
     ),
     examples=(
         "encina app",

@@ -1,5 +1,5 @@
 """Worksheets and their answer keys.
 
 A table becomes `Material` (what may be shown), then a `Sample` of its rows for each version, then
-a `Sheet` of exercises, then two pages. Every answer comes from `learn`.
+a `Sheet` of exercises, then pages. Every answer comes from `learn`.
 """

@@ -1,16 +1,17 @@
 """What goes in each blank, and which typed numbers count as right.
 
 A pupil rounds at every step, so a right answer is not one number. Each way of rounding is
-followed to its end; nothing else is accepted, however near.
+followed to its end; nothing else is accepted, however near. A number is judged by the decimals
+that it was typed with: 0.12 may be right where 0.120 is not.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from encina.lesson.sample import Tally, Working
-from encina.model import impurity
+from encina.lesson.measures import Measure
+from encina.lesson.sample import Group, Working
 from encina.runtime.language import fixed, percent, whole
 
 DIGITS = 3
@@ -18,13 +19,16 @@ DIGITS = 3
 _PRECISIONS = (DIGITS, 2)
 _HAIR = 1e-9
 
+Rounding = Callable[[float], float]
+
 
 @dataclass(frozen=True)
 class Answer:
     text: str
-    accepted: tuple[float, ...]
-    # A typed number is rounded to this many decimals before it is compared.
-    digits: int | None = None
+    # "right", "carried" or "short", by the number as `plain` in sheet.js spells it.
+    verdicts: Mapping[str, str]
+    # "count", "number", "share" (which may be typed as a percentage) or "percent"
+    unit: str
 
 
 def _rounded(value: float, digits: int) -> float:
@@ -32,92 +36,106 @@ def _rounded(value: float, digits: int) -> float:
     return round(value + _HAIR, digits) + 0.0
 
 
-def _decimal(value: float, carried: Iterable[float] = ()) -> Answer:
-    plain = (
-        round(value + hair, digits) + 0.0 for digits in _PRECISIONS for hair in (-_HAIR, _HAIR)
-    )
-    shortened = _rounded(_rounded(value, DIGITS), 2)
-    return Answer(fixed(value), tuple(sorted({*plain, shortened, *carried})), DIGITS)
+def _spellings(value: float, digits: int) -> set[str]:
+    """A half may go either way."""
+    return {f"{value + hair:z.{digits}f}" for hair in (-_HAIR, _HAIR)}
+
+
+def _without_zeros(text: str) -> set[str]:
+    """0.600 is also 0.60 and 0.6."""
+    return {f"{float(text):.{d}f}" for d in range(DIGITS) if round(float(text), d) == float(text)}
+
+
+def _decimal(
+    value: float, carried: Callable[[int], Iterable[float]] = lambda _d: (), unit: str = "number"
+) -> Answer:
+    verdicts = dict.fromkeys(_spellings(value, 1), "short")
+    for verdict, results in (("carried", carried), ("right", lambda _digits: [value])):
+        fine = {text for one in results(DIGITS) for text in _spellings(one, DIGITS)}
+        coarse = {text for one in (*results(2), *map(float, fine)) for text in _spellings(one, 2)}
+        shortened = {short for text in fine for short in _without_zeros(text)}
+        verdicts |= dict.fromkeys(sorted(fine | coarse | shortened), verdict)
+    return Answer(fixed(_rounded(value, DIGITS)), verdicts, unit)
 
 
 def count(rows: int) -> Answer:
-    return Answer(whole(rows), (rows,))
+    return Answer(whole(rows), {f"{rows:.{d}f}": "right" for d in range(DIGITS + 1)}, "count")
 
 
 def share(part: int, rows: int) -> Answer:
-    return _decimal(part / rows)
+    return _decimal(part / rows, unit="share")
 
 
 def percentage(part: int, rows: int) -> Answer:
     value = 100 * part / rows
-    accepted = {round(value - _HAIR), round(value + _HAIR)}
-    return Answer(fixed(_rounded(value, 0), 0), tuple(sorted(accepted)), 0)
+    spellings = sorted(text for d in range(DIGITS + 1) for text in _spellings(value, d))
+    return Answer(fixed(_rounded(value, 0), 0), dict.fromkeys(spellings, "right"), "percent")
 
 
 def percentage_text(part: int, rows: int) -> str:
     return percent(_rounded(part / rows, 2))
 
 
-def surprise(part: float, rows: float) -> float:
-    """What one label adds to its group's entropy: -p log2 p."""
-    return -impurity.term(part / rows, gini=False) + 0.0
+def _roundings(digits: int, steps: int) -> Iterator[tuple[Rounding, ...]]:
+    """Each of some steps may be rounded or not."""
+    return product((float, lambda value: _rounded(value, digits)), repeat=steps)
 
 
-def term(part: int, rows: int) -> Answer:
-    carried = (_rounded(surprise(_rounded(part / rows, d), 1), d) for d in _PRECISIONS)
-    return _decimal(surprise(part, rows), carried)
+def _parts(measure: Measure, shares: list[float], digits: int) -> Iterator[list[float]]:
+    """The labels' parts, with the share, its logarithm and their product each rounded or not."""
+    for of_share, of_log, of_part in _roundings(digits, 3):
+        used = [p for p in map(of_share, shares) if p]
+        if measure.gini:
+            yield [of_part(measure.part(p)) for p in used]
+        else:
+            yield [of_part(p * of_log(measure.part(p) / p)) for p in used]
 
 
-def _looked_up(group: Tally, digits: int) -> float:
-    return _rounded(group.entropy, digits)
+def term(measure: Measure, part: int, rows: int) -> Answer:
+    share = part / rows
+    return _decimal(measure.part(share), lambda d: map(sum, _parts(measure, [share], d)))
 
 
-def _added_up(group: Tally, digits: int) -> float:
-    terms = (_rounded(surprise(part, group.rows), digits) for part in group.counts)
-    return _rounded(math.fsum(terms), digits)
+def _impurities(group: Group, digits: int) -> list[float]:
+    """One for each of `_parts`' ways, so that a pupil keeps to one way for all the groups."""
+    shares = [part / group.rows for part in group.counts]
+    ways = _parts(group.measure, shares, digits)
+    return [_rounded(group.measure.total(parts), digits) for parts in ways]
 
 
-def _from_rounded_shares(group: Tally, digits: int) -> float:
-    terms = (_rounded(surprise(_rounded(n / group.rows, digits), 1), digits) for n in group.counts)
-    return _rounded(math.fsum(terms), digits)
+def mixture(group: Group) -> Answer:
+    return _decimal(group.impurity, lambda digits: _impurities(group, digits))
 
 
-_ENTROPY_ROUTES = (_looked_up, _added_up, _from_rounded_shares)
-
-
-def entropy(group: Tally) -> Answer:
-    ways = product(_ENTROPY_ROUTES, _PRECISIONS)
-    return _decimal(group.entropy, (route(group, digits) for route, digits in ways))
-
-
-def _carried_afters(working: Working, digits: int) -> set[float]:
+def _afters(working: Working, digits: int) -> set[float]:
     weights = [group.rows / working.before.rows for group in working.groups]
-    results = {_rounded(working.after, digits)}
-    for route, used in product(_ENTROPY_ROUTES, (weights, [_rounded(w, digits) for w in weights])):
-        parts = [w * route(group, digits) for w, group in zip(used, working.groups, strict=True)]
-        total = math.fsum(parts)
-        results |= {_rounded(total, digits), round(total - _HAIR, digits) + 0.0}
-        results.add(_rounded(math.fsum(_rounded(part, digits) for part in parts), digits))
+    results = {working.after}
+    for way in zip(*(_impurities(group, digits) for group in working.groups), strict=True):
+        for of_weight, of_part in _roundings(digits, 2):
+            parts = (of_part(of_weight(w) * one) for w, one in zip(weights, way, strict=True))
+            results.add(math.fsum(parts))
     return results
 
 
 def after(working: Working) -> Answer:
-    carried = (value for digits in _PRECISIONS for value in _carried_afters(working, digits))
-    return _decimal(working.after, carried)
+    return _decimal(working.after, lambda digits: _afters(working, digits))
 
 
 def gain(working: Working) -> Answer:
-    carried = (
-        _rounded(route(working.before, digits) - value, digits)
-        for route, digits in product(_ENTROPY_ROUTES, _PRECISIONS)
-        for value in _carried_afters(working, digits)
-    )
-    return _decimal(working.gain, carried)
+    def carried(digits: int) -> Iterator[float]:
+        afters = {float(t) for value in _afters(working, digits) for t in _spellings(value, digits)}
+        return (one - other for one, other in product(_impurities(working.before, digits), afters))
+
+    return _decimal(working.gain, carried) if len(working.groups) > 1 else _decimal(0)
 
 
 def by_the_table(working: Working) -> tuple[str, str] | None:
-    """The entropy after and the gain that the printed entropies give, if either differs."""
-    total = math.fsum(group.rows * _looked_up(group, DIGITS) for group in working.groups)
+    """The mixture after and the gain that the printed look-up table gives, if either differs."""
+    total = math.fsum(group.rows * _rounded(group.impurity, DIGITS) for group in working.groups)
     carried = _rounded(total / working.before.rows, DIGITS)
-    texts = fixed(carried), fixed(_looked_up(working.before, DIGITS) - carried)
-    return None if texts == (fixed(working.after), fixed(working.gain)) else texts
+    texts = fixed(carried), fixed(_rounded(working.before.impurity, DIGITS) - carried)
+    return None if texts == (printed(working.after), printed(working.gain)) else texts
+
+
+def printed(value: float) -> str:
+    return fixed(_rounded(value, DIGITS))

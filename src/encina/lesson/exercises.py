@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from encina.lesson.picking import questions_of
-from encina.lesson.sample import Sample, Tally, Working, winners
-from encina.model.model import Model
+from encina.lesson.sample import Group, Sample, Working, winners
 from encina.views.summaries.rules import rule_text
 
 THRESHOLDS_TRIED = 3
@@ -21,13 +20,13 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Branch:
+class MixedBranch:
     """Where one answer to the winning question leads."""
 
-    rule: str
+    rule: str  # for the key alone, since it names the winner
     rows: list[int]  # counted from one
-    group: Tally
-    workings: list[Working]  # none if the group is pure or no column divides it
+    group: Group
+    workings: list[Working]  # none if no column divides it
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,11 @@ def two_questions(sample: Sample, order: tuple[str, ...]) -> list[Working]:
     winner, *competitors = questions_of(sample)
     kept_for_later = threshold_column(sample)
     rival = min(competitors, key=lambda working: working.split.column == kept_for_later)
-    return sorted(
-        (winner, rival),
-        key=lambda working: (order.index(working.split.column), working.split.threshold),
-    )
+    return _in_table_order([winner, rival], order)
+
+
+def _in_table_order(workings: list[Working], order: tuple[str, ...]) -> list[Working]:
+    return sorted(workings, key=lambda w: (order.index(w.split.column), w.split.threshold or 0))
 
 
 def change(sample: Sample, workings: list[Working]) -> Change:
@@ -72,17 +72,24 @@ def change(sample: Sample, workings: list[Working]) -> Change:
     return Change(row + 1, old, new, [changed.asked(working.split) for working in workings])
 
 
-def branches(sample: Sample, order: tuple[str, ...]) -> list[Branch]:
+def mixed_branches(
+    sample: Sample, first: list[Working], order: tuple[str, ...]
+) -> list[MixedBranch]:
+    """Each tries both first questions, so as not to tell which won, and any that beats them."""
     stump = sample.tree(depth=1)
-    leaves = [stump.children(0)[branch] for branch in stump.branch_order(0)]
-    return [_branch(sample, stump, leaf, order) for leaf in leaves]
-
-
-def _branch(sample: Sample, stump: Model, leaf: int, order: tuple[str, ...]) -> Branch:
-    rows = sample.rows_in(stump, leaf)
-    part = sample.take(rows)
-    workings = sorted(part.best_questions()[:2], key=lambda w: order.index(w.split.column))
-    return Branch(rule_text(stump, leaf), [row + 1 for row in rows], part.everyone, workings)
+    leaves = {leaf: sample.rows_in(stump, leaf) for leaf in stump.children(0)}
+    branches = []
+    for leaf, rows in sorted(leaves.items(), key=lambda item: item[1]):
+        if (part := sample.take(rows)).everyone.pure:
+            continue
+        workings = []
+        if best := part.best_questions()[:1]:
+            workings = [part.asked(working.split) for working in first]
+            if winners(workings + best) == best:
+                workings = _in_table_order(workings + best, order)
+        numbers = [row + 1 for row in rows]
+        branches.append(MixedBranch(rule_text(stump, leaf), numbers, part.everyone, workings))
+    return branches
 
 
 def thresholds(sample: Sample) -> Thresholds | None:

@@ -1,28 +1,37 @@
 """What of a table may go on a sheet: a few columns, never one that could name a person."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS, is_serial
 from encina.learn.target import read_target
+from encina.lesson.anonymity import CROWD, Crowds, in_crowds
+from encina.lesson.measures import Measure
+from encina.lesson.plan import FEWEST_ROWS
 from encina.lesson.sample import Sample, Value
 from encina.model.arrays import Ints
 from encina.model.diagnostics import RankedSplits, Why
 from encina.model.schema import DType, Target
+from encina.model.sensitive import is_sensitive
 from encina.options import Options
 from encina.runtime.language import _, exact, listing, whole
 from encina.runtime.notices import note
 from encina.sources import InMemory
 from encina.table import Table
 from encina.table.column import Column
-from encina.views.summaries.wording import class_text, value_text
+from encina.views.summaries.wording import class_text, names_text, value_text
 
-FEWEST_ROWS = 6
-MOST_COLUMNS = 3
+# A table this small was made for teaching, and its textbook answers need every row and column.
+WHOLE_UP_TO = 16
+USUAL_COLUMNS, MOST_COLUMNS = 3, 5
+# From this many rows up, a table hands out only what several of its rows share.
+ANONYMOUS_FROM = 30
 MOST_LABELS = 3
 MOST_CATEGORIES = 6
 # Samples are drawn from this many rows of each label, so a large table costs no more.
@@ -32,17 +41,29 @@ POOL = 1000
 @dataclass(frozen=True)
 class Material:
     table: Table
-    options: Options  # asking about every column that is not an identifier
-    labelled: NDArray[np.intp]  # the table's rows that have a label
+    options: Options  # asking about every column that may be shown
+    columns: list[Column]  # the few of those that suit a sheet, best first
+    outcomes: Ints  # each of the table's rows' class, or -1
+    target: Target
     pool: Sample  # the rows that a sheet may print, with the best column first
     order: tuple[str, ...]  # the pool's columns as the table has them
     withheld: tuple[str, ...]  # columns that look like identifiers
+    sensitive: tuple[str, ...]  # columns kept off for what they tell
+    crowded: bool  # whether several of the table's rows match each row of the pool
+    steps: Mapping[str, float]  # as in `Crowds`
     incomplete: int  # rows passed over for a blank
     simulated: bool
+
+    @cached_property
+    def labelled(self) -> Table:
+        return self.table.take(self.outcomes >= 0)
 
 
 def gather(table: Table, options: Options) -> Material:
     """Choose the columns, labels and rows that sheets are drawn from."""
+    if options.criterion not in ("entropy", "gini"):
+        message = _("A lesson teaches entropy or Gini. Use {fix}, or leave it out.")
+        raise EncinaError(message, fix=Option("criterion", "gini"))
     options = replace(options, multiway=True)
     if table.rows < FEWEST_ROWS:
         raise _too_few(table.rows)
@@ -51,26 +72,56 @@ def gather(table: Table, options: Options) -> Material:
         raise _needs_labels(target, outcomes)
     ranked = InMemory(table).rank(options)
     columns, withheld = _without_identifiers(table, options, ranked)
-    kept = _commonest_labels(target, outcomes)
+    unasked = [] if options.use or table.example else columns
+    sensitive = tuple(one.name for one in unasked if is_sensitive(one.name, one.categories))
+    columns = [_shortened(column) for column in columns if column.name not in sensitive]
+    large = table.example is None and table.rows >= ANONYMOUS_FROM
+    kept = _commonest_labels(target, outcomes, CROWD if large else 1)
     usable = np.isin(outcomes, kept)
-    chosen, complete = _choose(columns, usable, bool(options.use))
+    most = MOST_COLUMNS if options.use or table.rows <= WHOLE_UP_TO else USUAL_COLUMNS
+    chosen = _choose(columns, usable, bool(options.use), sensitive)
+    complete = usable & ~np.any([column.is_blank() for column in chosen[:most]], axis=0)
     present = [label for label in kept if (outcomes[complete] == label).any()]
     if len(present) < 2:
         raise _one_label(target)
-    pool = _pool(chosen, target, outcomes, complete, present, options.seed)
-    if withheld or any(item.why is not Why.TARGET for item in ranked.set_aside):
+    crowds = None
+    if large or (table.rows > WHOLE_UP_TO and (withheld or sensitive)):
+        crowds = in_crowds(chosen, outcomes, np.isin(outcomes, present), most, with_label=True)
+    if large and crowds is None:
+        raise _all_unique()
+    shown = crowds or Crowds(chosen[:most], {}, complete)
+    pool = _pool(shown, target, outcomes, present, options)
+    if crowds or withheld or sensitive or any(e.why is not Why.TARGET for e in ranked.set_aside):
         # In the order of a class list, a row's number is as good as its name.
         pool = pool.shuffled(Random(options.seed))
     return Material(
         table=table,
         options=replace(options, use=tuple(c.name for c in columns), multiway=False),
-        labelled=np.flatnonzero(outcomes >= 0),
+        columns=chosen,
+        outcomes=outcomes,
+        target=target,
         pool=pool,
-        order=tuple(sorted((column.name for column in chosen), key=table.names.index)),
+        order=tuple(sorted(pool.columns, key=table.names.index)),
         withheld=withheld,
+        sensitive=sensitive,
+        crowded=crowds is not None,
+        steps=shown.steps,
         incomplete=int(np.count_nonzero(usable & ~complete | (outcomes < 0))),
         simulated=ranked.simulated,
     )
+
+
+def _shortened(column: Column) -> Column:
+    """A computed 13.483333333333334 as 13.48, or with as few more decimals as keep values apart."""
+    values = column.values
+    if column.dtype is not DType.NUMBER or not (np.nanmax(np.abs(values)) < 1e15):
+        return column
+    if np.array_equal(np.round(values, 4), values, equal_nan=True):
+        return column
+    some = values[:WHOLE_UP_TO]
+    apart = (d for d in range(2, 15) if len(np.unique(some.round(d))) == len(np.unique(some)))
+    digits = next(apart, None)
+    return column if digits is None else replace(column, values=values.round(digits))
 
 
 def _without_identifiers(
@@ -104,9 +155,12 @@ def _awkward(column: Column) -> bool:
 
 
 def _choose(
-    columns: list[Column], usable: NDArray[np.bool_], asked_for: bool
-) -> tuple[list[Column], NDArray[np.bool_]]:
-    """The best few columns, of both kinds if possible, and the rows with no blank in them."""
+    columns: list[Column],
+    usable: NDArray[np.bool_],
+    asked_for: bool,
+    sensitive: tuple[str, ...],
+) -> list[Column]:
+    """The best few columns, of both kinds if possible, that leave rows with no blank."""
     columns = [column for column in columns if _fits_a_sheet(column, asked_for)]
     labelled = int(np.count_nonzero(usable))
     if labelled < FEWEST_ROWS:
@@ -123,15 +177,15 @@ def _choose(
             break
     # One numeric column is enough, since two of its thresholds are two questions.
     if len(chosen) < 2 and not (chosen and chosen[0].dtype.numeric):
-        raise no_questions()
-    return chosen, usable
+        raise no_questions(sensitive)
+    return chosen
 
 
-def _commonest_labels(target: Target, outcomes: Ints) -> list[int]:
+def _commonest_labels(target: Target, outcomes: Ints, fewest: int) -> list[int]:
     counts = np.bincount(outcomes[outcomes >= 0], minlength=len(target.classes))
-    present = [int(label) for label in np.argsort(-counts, kind="stable") if counts[label]]
+    present = [int(at) for at in np.argsort(-counts, kind="stable") if counts[at] >= fewest]
     if len(present) < 2:
-        raise _one_label(target)
+        raise _one_label(target) if np.count_nonzero(counts) < 2 else _all_unique()
     kept = sorted(present[:MOST_LABELS])
     if len(present) > MOST_LABELS:
         message = _("{column} has {count} labels. The sample keeps to the commonest: {labels}.")
@@ -141,29 +195,26 @@ def _commonest_labels(target: Target, outcomes: Ints) -> list[int]:
 
 
 def _pool(
-    columns: list[Column],
-    target: Target,
-    outcomes: Ints,
-    complete: NDArray[np.bool_],
-    labels: list[int],
-    seed: int,
+    shown: Crowds, target: Target, outcomes: Ints, labels: list[int], options: Options
 ) -> Sample:
     rows: list[int] = []
     for label in labels:
-        found = np.flatnonzero(complete & (outcomes == label))
-        rows += found[Random(seed).sample(range(len(found)), min(POOL, len(found)))].tolist()
+        found = np.flatnonzero(shown.rows & (outcomes == label))
+        picked = Random(options.seed).sample(range(len(found)), min(POOL, len(found)))
+        rows += found[picked].tolist()
     rows.sort()
     flag = labels.index(target.flag) if target.flag is not None and target.flag in labels else None
     classes = tuple(target.classes[label] for label in labels)
     chosen = target.flag_chosen and flag is not None
     return Sample(
-        columns={column.name: _cells(column, rows) for column in columns},
+        columns={column.name: cells_of(column, rows) for column in shown.columns},
         target=replace(target, classes=classes, flag=flag, flag_chosen=chosen),
         outcomes=tuple(class_text(target, label) for label in outcomes[rows].tolist()),
+        measure=Measure(gini=options.criterion == "gini"),
     )
 
 
-def _cells(column: Column, rows: list[int]) -> tuple[Value, ...]:
+def cells_of(column: Column, rows: list[int]) -> tuple[Value, ...]:
     values = column.values[rows].tolist()
     if column.dtype.numeric:
         return tuple(values)
@@ -178,10 +229,11 @@ def _too_few(rows: int) -> EncinaError:
 def _needs_labels(target: Target, values: NDArray[np.float64]) -> EncinaError:
     message = _(
         "A lesson needs labels, and {column} holds numbers. "
-        'Make two labels with a condition, such as --target "{column}>={middle}".'
+        "Make two labels with a condition, such as {fix}."
     )
     middle = float(np.nanquantile(values, 0.5, method="higher"))
-    return EncinaError(message.format(column=target.feature.name, middle=exact(middle)))
+    name = target.feature.name
+    return EncinaError(message, column=name, fix=Option("target", f"{name}>={exact(middle)}"))
 
 
 def _one_label(target: Target) -> EncinaError:
@@ -192,9 +244,21 @@ def _one_label(target: Target) -> EncinaError:
     return EncinaError(message.format(column=target.feature.name))
 
 
-def no_questions() -> EncinaError:
+def _all_unique() -> EncinaError:
     message = _(
-        "A lesson compares two questions, and this table does not offer two. It needs a column "
-        "of numbers, or two columns of up to {most} categories, with few blanks; --use picks them."
+        "These rows would single people out: too few of them are like {others} others, even with "
+        "their numbers rounded. Use a larger table, other columns ({option}) or commoner labels."
     )
-    return EncinaError(message.format(most=MOST_CATEGORIES))
+    return EncinaError(message, others=CROWD - 1, option=Option("use"))
+
+
+def no_questions(sensitive: tuple[str, ...] = ()) -> EncinaError:
+    message = _(
+        "A lesson compares two questions, and this table does not offer two. It needs a column of "
+        "numbers, or two columns of up to {most} categories, with few blanks; {option} picks them."
+    )
+    if sensitive:
+        message += " " + _("Kept off the sheets, as they are sensitive: {columns}.")
+    return EncinaError(
+        message, most=MOST_CATEGORIES, option=Option("use"), columns=names_text(sensitive)
+    )

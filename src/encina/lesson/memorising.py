@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from encina.errors import EncinaError
-from encina.lesson.material import Material
 from encina.model.model import Model
+from encina.options import Options
 from encina.predict.scoring import evaluate
 from encina.sources import InMemory
 from encina.table import Table
@@ -18,7 +18,7 @@ CLEAR_FALL = 0.04
 
 
 @dataclass(frozen=True)
-class Trial:
+class DepthTrial:
     depth: int
     leaves: int
     right_seen: int
@@ -27,20 +27,21 @@ class Trial:
 
 @dataclass(frozen=True)
 class Memorising:
-    material: Material
-    seen: int
-    unseen: int
-    trials: tuple[Trial, ...]
+    table: Table
+    options: Options
+    seen: Table
+    unseen: Table
+    trials: tuple[DepthTrial, ...]
 
     @property
-    def best(self) -> Trial:
+    def best(self) -> DepthTrial:
         """The smallest of the trees that do best on unseen rows."""
         return max(self.trials, key=lambda trial: trial.right_unseen)
 
     @property
     def good_depths(self) -> list[int]:
         """The best, and any other that comes too close to it to be called wrong."""
-        enough = self.best.right_unseen - CLEAR_FALL / 2 * self.unseen
+        enough = self.best.right_unseen - CLEAR_FALL / 2 * self.unseen.rows
         return [trial.depth for trial in self.trials if trial.right_unseen >= enough]
 
     @property
@@ -48,37 +49,40 @@ class Memorising:
         deepest = self.trials[-1]
         return (
             len(self.trials) >= 4
-            and self.best.right_unseen - deepest.right_unseen >= CLEAR_FALL * self.unseen
+            and self.best.right_unseen - deepest.right_unseen >= CLEAR_FALL * self.unseen.rows
             and deepest.right_seen > max(trial.right_seen for trial in self.trials[:-1])
             and len(self.good_depths) <= 2
         )
 
 
-def memorising(material: Material, random: Random) -> Memorising | None:
+def memorising(
+    table: Table, options: Options, random: Random, share_seen: float = 2 / 3
+) -> Memorising | None:
     """A division of the rows on which memorising is plain to see, if a few tries find one."""
-    total = len(material.labelled)
-    if total < FEWEST_ROWS:
+    if table.rows < FEWEST_ROWS:
         return None
     for _try in range(TRIES):
-        rows = material.labelled[random.sample(range(total), min(total, MOST_ROWS))]
-        cut = 2 * len(rows) // 3
-        seen, unseen = material.table.take(rows[:cut]), material.table.take(rows[cut:])
+        rows = random.sample(range(table.rows), min(table.rows, MOST_ROWS))
+        cut = round(share_seen * len(rows))
+        seen, unseen = table.take(rows[:cut]), table.take(rows[cut:])
         try:
-            trials = {trial.depth: trial for trial in _trials(material, seen, unseen)}
+            trials = {trial.depth: trial for trial in _trials(options, seen, unseen)}
         except EncinaError:
             continue  # this draw missed a rare label, or every value of a sparse column
-        found = Memorising(material, seen.rows, unseen.rows, tuple(trials.values()))
+        found = Memorising(table, options, seen, unseen, tuple(trials.values()))
         if found.plain_to_see:
             return found
     return None
 
 
-def _trials(material: Material, seen: Table, unseen: Table) -> list[Trial]:
-    options = replace(material.options, prune=False, assess=False)
+def _trials(options: Options, seen: Table, unseen: Table) -> list[DepthTrial]:
+    options = replace(options, prune=False, assess=False)
     models = [InMemory(seen).fit(replace(options, max_depth=depth)) for depth in DEPTHS]
-    return [Trial(m.depth, m.n_leaves, _right(m, seen), _right(m, unseen)) for m in models]
+    return [
+        DepthTrial(m.depth, m.n_leaves, rows_right(m, seen), rows_right(m, unseen)) for m in models
+    ]
 
 
-def _right(model: Model, table: Table) -> int:
+def rows_right(model: Model, table: Table) -> int:
     score = evaluate(model, table)
     return sum(row[position] for position, row in enumerate(score.confusion))

@@ -1,68 +1,71 @@
-"""A sheet as two pages, the worksheet and its key, and those pages as files."""
+"""Sheets as pages: the worksheet, its key, and what a set of versions needs besides."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Literal
 
 from markupsafe import Markup
 
-from encina.errors import EncinaError
-from encina.lesson import answers
-from encina.lesson.sample import SAME_GAIN, Sample, Tally, winners
-from encina.lesson.sheets import Sheet
-from encina.model.schema import Feature, Target
-from encina.runtime import files
+from encina.lesson import acorns, answers
+from encina.lesson.blanks import Blank, BlankList
+from encina.lesson.plan import TITLES
+from encina.lesson.sample import SAME_GAIN, Group, winners
+from encina.lesson.sheets import OPENING_MINUTES, Sheet
 from encina.runtime.language import _
 from encina.views.html.templating import render
 from encina.views.summaries.wording import question_text, share_text, target_text
 from encina.views.svg.picture import tree_svg
 
-WARM_UP = tuple(Tally("", (10 - hollow, hollow)) for hollow in (0, 1, 2, 4, 5))
+# A "worksheet" holds its answers, to check itself. A "served" one is checked by a server, and a
+# "paper" one by nobody, so neither holds any.
+Edition = Literal["worksheet", "key", "served", "paper"]
+
+_WARM_UP = ((10, 0), (9, 1), (8, 2), (6, 4), (5, 5))
+_HELPERS = {
+    "acorns": acorns,
+    "answers": answers,
+    "printed": answers.printed,
+    "winners": winners,
+    "same_gain": SAME_GAIN,
+    "titles": TITLES,
+    "question_text": question_text,
+    "share_text": share_text,
+    "target_text": target_text,
+}
 
 
-def _acorns() -> Sample:
-    """The worked example: a case apart from every sheet's, so that it gives no answer away."""
-    yes, no, sprouted, dry = _("yes"), _("no"), _("sprouted"), _("did not")
-    watered = {_("Watered"): (yes,) * 5 + (no,) * 3}
-    return Sample(watered, Target(Feature("acorn"), (sprouted, dry)), (sprouted,) * 6 + (dry,) * 2)
+def body(sheet: Sheet, edition: Edition) -> tuple[Markup, list[Blank]]:
+    """A sheet without the page around it, and its blanks in order."""
+    measure, found = sheet.sample.measure, BlankList()
+    text = render(
+        "lesson/body.html",
+        **_HELPERS,
+        sheet=sheet,
+        edition=edition,
+        key=edition == "key",
+        found=found,
+        measure=measure,
+        mixture=measure.name,
+        opening_minutes=OPENING_MINUTES,
+        planted=acorns.acorns(measure),
+        warm_up=[Group("", counts, measure) for counts in _WARM_UP],
+        picture=Markup(tree_svg(sheet.tree)) if edition == "key" else None,
+    )
+    return Markup(text), found
 
 
 def page(sheet: Sheet, *, key: bool) -> str:
-    acorns = _acorns()
-    return render(
-        "lesson/sheet.html",
-        sheet=sheet,
-        key=key,
-        example=acorns.best_questions()[0],
-        acorn_labels=acorns.labels,
-        warm_up=WARM_UP,
-        picture=Markup(tree_svg(sheet.tree)) if key else None,
-        answers=answers,
-        winners=winners,
-        same_gain=SAME_GAIN,
-        question_text=question_text,
-        share_text=share_text,
-        target_text=target_text,
-    )
+    edition: Edition = "key" if key else "worksheet"
+    kind = _("Answer key") if key else _("Worksheet")
+    parts = [(sheet, body(sheet, edition)[0])]
+    return render("lesson/sheet.html", parts=parts, edition=edition, kind=kind)
 
 
-def paths(sheet: Sheet, folder: Path) -> tuple[Path, Path]:
-    """Where a sheet's worksheet and key go."""
-    suffix = f"-{sheet.version}.html" if sheet.version else ".html"
-    return folder / f"worksheet{suffix}", folder / f"answer-key{suffix}"
+def all_worksheets(sheets: Sequence[Sheet]) -> str:
+    parts = [(sheet, body(sheet, "paper")[0]) for sheet in sheets]
+    return render("lesson/sheet.html", parts=parts, edition="paper", kind=_("Worksheet"))
 
 
-def write(sheets: Sequence[Sheet], folder: Path, inputs: Sequence[Path] = ()) -> None:
-    """Nothing is written until every page is ready."""
-    if folder.exists() and not folder.is_dir():
-        message = _("{path} is a file. Give -o a folder to write the sheets in.")
-        raise EncinaError(message.format(path=folder))
-    pages = {
-        path: page(sheet, key=key)
-        for sheet in sheets
-        for path, key in zip(paths(sheet, folder), (False, True), strict=True)
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in pages:
-        files.check_destination(path, inputs)
-    for path, text in pages.items():
-        files.write_text(path, text, inputs)
+def short_key(sheets: Sequence[Sheet]) -> str:
+    """Every version's results, a line each."""
+    warm_up = [answers.printed(sheets[0].sample.measure.of(counts)) for counts in _WARM_UP]
+    return render("lesson/short_key.html", **_HELPERS, sheets=sheets, warm_up=warm_up)

@@ -5,10 +5,11 @@ from random import Random
 
 import numpy as np
 
+from encina.errors import Option
 from encina.lesson.material import no_questions
 from encina.lesson.sample import SAME_GAIN, Sample, Working
 from encina.runtime.language import _
-from encina.runtime.notices import note
+from encina.runtime.notices import check, note
 
 TRIES = 100
 # The winner leads by more than any rounding could hide.
@@ -45,8 +46,8 @@ def _whole(pool: Sample, random: Random) -> Iterator[Sample]:
     note(
         _(
             "Every version holds the whole table, so the first gains are the same in all. "
-            "Ask for fewer --rows to give each its own."
-        )
+            "A lower {option} gives each its own."
+        ).format(option=Option("rows"))
     )
     while True:
         yield pool.shuffled(random)
@@ -60,6 +61,7 @@ def _best_draw(
         by_label[label].append(row)
     found, trends = [], _trends(pool)
     for _try in range(TRIES):
+        check()
         sample = pool.take(_draw(list(by_label.values()), rows, random))
         questions = questions_of(sample)
         if len(questions) >= 2:
@@ -88,19 +90,21 @@ def _virtues(sample: Sample, questions: list[Working], trends: list[bool]) -> tu
     winner, runner_up, *_others = questions
     sizes = [group.rows for group in winner.groups]
     others = [group.rows for working in questions[1:] for group in working.groups]
+    # Gains are compared with the most that two labels can be mixed: 1 bit, or a Gini of a half.
+    unit = sample.measure.of((1, 1))
     return (
         winner.gain - runner_up.gain > SAME_GAIN,
         winner.after > SAME_GAIN,
-        winner.gain - runner_up.gain >= CLEAR_LEAD,
+        winner.gain - runner_up.gain >= CLEAR_LEAD * unit,
         # Labels in equal numbers make the first entropy a round number, which teaches little.
         len(set(sample.everyone.counts)) > 1,
         len(questions) >= len(sample.columns),
         min(sizes) > 1,
         # The sample should not contradict the table that it came from.
         _trends(sample) == trends,
-        winner.gain >= 0.3,
+        winner.gain >= 0.3 * unit,
         any(group.pure for group in winner.groups),
-        questions[-1].gain >= 0.1,
+        questions[-1].gain >= 0.1 * unit,
         min(others) > 1,
         winner.split.column == next(iter(sample.columns)),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from encina.model import impurity
+from encina.lesson.measures import ENTROPY, Measure
 from encina.model.diagnostics import RankedSplits
 from encina.model.model import Model
 from encina.model.schema import Target
@@ -24,19 +24,20 @@ SAME_GAIN = 0.0005
 
 
 @dataclass(frozen=True)
-class Tally:
+class Group:
     """How many of a group's rows have each label."""
 
     name: str
     counts: tuple[int, ...]
+    measure: Measure = ENTROPY
 
     @property
     def rows(self) -> int:
         return sum(self.counts)
 
     @property
-    def entropy(self) -> float:
-        return impurity.entropy(self.counts)
+    def impurity(self) -> float:
+        return self.measure.of(self.counts)
 
     @property
     def pure(self) -> bool:
@@ -48,8 +49,8 @@ class Working:
     """A scored question, with its groups in reading order and their counts in label order."""
 
     split: Split
-    before: Tally
-    groups: tuple[Tally, ...]
+    before: Group
+    groups: tuple[Group, ...]
     after: float
     gain: float
 
@@ -61,6 +62,7 @@ class Sample:
     columns: Mapping[str, tuple[Value, ...]]
     target: Target
     outcomes: tuple[str, ...]  # each row's label, in words
+    measure: Measure = ENTROPY
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -68,8 +70,8 @@ class Sample:
         return self._classes[::-1] if self.target.condition else self._classes
 
     @property
-    def everyone(self) -> Tally:
-        return Tally("", tuple(map(self.outcomes.count, self.labels)))
+    def everyone(self) -> Group:
+        return Group("", tuple(map(self.outcomes.count, self.labels)), self.measure)
 
     def is_numeric(self, column: str) -> bool:
         return not isinstance(self.columns[column][0], str)
@@ -102,7 +104,12 @@ class Sample:
         return self._workings(ranked)
 
     def asked(self, question: Split) -> Working:
-        """A question that was found on other labels, scored on these."""
+        """A question that was found elsewhere, scored on these rows. It may leave one group."""
+        cells = self.columns[question.column]
+        if question.threshold is not None:
+            cells = tuple(value >= question.threshold for value in self.numbers(question.column))
+        if len(set(cells)) == 1:
+            return Working(question, self.everyone, (self.everyone,), self.everyone.impurity, 0.0)
         if question.threshold is not None:
             return self.at_thresholds(question.column, [question.threshold])[0]
         options = replace(self._options, use=(question.column,))
@@ -133,7 +140,13 @@ class Sample:
     @property
     def _options(self) -> Options:
         # In so few rows a column can look like an identifier; `use` keeps it.
-        return Options(target=self.target.feature.name, use=self._varied, multiway=True)
+        return Options(
+            target=self.target.feature.name,
+            use=self._varied,
+            categorical=tuple(name for name in self._varied if not self.is_numeric(name)),
+            multiway=True,
+            criterion=self.measure.criterion,
+        )
 
     def _workings(self, ranked: RankedSplits) -> list[Working]:
         return [self._working(ranked, scored) for scored in ranked.questions]
@@ -143,10 +156,9 @@ class Sample:
         for branch in reading_order(scored.split):
             found = dict(zip(ranked.target.classes, scored.groups[branch].counts, strict=True))
             counts = tuple(found.get(self._classes.index(label), 0) for label in self.labels)
-            groups.append(Tally(branch_text(scored.split, branch), counts))
-        return Working(
-            scored.split, self.everyone, tuple(groups), scored.entropy_after, scored.gain
-        )
+            groups.append(Group(branch_text(scored.split, branch), counts, self.measure))
+        after = max(self.everyone.impurity - scored.score, 0.0)
+        return Working(scored.split, self.everyone, tuple(groups), after, scored.score)
 
 
 def winners(workings: Iterable[Working]) -> list[Working]:

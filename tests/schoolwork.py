@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from random import Random
 
+from encina.lesson.plan import SheetPlan
 from encina.lesson.sheets import make_sheets
 from encina.options import Options
 from encina.table import read
@@ -14,6 +15,10 @@ def entropy(labels):
     return -sum(share * math.log2(share) for share in shares) + 0.0
 
 
+def gini(labels):
+    return 1 - sum((count / len(labels)) ** 2 for count in Counter(labels).values())
+
+
 def groups_of(values, labels, threshold=None):
     """Each answer's labels. A threshold's answers are True and False."""
     groups = {}
@@ -22,9 +27,9 @@ def groups_of(values, labels, threshold=None):
     return groups
 
 
-def gain(values, labels, threshold=None):
+def gain(values, labels, threshold=None, mixture=entropy):
     groups = groups_of(values, labels, threshold).values()
-    return entropy(labels) - sum(len(group) * entropy(group) for group in groups) / len(labels)
+    return mixture(labels) - sum(len(group) * mixture(group) for group in groups) / len(labels)
 
 
 def pupils(rows=150, labels=("fail", "pass"), seed=0):
@@ -50,9 +55,10 @@ def only(table, *names):
     return {name: table[name] for name in (*names, "result")}
 
 
-def sheets_of(table, rows=None, versions=1, target="result", **options):
-    return make_sheets(read(table), Options(target=target, **options), rows, versions)
+def sheets_of(table, rows=None, versions=1, target="result", exercises=("all",), **options):
+    plan = SheetPlan(rows, versions, exercises)
+    return make_sheets(read(table), Options(target=target, **options), plan)
 
 
-def usual_sheet():
-    return sheets_of("example:lesson", target=None)[0]
+def usual_sheet(exercises=("all",)):
+    return sheets_of("example:lesson", target=None, exercises=exercises)[0]
