@@ -397,6 +397,8 @@ def _spelt(
     if (threshold := split.threshold) is not None:
         plain = split.dtype is DType.NUMBER
         return split.column, threshold if plain else value_text(threshold, split.dtype), None
+    if split.ordinal:
+        return split.column, split.categories[0], None
     if split.form is Form.EACH:
         return split.column, None, None
     return split.column, None, [None] if split.form is Form.BLANK else [*split.categories]

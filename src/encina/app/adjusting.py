@@ -64,6 +64,11 @@ def group_of(name: str, stats: NodeStats, target: Target) -> Group:
     return Group(name, rows, f"{wording.subject_text(target, told)}: {share}", parts)
 
 
+def _place(split: Split) -> float:
+    """What puts a column's thresholds in order. On a scale, a higher one has fewer above it."""
+    return -len(split.categories) if split.threshold is None else split.threshold
+
+
 class Adjuster:
     """`start` is the question first shown. A request's `cut`, or `yes` codes, change it."""
 
@@ -77,9 +82,9 @@ class Adjuster:
         self.column, self.split = start.column, start
         self.cuts: list[ScoredSplit] = []
         self.cut = 0
-        if start.form is Form.AT_LEAST:
+        if start.form is Form.AT_LEAST or start.ordinal:
             self.cuts = self._cuts(start)
-            own = [one.threshold for one in self.cuts].index(start.threshold)
+            own = [_place(one.split) for one in self.cuts].index(_place(start))
             self.cut = min(call.number("cut", own), len(self.cuts) - 1)
             self.split = self.cuts[self.cut].split
         elif start.form is Form.AMONG and "grouped" in call.fields:
@@ -89,10 +94,12 @@ class Adjuster:
 
     def _cuts(self, start: Split) -> list[ScoredSplit]:
         """The thresholds to drag through. The first one shown may not be among those ranked."""
-        cuts = {one.threshold: one for one in self._builder.rank(self._path, column=start.column)}
-        if start.threshold not in cuts:
-            cuts[start.threshold] = self._builder.score(self._path, start)
-        return sorted(cuts.values(), key=lambda one: one.threshold or 0)
+        cuts = {
+            _place(one.split): one for one in self._builder.rank(self._path, column=start.column)
+        }
+        if _place(start) not in cuts:
+            cuts[_place(start)] = self._builder.score(self._path, start)
+        return [cuts[place] for place in sorted(cuts)]
 
     def trial(self) -> Trial:
         scored = self.cuts[self.cut] if self.cuts else self._builder.score(self._path, self.split)
@@ -116,7 +123,7 @@ class Adjuster:
 
     def chips(self) -> list[Chip]:
         """The categories that the node's rows have, in order of their outcome. Rare ones hide."""
-        if self.split.form is not Form.AMONG:
+        if self.cuts or self.split.form is not Form.AMONG:
             return []
         names, target = self._feature.categories, self._target
         codes = np.nan_to_num(self._node.lines(self._position), nan=len(names)).astype(np.int32)

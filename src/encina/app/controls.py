@@ -6,11 +6,12 @@ A message is plain text until its page is laid out, so a button travels in it as
 import json
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from encina.errors import Option
+from encina.errors import EncinaError, Option, options_worded_by
 from encina.runtime.language import _, listing
 from encina.runtime.notices import printable
 
@@ -23,7 +24,7 @@ READING = (
     "odd_rows",
 )
 # None of these names a file. A button can set no other option.
-LEARNING = ("ignore", "categorical", "task", "words", "flag", "group", "time", "count")
+LEARNING = ("ignore", "categorical", "task", "words", "flag", "group", "time", "shuffle")
 
 
 def setting_name(name: str) -> str:
@@ -39,6 +40,7 @@ def setting_name(name: str) -> str:
         "labels": _("Call that"),
         "output": _("Save"),
         "format": _("Save"),
+        "for_table": _("This year’s file"),
     }.get(name) or _("the command line")
 
 
@@ -52,6 +54,7 @@ def choices(name: str) -> dict[object, str]:
         "date_order": {"dmy": _("Day first"), "mdy": _("Month first"), "ymd": _("Year first")},
         "encoding": {"utf-8": "UTF-8", "cp1252": "Windows-1252", "utf-16": "UTF-16"},
         "exact_text": {True: _("Keep spellings apart")},
+        "shuffle": {True: _("Treat rows as unrelated")},
         "odd_rows": {"keep": _("Keep it"), "skip": _("Leave it out")},
         "task": {"classification": _("Tell values apart"), "regression": _("Estimate the number")},
         "words": {"yes": _("Count as yes"), "no": _("Count as no"), "skip": _("Leave rows out")},
@@ -72,7 +75,6 @@ def control_text(option: Option) -> str:
         "flag": _("Look out for {value}"),
         "group": _("Keep each {value} together"),
         "time": _("Judge on later {value}"),
-        "count": _("Count rows by {value}"),
     }.get(name)
     if value is None or pattern is None:
         return setting_name(name)
@@ -84,16 +86,47 @@ def as_quotation(option: Option) -> str:
     return _("“{control}”").format(control=control_text(option))
 
 
+def _is_button(option: Option) -> bool:
+    return option.value is not None and option.name in (*READING, *LEARNING)
+
+
+def _mark(about: str, option: Option, words: str) -> str:
+    fields = [about, option.name, option.value, words]
+    return f"⟦{_SECRET}{json.dumps(fields).encode().hex()}⟧"
+
+
 def as_buttons(about: str) -> Callable[[Option], str]:
     """`about` says which table a reading option is for."""
+    return lambda option: (
+        _mark(about, option, control_text(option)) if _is_button(option) else as_quotation(option)
+    )
 
-    def wording(option: Option) -> str:
-        if option.value is None or option.name not in (*READING, *LEARNING):
-            return as_quotation(option)
-        fields = [about, option.name, option.value, control_text(option)]
-        return f"⟦{_SECRET}{json.dumps(fields).encode().hex()}⟧"
 
-    return wording
+class Question(NamedTuple):
+    """Why the work cannot go on, and a button for each way out."""
+
+    text: str
+    buttons: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, error: EncinaError, about: str = "table", words: Mapping[object, str] | None = None
+    ) -> "Question":
+        """Buttons replace the sentences that would name them. `words` reword some, by value."""
+        fixes = {
+            field: option
+            for field, option in error.fields.items()
+            if isinstance(option, Option) and _is_button(option)
+        }
+        sentences = re.split(r"(?<=[.?]) ", error.args[0])
+        causes = [one for one in sentences if not any(f"{{{field}}}" in one for field in fixes)]
+        with options_worded_by(as_quotation):
+            text = str(EncinaError(" ".join(causes or sentences), **error.fields))
+        # Taking every sheet is the usual answer.
+        ordered = sorted(fixes.values(), key=lambda option: option != Option("sheet", "all"))
+        named = {str(value): text for value, text in (words or {}).items()}
+        marks = (_mark(about, one, named.get(str(one.value), control_text(one))) for one in ordered)
+        return cls(text, tuple(marks))
 
 
 def with_buttons(html: str, *, live: bool) -> str:
@@ -105,7 +138,3 @@ def with_buttons(html: str, *, live: bool) -> str:
         return Markup(shape if live else "<b>{1}</b>").format(json.dumps(fix), printable(words))
 
     return _MARK.sub(button, html)
-
-
-def has_buttons(message: str) -> bool:
-    return bool(_MARK.search(message))

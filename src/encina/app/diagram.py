@@ -10,7 +10,9 @@ from encina.model.model import Model
 from encina.views.summaries import wording
 from encina.views.svg.picture import Picture
 
-_WHOLE_ROOM, _TOP_ROOM = (1040, 660), (920, 560)
+# A picture is shown between these sizes, where 1 gives its text 13 pixels.
+_SMALLEST, _LARGEST = 0.85, 1.3
+_KEY = 70  # the height of its margins and its key
 _CATEGORIES = 4
 _BOX = re.compile(r'<g data-node="(\d+)"[^>]*')
 
@@ -51,18 +53,29 @@ class Diagram(NamedTuple):
     picture: Markup
     trail: list[tuple[str, str]]  # each answer on the way to the node, and the link to its question
     whole_link: str  # empty unless the picture starts below the root
+    width: int  # the least that keeps it readable
+    zoom: float
 
 
-def diagram(model: Model, place: Place | None, address: str) -> Diagram:
+def _room(call: Call) -> tuple[float, float]:
+    """What screens.css leaves for the picture in the visitor's window."""
+    width, height = call.window
+    beside = 0 if width <= 896 else 352 if width <= 1088 else 448
+    return max(width - beside - 110, 300), max(height - 270 - _KEY, 330)
+
+
+def diagram(call: Call, model: Model, place: Place | None, address: str) -> Diagram:
     """Each box links to `address`. A dashed one also moves the picture down to it."""
     chosen, place = place and place.node(model), place or Place()
     picture = Picture(model, most=_CATEGORIES)
     steps = model.path(chosen or 0)
     way = [*(node for node, _branch in steps), chosen or 0]
     wanted = {*way[place.top :], *model.children(way[-1])[:12]}
-    plan = None if place.top else picture.fitted(_WHOLE_ROOM, _TOP_ROOM)
+    across, down = _room(call)
+    room = (across / _SMALLEST, down / _SMALLEST)
+    plan = None if place.top else picture.fitted(room, room)
     if plan is None or not wanted <= set(plan.nodes):
-        plan = picture.top(_TOP_ROOM, way[place.top], wanted)
+        plan = picture.top(room, way[place.top], wanted)
     opened = {item.node: plan.opens(item) for item in plan.items}
 
     def linked(box: re.Match[str]) -> str:
@@ -83,6 +96,8 @@ def diagram(model: Model, place: Place | None, address: str) -> Diagram:
         Markup(_BOX.sub(linked, picture.draw(plan, role="group"))),
         [(_answered(model, *step), up(depth)) for depth, step in enumerate(steps)],
         up(0) if place.top else "",
+        round(plan.size[0] * _SMALLEST),
+        round(max(min(across / plan.size[0], down / plan.size[1], _LARGEST), _SMALLEST), 2),
     )
 
 

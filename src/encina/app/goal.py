@@ -1,22 +1,26 @@
 """What to find out, and from which columns: the user's choices, with a guess for each."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.app.controls import Question, choices
 from encina.app.uploads import Contents
 from encina.errors import EncinaError
 from encina.learn.expressions import read_expression
-from encina.learn.features import judge, why_useless
-from encina.learn.identifiers import find_identifiers
+from encina.learn.features import why_useless
+from encina.learn.preparation import prepare
+from encina.learn.selection import ordered
 from encina.learn.target import MOST_NUMERIC_CLASSES, read_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType, Target
 from encina.model.sensitive import is_sensitive
 from encina.options import Options, settings_of
 from encina.runtime.language import _, exact
+from encina.runtime.threads import ThreadPool
 from encina.table import Column, Table
 from encina.views.summaries.wording import label_text, value_text
 
@@ -37,19 +41,21 @@ class Goal:
     guessed: bool = False  # the user has not yet chosen any of the above
 
     @classmethod
-    def about(cls, column: Column) -> "Goal":
+    def about(cls, column: Column, table: Table) -> "Goal":
         """The likeliest thing to want to know of a column."""
         values = column.values[~column.is_blank()]
         if not len(values):
             return cls(column.name)
+        if len(scale := scale_of(column, table)) > 2:
+            return cls(column.name, "condition", "<", scale[1])
         if not column.dtype.numeric:
             counts = np.bincount(values, minlength=len(column.categories))
             rarer = column.categories[counts.argmin()] if len(counts) == 2 else ""
             return cls(column.name, flag=rarer)
         distinct, counts = np.unique(values, return_counts=True)
         middle = value_text(values[np.argsort(values)[len(values) // 2]].item(), column.dtype)
-        if (scale := _mark_scale(column)) is not None:
-            return cls(column.name, "condition", "<", exact(scale // 2), (_("fails"), _("passes")))
+        if (top := _mark_scale(column)) is not None:
+            return cls(column.name, "condition", "<", exact(top // 2), (_("fails"), _("passes")))
         if column.dtype is not DType.NUMBER:
             return cls(column.name, "condition", ">=", middle)
         if len(distinct) > MOST_NUMERIC_CLASSES:
@@ -59,7 +65,7 @@ class Goal:
         return cls(column.name, "classification", ">=", middle, flag=rarer)
 
     @classmethod
-    def guess(cls, table: Table, contents: Contents, unknown: set[str]) -> "Goal":
+    def guess(cls, table: Table, contents: Contents, unknown: frozenset[str]) -> "Goal":
         """Outcomes come last in a table, and are among the columns still `unknown` this year."""
         if example := table.example:
             name, operator, value = read_expression(example.target, table)
@@ -73,9 +79,15 @@ class Goal:
         # A mark in words often follows the same mark in figures, which says where passing starts.
         marks = [one for one in later[-2:] if _mark_scale(one)]
         last = later[-1]
-        goal = cls.about(marks[-1] if marks and len(last.categories) > 2 else last)
+        goal = cls.about(marks[-1] if marks and len(last.categories) > 2 else last, table)
         goal.guessed = True
         return goal
+
+    def word_rules(self) -> dict[object, str]:
+        """How a word among a condition's numbers can count, in the condition's own labels."""
+        named = (_("Count as {label}").format(label=label) for label in self.labels)
+        own: dict[object, str] = dict(zip(("yes", "no"), named, strict=True))
+        return choices("words") | (own if all(self.labels) else {})
 
     def options(self) -> dict[str, Any]:
         if self.kind != "condition":
@@ -86,6 +98,12 @@ class Goal:
             "labels": [*self.labels] if all(self.labels) else None,
             "words": self.words,
         }
+
+
+def scale_of(column: Column, table: Table) -> tuple[str, ...]:
+    """Its categories, lowest first, if they have a known order."""
+    ranked = ordered([column], table, Options())[0].ranked
+    return tuple(name for name in ranked if name in column.categories)
 
 
 def _mark_scale(column: Column) -> int | None:
@@ -121,44 +139,50 @@ class Survey:
 
     options: dict[str, Any]  # as `grow` takes them, without those at their defaults
     target: Target | None
-    answers: NDArray[Any]
-    problem: str | None
+    answers: NDArray[Any]  # those that are not blank
+    problem: Question | None
     set_aside: dict[str, Why]
-    ticked: dict[str, bool]  # every other column but the target's
     sensitive: set[str]
-    unknown: set[str]
-
-    @property
-    def known(self) -> NDArray[Any]:
-        """The answers that are not blank."""
-        numbers = self.answers.dtype.kind == "f"
-        return self.answers[~np.isnan(self.answers) if numbers else self.answers >= 0]
+    unknown: frozenset[str]
+    ticked: dict[str, bool] = field(default_factory=dict)  # every other column but the target's
 
     @classmethod
-    def of(cls, choices: Choices, contents: Contents, unknown: set[str]) -> "Survey":
+    def of(cls, choices: Choices, contents: Contents, unknown: frozenset[str]) -> "Survey":
+        """Before any ticks: the slow part."""
         table, goal = contents.table, choices.goal
         assert table is not None
         given = {name: value for name, value in (goal.options() | choices.more).items() if value}
-        target, problem, answers = None, None, np.full(table.rows, np.nan)
+        target, problem, answers = None, None, np.empty(0)
         try:
             target, answers = read_target(table, settings_of(given)[0])
+            answers = answers[~np.isnan(answers) if target.numeric else answers >= 0]
         except EncinaError as error:
-            problem = str(error)
+            problem = Question.of(error, words=goal.word_rules())
         columns = [one for one in contents.columns.values() if one.name != goal.column]
-        classes = target is not None and not target.numeric
-        set_aside = judge(columns, find_identifiers(columns, answers, classes), why_useless)
+        set_aside = {one.name: why for one in columns if (why := why_useless(one))}
+        with suppress(EncinaError):  # Growing will say what is wrong.
+            options = settings_of(given | {"words": goal.words or "skip"})[0]
+            options = replace(options, ignore=(*contents.doubts,))
+            for entry in prepare(table, options, ThreadPool()).dataset.set_aside:
+                if entry.why not in (Why.TARGET, Why.IGNORED):
+                    set_aside[entry.column] = entry.why
         sensitive = {one.name for one in columns if is_sensitive(one.name, one.categories)}
-        unticked = sensitive | unknown | contents.doubts.keys()
+        return cls(given, target, answers, problem, set_aside, sensitive, unknown)
+
+    def with_ticks(self, choices: Choices, contents: Contents) -> "Survey":
+        assert contents.table is not None
+        unticked = self.sensitive | self.unknown | contents.doubts.keys()
         ticked = {
             name: choices.ticks.get(name, name not in unticked)
-            for name in table.names
-            if name not in set_aside and name != goal.column
+            for name in contents.table.names
+            if name not in self.set_aside and name != choices.goal.column
         }
+        options, problem = {**self.options}, self.problem
         if ignore := [name for name, tick in ticked.items() if not tick]:
-            given["ignore"] = ignore
-        if target is not None and not any(ticked.values()):
-            problem = _("Tick at least one column for the tree to ask about.")
-        return cls(given, target, answers, problem, set_aside, ticked, sensitive, unknown)
+            options["ignore"] = ignore
+        if problem is None and not any(ticked.values()):
+            problem = Question(_("Tick at least one column for the tree to ask about."))
+        return replace(self, options=options, problem=problem, ticked=ticked)
 
 
 def class_names(table: Table, column: str) -> list[str]:

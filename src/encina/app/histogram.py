@@ -16,7 +16,7 @@ from encina.views.svg.drawing import INK, PAPER, SOFT, document, moved, tag, tex
 from encina.views.svg.lettering import Style, width
 
 _WIDTH, _HEIGHT = 400, 158
-_SIDE, _CURVE, _TOP, _FLOOR = 12, 36, 44, 132
+_SIDE, _CURVE, _TOP, _FLOOR = 12, 40, 46, 132
 _BINS = 28
 _STYLE = Style(12)
 
@@ -63,7 +63,10 @@ class Histogram:
 
     def _labels(self, split: Split) -> list[str]:
         """Round numbers, where the axis is in the column's units; otherwise a few thresholds."""
-        if split.dtype is DType.NUMBER and self._column not in self._node.dataset.encoding.levels:
+        names = self._node.dataset.encoding.features[self._column].categories
+        if names:
+            marks = zip(self._x(self._distinct).tolist(), self._distinct.tolist(), strict=True)
+        elif split.dtype is DType.NUMBER and self._column not in self._node.dataset.encoding.levels:
             low, high = self._edges[[0, -1]].tolist()
             ticks = round_ticks(low, high, not (self._distinct % 1).any())
             marks = zip(self._x(np.array(ticks)).tolist(), ticks, strict=True)
@@ -71,22 +74,22 @@ class Histogram:
             marks = zip(self.places, [one.threshold or 0 for one in self._cuts], strict=True)
         labels, taken = [], -np.inf
         for x, value in marks:
-            words = tick_text(value, split.dtype)
+            words = names[int(value)] if names else tick_text(value, split.dtype)
             length = width(words, _STYLE)
             if (start := min(max(x - length / 2, 1), _WIDTH - length - 1)) > taken:
                 labels.append(text(words, start, _HEIGHT - 8, _STYLE, SOFT, align=0))
-                taken = start + length + 24
+                taken = start + length + (6 if names else 24)
         return labels
 
     def svg(self, chosen: int) -> str:
         best = max(one.score for one in self._cuts) or 1.0
         points = " ".join(
-            f"{x},{_CURVE - 28 * one.score / best:.1f}"
+            f"{x},{_CURVE - 24 * one.score / best:.1f}"
             for x, one in zip(self.places, self._cuts, strict=True)
         )
         first = self._cuts[0].split
         handle = (
-            tag("path", d=f"M0 2V{_FLOOR}", stroke=INK, stroke_width=2),
+            tag("path", d=f"M0 13V{_FLOOR}", stroke=INK, stroke_width=2),
             tag("circle", cy=_FLOOR, r=10, fill=INK, stroke=PAPER, stroke_width=2),
             tag("path", d=f"M-2 {_FLOOR - 4}l-4 4 4 4zM2 {_FLOOR - 4}l4 4-4 4z", fill=PAPER),
         )
@@ -97,7 +100,7 @@ class Histogram:
             *self._bars(),
             tag("path", d=f"M{_SIDE} {_FLOOR}H{_WIDTH - _SIDE}", stroke=SOFT),
             *self._labels(first),
-            text(_("Gain"), _SIDE, 8, _STYLE, SOFT, align=0),
+            text(_("Gain"), _SIDE, 6, _STYLE, SOFT, align=0),
             moved(self.places[chosen], 0, *handle, data_part="handle"),
         )
 

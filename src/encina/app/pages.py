@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from encina.app import controls
 from encina.errors import EncinaError, options_worded_by
-from encina.runtime import language
+from encina.runtime import language, notices
 from encina.runtime.language import _
 from encina.views.html.templating import render
 
@@ -45,6 +45,12 @@ class Call:
             raise unusable()
         return ImmutableMultiDict(parse_qsl(text, keep_blank_values=True))
 
+    @property
+    def window(self) -> tuple[int, int]:
+        """The browser's width and height, as its page last told them."""
+        width, _by, height = self.request.cookies.get("encina-window", "").partition("x")
+        return min(count_in(width, 1366), 1536), min(count_in(height, 800), 1200)
+
     def number(self, name: str, default: int = 0) -> int:
         return count_in(self.fields.get(name, ""), default)
 
@@ -55,6 +61,11 @@ def count_in(text: str, default: int = 0) -> int:
 
 def unusable() -> EncinaError:
     return EncinaError(_("That request makes no sense here. Go back and try again."))
+
+
+class _Unheard(notices.Listener):
+    def note(self, text: str) -> None:
+        """Notes can quote cells, so they go to a page that gathers them or nowhere."""
 
 
 class Detour(Exception):
@@ -94,7 +105,8 @@ def endpoint(handler: Callable[[Call], Response]) -> Callable[[Request], Awaitab
     def respond(call: Call) -> Response:
         asked = (call.query.get("lang"), call.request.cookies.get(_LANGUAGE_COOKIE))
         spoken = next((name for name in asked if name in language.LANGUAGES), None)
-        with language.speaking(spoken), options_worded_by(controls.as_buttons("table")):
+        wording = options_worded_by(controls.as_buttons("table"))
+        with language.speaking(spoken), wording, notices.heard_by(_Unheard()):
             try:
                 response = handler(call)
             except Detour as detour:

@@ -3,19 +3,23 @@
 It lives in the server's memory, so a reload, Back or a second tab shows the same thing.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 from starlette.responses import Response
 
 from encina.api import grow
+from encina.app.controls import Question
 from encina.app.goal import Choices, Goal, Survey
 from encina.app.jobs import Job, Notes, Worker
 from encina.app.pages import Call, Detour, page, redirect
 from encina.app.uploads import Contents, Upload
 from encina.app.workbench import Workbench
+from encina.errors import EncinaError
+from encina.learn.selection import settled
 from encina.model.model import Model
+from encina.options import Options
 from encina.runtime import notices
 from encina.runtime.language import _
 from encina.table import Table
@@ -79,34 +83,37 @@ class Project:
             raise Detour(redirect(f"{self.address}/table"))
         return table
 
-    def _unknown(self, call: Call, table: Table) -> set[str]:
+    def _unknown(self, call: Call, table: Table) -> frozenset[str]:
         """The columns that this year's file lacks, or has not filled in yet."""
-        current = self.contents(call, "current").table if "current" in self.uploads else None
-        if current is None:
-            return set()
-
-        def filled(name: str) -> bool:
-            found = current.find(name)
-            return found is not None and not current.column(found, True).is_blank().all()
-
-        return {name for name in table.names if not filled(name)}
+        current = self.contents(call, "current") if "current" in self.uploads else Contents()
+        try:
+            return frozenset(settled(Options(for_table=current.table), table).for_table or ())
+        except EncinaError as error:
+            current.table, current.problem = None, Question.of(error, "current")
+            return frozenset()
 
     def survey(self, call: Call) -> Survey:
         table, contents = self.table(call), self.contents(call, "table")
         if not contents.columns:
             raise Detour(redirect(f"{self.address}/table"))
         current = self.contents(call, "current") if "current" in self.uploads else None
-        if self._survey is None or self._survey[0] != (contents, current, repr(self.choices)):
-            unknown = self._unknown(call, table)
-            self.choices = self.choices or Choices(Goal("", guessed=True))
-            goal = self.choices.goal
+        choices = self.choices = self.choices or Choices(Goal("", guessed=True))
+
+        def basis() -> object:
+            return contents, current, repr((choices.goal, choices.more))
+
+        def work(_job: Job) -> None:
+            unknown, goal = self._unknown(call, table), choices.goal
             # A guess is made again when there is more to go on.
             if goal.column not in contents.columns or (goal.guessed and not self._results):
-                self.choices.goal = Goal.guess(table, contents, unknown)
-                self.choices.goal.words = goal.words
-            survey = Survey.of(self.choices, contents, unknown)
-            self._survey = (contents, current, repr(self.choices)), survey
-        return self._survey[1]
+                choices.goal = replace(Goal.guess(table, contents, unknown), words=goal.words)
+            self._survey = basis(), Survey.of(choices, contents, unknown)
+
+        if self._survey is None or self._survey[0] != basis():
+            self.worker.run(call, _("Looking at the columns"), work, "/")
+        if self._survey is None or self._survey[0] != basis():
+            raise Detour(redirect("/"))
+        return self._survey[1].with_ticks(choices, contents)
 
     def result(self, call: Call) -> Result:
         """For the present choices. Earlier ones, if chosen again, still have their trees."""

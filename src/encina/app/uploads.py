@@ -6,6 +6,7 @@ from typing import Any
 
 from encina import table as tables
 from encina.app import controls
+from encina.app.controls import Question
 from encina.app.jobs import Job, Notes
 from encina.app.pages import Call, count_in, unusable
 from encina.errors import EncinaError, options_worded_by
@@ -40,9 +41,9 @@ class Contents:
     """An upload as it was read, with what was said of it in one language."""
 
     table: Table | None = None
-    problem: str | None = None  # why there is no table
+    problem: Question | None = None  # why there is no table
     columns: dict[str, Column] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)  # why each other column cannot be read
+    doubts: dict[str, Question] = field(default_factory=dict)  # of the columns not read
     notes: list[str] = field(default_factory=list)
     spoken: str = field(default_factory=language.current)
 
@@ -89,7 +90,7 @@ class Upload:
                 if self.about == "table":
                     _type_columns(contents.table, contents)
             except EncinaError as error:
-                contents.table, contents.problem = None, str(error)
+                contents.table, contents.problem = None, Question.of(error, self.about)
         job.check()
         contents.notes, self.contents = notes.lines, contents
 
@@ -103,4 +104,4 @@ def _type_columns(table: Table, contents: Contents) -> None:
         try:
             contents.columns[name] = table.column(name)
         except EncinaError as error:
-            contents.doubts[name] = str(error)
+            contents.doubts[name] = Question.of(error)

@@ -78,7 +78,7 @@ def workbench_routes(prefix: str, find: Callable[[Call], Workbench]) -> list[Rou
 def _score_text(score: Metrics) -> str:
     if score.accuracy is None:
         return f"± {rounded(score.rmse or 0.0, 3)}"
-    return wording.share_percent(score.accuracy)
+    return wording.share_percent(score.accuracy, score.rows >= 2_000)
 
 
 def _leaves_text(model: Model) -> str:
@@ -145,7 +145,7 @@ def _show(call: Call, bench: Workbench) -> Response:
         problem=bench.worker.problem,
         model=model,
         place=place.query,
-        diagram=diagram(model, place, bench.address),
+        diagram=diagram(call, model, place, bench.address),
         size=_leaves_text(model),
         figures=_figures(bench),
         sizes=_sizes(bench),

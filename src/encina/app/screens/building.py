@@ -17,7 +17,7 @@ _SHARES = ((120, 0.25), (90, 1 / 3))
 def bench_of(call: Call, project: Project) -> Workbench:
     """It opens on the automatic tree, grown without the rows kept back. Undo gives one leaf."""
     table, result, back = project.table(call), project.result(call), f"{project.address}/goal"
-    rows = len(project.survey(call).known)
+    rows = len(project.survey(call).answers)
 
     def work(_job: Job) -> None:
         result.hold_out = next((share for fewest, share in _SHARES if rows >= fewest), 0.0)

@@ -3,8 +3,7 @@
 import numpy as np
 from starlette.responses import Response
 
-from encina.app import controls
-from encina.app.goal import OPERATORS, Goal, Survey, class_names
+from encina.app.goal import OPERATORS, Goal, Survey, class_names, scale_of
 from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
@@ -19,7 +18,7 @@ _MOST_LABELS = 30
 
 def _preview(survey: Survey) -> tuple[str, list[tuple[float, str]]]:
     """The rows by their answer, in words and as a bar."""
-    target, known = survey.target, survey.known
+    target, known = survey.target, survey.answers
     if target is None or not len(known):
         return "", []
     if target.numeric:
@@ -37,12 +36,14 @@ def show(call: Call, project: Project) -> Response:
     goal, columns = project.choices.goal, project.contents(call, "table").columns
     column, kinds = columns[goal.column], {}
     labels = class_names(table, goal.column)
-    if column.dtype.numeric:
+    scale = scale_of(column, table)
+    if column.dtype.numeric or len(scale) > 2:
         kinds["condition"] = _("Whether it passes a limit")
     if column.dtype is DType.NUMBER:
         kinds["regression"] = _("The number itself")
-    if kinds and 0 < len(labels) <= 2 * MOST_NUMERIC_CLASSES:
+    if kinds and 0 < len(labels) <= MOST_NUMERIC_CLASSES:
         kinds["classification"] = _("Which value it is")
+    found = [*column.words, *(name for name in column.categories if scale and name not in scale)]
     current = project.uploads.get("current")
     return project.page(
         call,
@@ -55,8 +56,9 @@ def show(call: Call, project: Project) -> Response:
         kinds=kinds,
         operators=OPERATORS,
         labels=labels[:_MOST_LABELS],
-        words=controls.choices("words") if column.words and goal.words else {},
-        found=[*column.words][:4],
+        words=goal.word_rules() if found and goal.words else {},
+        found=found[:4],
+        scale=scale,
         preview=_preview(survey),
         current=current,
         most_bytes=MOST_BYTES,
@@ -75,7 +77,7 @@ def choose(call: Call, project: Project) -> Response:
         if at in named and survey.ticked.get(named[at]) != (at in ticked):
             choices.ticks[named[at]] = at in ticked
     if call.number("column") != call.number("shown") and column in columns:
-        choices.goal = Goal.about(columns[column])
+        choices.goal = Goal.about(columns[column], project.table(call))
     else:
         kind, operator = fields.get("kind", goal.kind), fields.get("operator", goal.operator)
         changed = Goal(

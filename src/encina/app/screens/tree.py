@@ -24,7 +24,7 @@ def show(call: Call, project: Project) -> Response:
         "tree",
         result=result,
         summary=summarise_tree(model),
-        diagram=diagram(model, place, address),
+        diagram=diagram(call, model, place, address),
         chosen=place is not None,
         question=split and wording.question_text(split, wording.MOST_CATEGORIES),
         here=group_of("", model.stats(node), model.target),

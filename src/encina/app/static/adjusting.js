@@ -33,7 +33,9 @@ function dragTo(histogram, event) {
   const picture = histogram.querySelector("svg");
   const slider = histogram.querySelector("input");
   if (!picture || !slider) return;
-  const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.getScreenCTM()?.inverse());
+  const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+    picture.getScreenCTM()?.inverse(),
+  );
   const distances = placesIn(histogram).map((place) => Math.abs(place - x));
   const nearest = distances.indexOf(Math.min(...distances));
   if (nearest !== slider.valueAsNumber) {
@@ -47,7 +49,9 @@ export function attachAdjusting() {
     if (!(target instanceof HTMLInputElement) || !target.form?.dataset.try) return;
     const histogram = target.closest(".histogram");
     const place = histogram && placesIn(histogram)[target.valueAsNumber];
-    histogram?.querySelector("[data-part=handle]")?.setAttribute("transform", `translate(${place} 0)`);
+    histogram
+      ?.querySelector("[data-part=handle]")
+      ?.setAttribute("transform", `translate(${place} 0)`);
     score(target.form);
   });
   document.addEventListener("pointerdown", (event) => {
@@ -59,7 +63,11 @@ export function attachAdjusting() {
   });
   document.addEventListener("pointermove", (event) => {
     const { target } = event;
-    if (target instanceof Element && target.matches(".histogram") && target.hasPointerCapture(event.pointerId)) {
+    if (
+      target instanceof Element &&
+      target.matches(".histogram") &&
+      target.hasPointerCapture(event.pointerId)
+    ) {
       dragTo(target, event);
     }
   });

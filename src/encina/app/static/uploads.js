@@ -46,7 +46,12 @@ export function attachUploads() {
   document.addEventListener("paste", (event) => {
     const [field] = all("[data-paste]");
     const text = event.clipboardData?.getData("text/plain") ?? "";
-    if (field instanceof HTMLTextAreaElement && field.form && event.target !== field && text.includes("\n")) {
+    if (
+      field instanceof HTMLTextAreaElement &&
+      field.form &&
+      event.target !== field &&
+      text.includes("\n")
+    ) {
       field.value = text;
       submit(field.form, null);
     }

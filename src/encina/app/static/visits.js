@@ -24,7 +24,10 @@ export async function fetchPage(address, request = {}) {
     .catch(() => null);
   for (const notice of all("#offline")) notice.hidden = answer !== null;
   if (!answer) return null;
-  return { response: answer.response, page: new DOMParser().parseFromString(answer.text, "text/html") };
+  return {
+    response: answer.response,
+    page: new DOMParser().parseFromString(answer.text, "text/html"),
+  };
 }
 
 /** Make a change, and keep the focus and which details are open. @param {() => void} change */
@@ -57,7 +60,8 @@ function takePage(page) {
   if (staying) {
     const scrolled = all("[data-keep-scroll]").map((one) => [one.id, one.scrollLeft]);
     keepingPlace(() => document.body.replaceWith(page.body));
-    for (const [id, left] of scrolled) document.getElementById(String(id))?.scrollTo(Number(left), 0);
+    for (const [id, left] of scrolled)
+      document.getElementById(String(id))?.scrollTo(Number(left), 0);
     all("#alert:not([hidden])")[0]?.scrollIntoView({ block: "nearest" });
   } else {
     document.body.replaceWith(page.body);
@@ -122,7 +126,9 @@ export function visit(address) {
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
 export function fieldsOf(form, submitter = null) {
-  return new URLSearchParams([...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]));
+  return new URLSearchParams(
+    [...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]),
+  );
 }
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} submitter @param {string[]} [parts] */
@@ -133,13 +139,25 @@ export function submit(form, submitter, parts) {
     send(`${address}?${fields}`, {}, { parts });
     return;
   }
-  send(address, () => {
-    // An edit that waited behind this tab's own is not out of date.
-    const revision = all("[name=revision]")[0]?.getAttribute("value");
-    if (revision && fields.has("revision")) fields.set("revision", revision);
-    return { method: "POST", body: fields };
-  }, { parts });
+  send(
+    address,
+    () => {
+      // An edit that waited behind this tab's own is not out of date.
+      const revision = all("[name=revision]")[0]?.getAttribute("value");
+      if (revision && fields.has("revision")) fields.set("revision", revision);
+      return { method: "POST", body: fields };
+    },
+    { parts },
+  );
 }
+
+// The server draws as much of a tree as the window has room for.
+function tellWindow() {
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs https
+  document.cookie = `encina-window=${innerWidth}x${innerHeight}; path=/; samesite=strict`;
+}
+tellWindow();
+addEventListener("resize", tellWindow);
 
 const opening = new URL(location.href);
 opening.searchParams.delete("token");

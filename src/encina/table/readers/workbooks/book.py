@@ -49,6 +49,8 @@ def sheets(data: bytes, name: str, reading: Reading) -> list[Sheet]:
         )
         titles = list(tables) or names
         fixes = {"one": Option("sheet", titles[0]), "all": Option("sheet", _EVERY_SHEET[0])}
+        # The app offers a button for each, though the message names only the first.
+        fixes |= {f"other{at}": Option("sheet", title) for at, title in enumerate(titles[1:12])}
         raise EncinaError(message, name=name, sheets=_list(titles), **fixes)
     if not reading.sheet:
         message = _("Read the sheet {sheet}, the only one with a table. {option} chooses another.")

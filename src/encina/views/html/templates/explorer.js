@@ -15,17 +15,21 @@ function element(name, text, ...children) {
 }
 
 const entries = new Map(
-  [...document.querySelectorAll("[data-entry]")].map((entry) => [+entry.dataset.entry, entry]),
+  [...document.querySelectorAll("[data-entry]")].map((entry) => [
+    +entry.getAttribute("data-entry"),
+    entry,
+  ]),
 );
 const nodeOf = (mark) => Number(mark.dataset.node ?? mark.dataset.branch);
 const marks = () => picture.querySelectorAll("[data-node], [data-branch]");
+/** @type {(node: number) => SVGElement} */
 const boxOf = (node) => picture.querySelector(`[data-node="${node}"]:not([data-kind="others"])`);
 const lineOf = (node, part) => entries.get(node).querySelector(`.line ${part}`).textContent;
 
 // The nodes from the root down to this one.
 function pathTo(node) {
   const above = entries.get(node).parentElement.closest("[data-entry]");
-  return above ? [...pathTo(+above.dataset.entry), node] : [node];
+  return above ? [...pathTo(+above.getAttribute("data-entry")), node] : [node];
 }
 
 function centre(box) {
@@ -44,6 +48,7 @@ function ignoreSecondTap() {
 // Folding. A branch that had no room has a drawing of its own, which takes the picture's place.
 
 const closed = new Set();
+/** @type {(top: number) => HTMLTemplateElement} */
 const drawingOf = (top) => document.querySelector(`template[data-top="${top}"]`);
 let shownTop = null;
 
@@ -66,7 +71,9 @@ function show(top) {
   closed.clear();
   refold();
   const path = pathTo(top ?? 0);
-  const steps = path.slice(1).map((node, at) => `${lineOf(path[at], "b")} ${lineOf(node, ".branch")}`);
+  const steps = path
+    .slice(1)
+    .map((node, at) => `${lineOf(path[at], "b")} ${lineOf(node, ".branch")}`);
   byId("reached").textContent = steps.join("  ›  ");
   byId("ascent").hidden = top === null;
 }
@@ -185,7 +192,7 @@ function walk(steps) {
     element("h3", arrived ? `→ ${heading}` : heading),
     arrived ? element("p", rest) : choices(heading, rest),
   );
-  byId("step-back").disabled = !trail.length;
+  byId("step-back").toggleAttribute("disabled", !trail.length);
   byId("walk").hidden = false;
   byId("asking").focus();
   lightTrail();
