@@ -73,8 +73,9 @@ class App:
         gate = TokenGate(pages, token, f"encina-{port}")
         self._server = server_of(Guard(gate, hosts.__contains__, MOST_BYTES))
 
-    def run(self) -> None:
-        threading.Thread(target=Job("", "").run, args=(_warm_up,), daemon=True).start()
+    def run(self, *, warm: bool = True) -> None:
+        if warm:
+            threading.Thread(target=Job("", "").run, args=(_warm_up,), daemon=True).start()
         self._server.run([self._listener])
 
     def stop(self) -> None:

@@ -8,12 +8,14 @@ from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
 from encina.learn.target import MOST_NUMERIC_CLASSES
+from encina.model.diagnostics import Why
 from encina.model.schema import DType
 from encina.runtime.language import _
 from encina.views.summaries import notes, wording
 from encina.views.svg import palette
 
 _MOST_LABELS = 30
+_NO_OUTCOME = (Why.COUNTER, Why.EMPTY, Why.CONSTANT, Why.CROWDED, Why.REPEATED_IDENTIFIER)
 
 
 def _preview(survey: Survey) -> tuple[str, list[tuple[float, str]]]:
@@ -52,7 +54,7 @@ def show(call: Call, project: Project) -> Response:
         survey=survey,
         goal=goal,
         positions={name: at for at, name in enumerate(table.names)},
-        candidates=[name for name in columns if name not in survey.set_aside],
+        candidates=[name for name in columns if survey.set_aside.get(name) not in _NO_OUTCOME],
         kinds=kinds,
         operators=OPERATORS,
         labels=labels[:_MOST_LABELS],
