@@ -1,5 +1,6 @@
 import copy
 import json
+import pickle
 import random
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 import encina
 from encina import table
 from encina.errors import EncinaError
-from encina.model import saved
+from encina.model import pickles, saved
 from encina.predict.drift import doubts
 from encina.predict.routing import route
 from encina.views.exports import FORMATS, export, nodes_frame
@@ -119,6 +120,16 @@ def test_class_weights_and_pins_are_kept():
     assert again.stats(0).weight == pytest.approx(12)
     assert again.splits["pinned"].tolist() == model.splits["pinned"].tolist()
     assert again.splits["pinned"][0]
+
+
+def test_a_pickle_opens_only_in_the_layout_that_made_it(monkeypatch):
+    tree = encina.load(FIXTURE)
+    pickled = pickle.dumps(tree)
+    assert pickle.loads(pickled).to_dict() == tree.to_dict()
+    monkeypatch.setattr(pickles, "VERSION", pickles.VERSION + 1)
+    for other in (pickled, b"cencina.tree\nTree\ncencina.model\nModel\n."):
+        with pytest.raises(EncinaError, match=r"another version.*tree\.save"):
+            pickle.loads(other)
 
 
 def test_the_words_of_a_table_are_never_taken_for_keys():

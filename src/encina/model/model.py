@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.model import pickles
 from encina.model.arrays import SPLIT, STATS, EncodedSplit, Floats, Records, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
 from encina.model.risk import Term
@@ -88,6 +89,9 @@ class Model:
     others: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     # The score that orders the rows of a leaf, strongest term first.
     terms: tuple[Term, ...] = ()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return pickles.unfilled, (Model, pickles.VERSION), self.__dict__
 
     def split(self, node: int) -> Split | None:
         """What `node` asks; None at a leaf."""
