@@ -61,6 +61,12 @@ def test_the_score_is_on_new_customers_and_its_interval_counts_them():
     assert encina.grow(customers(), "y", shuffle=True).unseen.accuracy > 0.8
 
 
+def test_places_in_three_class_lists_are_not_people():
+    table = plain(180).with_columns(place=np.arange(180) % 60 + 1)
+    named = table.with_columns(name=pl.Series([f"n{row}" for row in range(180)]))
+    assert [encina.grow(one, "y").unseen.dealing for one in (table, named)] == ["groups", "random"]
+
+
 def test_a_named_group_is_kept_whole_and_not_asked_about():
     table = plain().with_columns(site=pl.Series([None, "a", "b", "c"] * 100))
     for seen, held in folds(table, group="site"):

@@ -41,7 +41,8 @@ def derived_among(table: Table, target: Target, columns: Sequence[Column]) -> De
         return Derived()
     earlier = set(table.names[: table.names.index(table.require(target.feature.name))])
     place = sum(column.name in earlier for column in columns)
-    return _find(target, table.column(target.feature.name), columns, place)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _find(target, table.column(target.feature.name), columns, place)
 
 
 def with_derived(

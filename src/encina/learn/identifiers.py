@@ -36,6 +36,8 @@ class Identifier(NamedTuple):
     spread: float | None = None
     # Numbers that only look like codes are asked about when nothing else can be.
     certain: bool = True
+    # Whether its values' equal numbers of rows are the only sign that those belong together.
+    only_even: bool = False
 
 
 def mixed(keys: Keys) -> Keys:
@@ -200,11 +202,10 @@ def _owners(sample: Sample) -> bool:
 def _named(sample: Sample, *, certain: bool) -> Identifier:
     different = len(sample.counts) / len(sample.values)
     why = Why.IDENTIFIER if different >= _DIFFERENT else Why.REPEATED_IDENTIFIER
+    alike = different < 0.98 and (sample.spread < 1 or sample.in_runs or sample.described)
     # Otherwise a value repeats by coincidence, as a first name does.
-    together = different < 0.98 and (
-        sample.spread < 1 or sample.even or sample.in_runs or sample.described
-    )
-    return Identifier(why, sample.spread if together else None, certain)
+    together = alike or (different < 0.98 and sample.even)
+    return Identifier(why, sample.spread if together else None, certain, not alike)
 
 
 def _among_numbers(sample: Sample) -> Identifier | None:

@@ -10,6 +10,7 @@ from encina.errors import EncinaError, Option
 from encina.learn.copies import Lines, find_copies
 from encina.learn.identifiers import Identifier, is_calendar
 from encina.model.arrays import Floats
+from encina.model.diagnostics import Why
 from encina.model.schema import DType
 from encina.model.statistics import Dealing
 from encina.options import Options
@@ -79,7 +80,7 @@ def tells_time(dtype: DType, values: NDArray[Any]) -> bool:
     """Whether a column with these values holds dates, or numbers that spell them."""
     if dtype is not DType.NUMBER:
         return dtype in (DType.DATE, DType.MOMENT)
-    if not len(values) or not values[0] >= 1900 or values[0] % 1:
+    if not len(values) or not 1900 <= values[0] < 1e8 or values[0] % 1:
         return False
     points = np.unique(values[~np.isnan(values)])
     return is_calendar(points) and not (points % 1).any()
@@ -96,7 +97,13 @@ def tying_columns(
     group, time = (name and table.require(name) for name in (options.group, options.time))
     if group or time or options.shuffle:
         return group, time
-    spreads = {name: one.spread for name, one in identifiers.items() if one.spread is not None}
+    # Beside a name for each row, numbers that merely come round again are places in a list.
+    named = any(one.why is Why.IDENTIFIER and one.spread is None for one in identifiers.values())
+    spreads = {
+        name: one.spread
+        for name, one in identifiers.items()
+        if one.spread is not None and not (named and one.only_even)
+    }
     if spreads:
         return min(spreads, key=spreads.__getitem__), None
     return None, next(iter(in_order), None)
