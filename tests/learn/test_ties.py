@@ -61,6 +61,16 @@ def test_the_score_is_on_new_customers_and_its_interval_counts_them():
     assert encina.grow(customers(), "y", shuffle=True).unseen.accuracy > 0.8
 
 
+@pytest.mark.parametrize(("draw", "kept"), [("uniform", False), ("exponential", True)])
+def test_a_whole_number_that_is_one_to_a_person_ties_rows_wherever_it_stands(draw, kept):
+    table = customers()
+    numbers = (getattr(np.random.default_rng(1), draw)(size=200) * 1e5).astype(int).repeat(6)
+    del table["customer"]
+    tree = encina.grow(table | {"number": numbers}, "y")
+    assert tree.unseen.dealt_by == "number" and tree.unseen.accuracy < 0.6
+    assert ("number" in [feature.name for feature in tree.model.features]) == kept
+
+
 def test_places_in_three_class_lists_are_not_people():
     table = plain(180).with_columns(place=np.arange(180) % 60 + 1)
     named = table.with_columns(name=pl.Series([f"n{row}" for row in range(180)]))

@@ -102,8 +102,10 @@ def judge(
     """Why each column that should not be asked about should not."""
     judged = {column.name: why for column in columns if (why := useless(column))}
     rest = {column.name for column in columns} - judged.keys()
-    spare = rest - identifiers.keys()
-    named = {name: one.why for name, one in identifiers.items() if one.certain or spare}
+    spare = rest - {name for name, one in identifiers.items() if one.why}
+    named = {
+        name: one.why for name, one in identifiers.items() if one.why and (one.certain or spare)
+    }
     return {name: why for name, why in named.items() if name in rest} | judged
 
 

@@ -31,7 +31,7 @@ _TREND, _CLEAR_TREND = 1.63, 2.23
 
 
 class Identifier(NamedTuple):
-    why: Why = Why.IDENTIFIER
+    why: Why | None = Why.IDENTIFIER  # None for a measurement that only tells people apart
     # If its rows belong together: the target's spread within a value, over that between values.
     spread: float | None = None
     # Numbers that only look like codes are asked about when nothing else can be.
@@ -163,12 +163,21 @@ class Sample:
         return bool(np.mean(np.diff(self._order)[self._same] == 1) > 0.9)
 
     @cached_property
+    def _changes(self) -> list[NDArray[np.bool_]]:
+        """For each other column, whether each row in sorted order differs from the next."""
+        lines = (other[self._order] for other in self.others())
+        return [(line[1:] != line[:-1]) & (line[1:] == line[1:]) for line in lines]
+
+    @property
+    def copied(self) -> bool:
+        """Whether rows of one value are mostly alike in every other column too."""
+        return not self._changes or bool(np.any(self._changes, axis=0)[self._same].mean() < 0.5)
+
+    @cached_property
     def described(self) -> bool:
         """Whether other columns stay fixed within each of its values, as a birthplace does."""
         fixed = []
-        for other in self.others():
-            values = other[self._order]
-            changes = (values[1:] != values[:-1]) & (values[1:] == values[1:])
+        for changes in self._changes:
             if changes.mean() > 0 and (between := changes[~self._same].mean()) > 0.2:
                 fixed.append(changes[self._same].mean() < between / 20)
         return sum(fixed) >= (2 if len(fixed) > 2 else 1)
@@ -233,7 +242,22 @@ def _among_numbers(sample: Sample) -> Identifier | None:
             named = alike or sample.even or sample.in_runs
         else:
             named = alike and sample.leading and sample.in_runs
-    return _named(sample, certain=False) if named else None
+    if named:
+        return _named(sample, certain=False)
+    if len(points) > _DIFFERENT * rows or not _owners(sample):
+        return None
+    if not sample.described or sample.copied:
+        return None
+    # It is one to a person, and so ties rows together even if it measures something.
+    found = _named(sample, certain=False)
+    return found if _spread_evenly(points) and sample.trend < _TREND else found._replace(why=None)
+
+
+def _spread_evenly(points: NDArray[Any]) -> bool:
+    """Amounts bunch up, where codes spread over their range."""
+    places = (points - points[0]) / (points[-1] - points[0])
+    uneven = np.abs(places - np.linspace(0, 1, len(points))).max() * math.sqrt(len(points))
+    return bool(uneven < _TREND)
 
 
 def _codes(sample: Sample) -> bool:
@@ -249,10 +273,10 @@ def _codes(sample: Sample) -> bool:
         return True
     if digits >= 7:
         return sample.trend < _CLEAR_TREND
-    # Amounts of this length are common, but they bunch up where codes spread over their range.
-    places = (points - points[0]) / (points[-1] - points[0])
-    uneven = np.abs(places - np.linspace(0, 1, len(points))).max() * math.sqrt(len(points))
-    plain = len(points) >= 2 * _FEWEST_ROWS and uneven < _TREND and points[-1] > 2 * points[0]
+    # Amounts of this length are common, so it takes more.
+    plain = (
+        len(points) >= 2 * _FEWEST_ROWS and _spread_evenly(points) and points[-1] > 2 * points[0]
+    )
     return bool(sample.leading and plain and sample.trend < _TREND)
 
 

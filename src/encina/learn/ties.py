@@ -100,7 +100,7 @@ def tying_columns(
     # Beside a name for each row, numbers that merely come round again are places in a list.
     named = any(one.why is Why.IDENTIFIER and one.spread is None for one in identifiers.values())
     spreads = {
-        name: one.spread
+        name: (one.why is None, one.spread)
         for name, one in identifiers.items()
         if one.spread is not None and not (named and one.only_even)
     }
