@@ -14,10 +14,10 @@ from encina.learn.criteria import Regression
 from encina.model.arrays import NODE, ROWS, WEIGHT, Floats, TreeArrays
 
 # The cap, in standard deviations of the capped values, as in Huber's second proposal.
-_REACH = 4.0
+_REACH = 5.0
 # Lowering the cap must remove this share of the squared error, and about this few rows must hold
 # what it removes. Otherwise the tail is part of the table's shape.
-_MATTERS, _FEW = 0.05, 30
+_MATTERS, _FEW = 0.1, 30
 # Each step brings the cap several times closer, so this many span all that a sum can hold.
 _MOST_STEPS = 100
 # An excess over the cap is believed when it is two of its own standard errors.

@@ -18,8 +18,6 @@ from encina.model.arrays import NODE, SPLIT, Floats, Ints, TreeArrays
 # The alphas tried, as shares of the root's loss.
 _STEPS_AN_OCTAVE = 8
 ALPHAS = 2.0 ** np.arange(-32, 0.1, 1 / _STEPS_AN_OCTAVE)
-# The held-out loss that may be given up for a smaller tree, in standard errors.
-_STANDARD_ERRORS = 0.25
 # The bits that one split must gain to pass a G-test at 5%.
 _ONE_TEST = 2.77
 # The share of the root's impurity that a split must remove to stay for ranking's sake alone.
@@ -142,13 +140,14 @@ def prune(
         return _or_first(at_alpha(tree, costs, alpha), tree, data), size, None
 
     loss, squares, weight, *briers = np.sum(curves, axis=0)
-    smoothed = _smoothed(loss)
+    rule = criterion.size_rule
+    smoothed = _smoothed(loss, rule.octaves)
     best = int(smoothed.argmin())
     error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0) * criterion.inflation)
-    allowed = smoothed[best] + _STANDARD_ERRORS * error + 1e-9 * loss[-1]
+    allowed = smoothed[best] + rule.given_up * error + 1e-9 * loss[-1]
     level = int((smoothed <= allowed).nonzero()[0][-1])
     real = cache(lambda: _starts_beyond_chance(tree, data))
-    if loss[-1] - loss.min() < criterion.clearly * error and not real():
+    if loss[-1] - loss.min() < rule.clearly * error and not real():
         # The best of many sizes beats a bare root a little even on noise.
         level = len(ALPHAS) - 1
     shrinkage = SHRINKAGES[np.argmin([brier[level] for brier in briers])] if briers else 0.0
@@ -169,9 +168,9 @@ def _or_first(pruned: TreeArrays, tree: TreeArrays, data: Backend) -> TreeArrays
     return pruned
 
 
-def _smoothed(loss: Floats) -> Floats:
+def _smoothed(loss: Floats, octaves: float) -> Floats:
     """Each alpha's loss averaged with its neighbours', since the lowest dip is mostly luck."""
-    steps = _STEPS_AN_OCTAVE
+    steps = round(octaves * _STEPS_AN_OCTAVE)
     bell = np.exp(-np.square(np.arange(-3 * steps, 3 * steps + 1) / steps) / 2)
     return np.convolve(np.pad(loss, 3 * steps, "edge"), bell / bell.sum(), "valid")
 

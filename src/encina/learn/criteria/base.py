@@ -25,6 +25,14 @@ class Targets(NamedTuple):
         return Targets(self.values[rows], None if self.weights is None else self.weights[rows])
 
 
+class SizeRule(NamedTuple):
+    """How held-out losses choose a tree's size."""
+
+    octaves: float  # of alpha, over which the loss is smoothed
+    given_up: float  # the standard errors of loss that a smaller tree may cost
+    clearly: float  # those by which a tree must beat a bare root, if its first split may be chance
+
+
 @dataclass(frozen=True, eq=False)
 class Criterion(ABC):
     """It holds no rows, only working units chosen so that no sum can overflow or vanish.
@@ -42,8 +50,7 @@ class Criterion(ABC):
     centre: float = 0.0  # what deviations are measured from
     bounds: tuple[float, float] | None = None  # what its sums and kernels cap numbers at
 
-    # The standard errors by which a tree must beat a bare root, if its first split may be chance.
-    clearly: ClassVar[float]
+    size_rule: ClassVar[SizeRule]
 
     @property
     def classes(self) -> int:

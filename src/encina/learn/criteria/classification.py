@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from encina.kernels import criteria as kernels
 from encina.kernels.pruning import shrink
 from encina.learn import intervals
-from encina.learn.criteria.base import Criterion, Targets, weight_powers
+from encina.learn.criteria.base import Criterion, SizeRule, Targets, weight_powers
 from encina.model import impurity
 from encina.model.arrays import STATS, WEIGHT, Floats, Records, TreeArrays
 from encina.model.model import cheapest_answers
@@ -32,7 +32,8 @@ def class_sums(counts: NDArray[Any], weights: NDArray[Any]) -> Floats:
 
 
 class Classification(Criterion):
-    clearly = 2.0
+    # Wrong answers come in jumps, so the loss is jagged.
+    size_rule = SizeRule(octaves=1, given_up=0.25, clearly=2)
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         return self, values.astype(np.int32)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from encina.kernels import criteria as kernels
 from encina.learn import intervals
-from encina.learn.criteria.base import Criterion, Targets, scale_of, weight_powers
+from encina.learn.criteria.base import Criterion, SizeRule, Targets, scale_of, weight_powers
 from encina.model import impurity
 from encina.model.arrays import STATS, WEIGHT, Floats, Records, TreeArrays
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
@@ -17,7 +17,7 @@ from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 
 class Regression(Criterion):
     # A few large errors inflate the standard error of a squared loss.
-    clearly = 1.0
+    size_rule = SizeRule(octaves=0.25, given_up=0.1, clearly=1)
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         scale = scale_of(values)
