@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+import encina
 from encina.model.sensitive import is_sensitive
 
 
@@ -31,3 +33,27 @@ def test_categories_tell_under_any_heading():
     assert is_sensitive("personal_status", ["male single", "female div/dep/mar"])
     assert not is_sensitive("bed", ["single", "double"])
     assert not is_sensitive("fruit", ["mango", "mandarin"])
+
+
+def people(matters):
+    random = np.random.default_rng(0)
+    sex, mark = random.choice(["F", "M"], 300), random.integers(0, 10, 300)
+    fails = mark + 4 * matters * (sex == "F") + random.normal(0, 0.5, 300) < 5
+    return {"Sexo": sex, "nota": mark, "faltas": random.integers(0, 9, 300), "y": fails}
+
+
+def test_a_tree_that_asks_about_one_says_so_first_with_the_score_without_it():
+    tree = encina.grow(people(matters=True), "y")
+    without = encina.grow(people(matters=True), "y", ignore="Sexo").unseen.accuracy
+    assert without < tree.unseen.accuracy - 0.05
+    first = tree.export("text").splitlines()[0]
+    assert "Sexo, which is sensitive" in first
+    assert f"then right {without:.0%}" in first
+    page = tree.export("html")
+    assert page.index("which is sensitive") < page.index('id="picture"')
+
+
+def test_a_tree_that_does_not_keeps_no_counts_by_it():
+    tree = encina.grow(people(matters=False), "y")
+    assert {one.column for one in tree.model.diagnostics.competitors[0]} == {"nota", "faltas"}
+    assert "Sexo" not in tree.export("html")

@@ -15,9 +15,9 @@ from encina.learn import pruning, ranker
 from encina.learn.competitors import with_competitors
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.editing import Editor, Subset, without_branches
-from encina.learn.evaluation import depth_curve, losses_by_depth
+from encina.learn.evaluation import depth_curve, losses_by_depth, metrics_of, score_held
 from encina.learn.expressions import Expression, asked_expressions, read_expression
-from encina.learn.fit import diagnostics_of, finish
+from encina.learn.fit import diagnostics_of, finish, with_terms
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pin, cannot_divide, check_pin, read_pin, resolve
 from encina.learn.pruning import Size
@@ -373,11 +373,13 @@ class Builder:
     def _finished(self, training: Training, *, competitors: bool) -> Model:
         data, diagnostics = self._editor.data, diagnostics_of(self._editor.data)
         if self._held is not None:
-            unseen = self._score(self._held, training.tree, training.size.shrinkage, "holdout")
+            scored = score_held(data, self._held, training, ranked=competitors)
+            unseen = metrics_of(self._held, [scored], "holdout")
             diagnostics = replace(diagnostics, unseen=unseen)
         if competitors:
             diagnostics = with_competitors(diagnostics, training.tree, data)
-        return finish(data, training, diagnostics)
+        model = finish(data, training, diagnostics)
+        return with_terms(model, data, training) if competitors else model
 
     @staticmethod
     def _score(rows: MemoryBackend, tree: TreeArrays, shrinkage: float, method: str) -> Metrics:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,16 +11,20 @@ from encina import table as tables
 from encina.errors import EncinaError, Option
 from encina.learn.expressions import Expression, asked_expressions, read_expression
 from encina.model.diagnostics import RankedSplits
+from encina.model.discretion import sensitive_asked
 from encina.model.model import Model
+from encina.model.review import Review
 from encina.model.statistics import Metrics
 from encina.options import Options, Reading
 from encina.predict.drift import Drift, doubts
+from encina.runtime import notices
 from encina.runtime.language import _
 from encina.table import Table
 
 if TYPE_CHECKING:
     from encina.distributed.pieces import Divided
     from encina.learn.backend import Backend
+    from encina.learn.pins import Pins
 
 # A backend, and a table that reads typed values as its columns would.
 Prepared = tuple["Backend", Table]
@@ -41,7 +45,8 @@ class Source(ABC):
     def doubts(self, model: Model) -> list[Drift]: ...
 
     @abstractmethod
-    def evaluate(self, model: Model) -> Metrics: ...
+    def evaluate(self, model: Model, top: int | None, by: str | None, listed: Any) -> Review:
+        """`listed` is a table that `predict` wrote earlier."""
 
     @abstractmethod
     def map(self, function: Callable[[Table], Any]) -> Any: ...
@@ -69,15 +74,41 @@ class Source(ABC):
 
     def fit(self, options: Options) -> Model:
         from encina.learn.fit import fit
+
+        with self._pinned(options) as (data, pins):
+            model = fit(data, pins)
+        if model.diagnostics.unseen is None or not (names := sensitive_asked(model)):
+            return model
+        first = None if model.features[model.used[0]].name in names else options.first
+        other = self._unseen_score(replace(options, ignore=(*options.ignore, *names), first=first))
+        return replace(
+            model, diagnostics=replace(model.diagnostics, unseen_without_sensitive=other)
+        )
+
+    def _unseen_score(self, options: Options) -> Metrics | None:
+        """None if the options leave nothing to learn from. The table's notes are not said again."""
+        from encina.learn.evaluation import unseen_score
+
+        with ExitStack() as stack:
+            try:
+                with notices.collected():
+                    data, pins = stack.enter_context(self._pinned(options))
+            except EncinaError:
+                return None
+            return unseen_score(data, pins)
+
+    @contextmanager
+    def _pinned(self, options: Options) -> Iterator[tuple["Backend", "Pins"]]:
         from encina.learn.pins import check_pin, read_pin
 
         asked = [] if options.first is None else [read_expression(options.first, self.headings())]
         with self.prepared(options, asked) as (data, table):
             if not asked:
-                return fit(data, {})
+                yield data, {}
+                return
             first = read_pin(asked[0], table, data.root())
             check_pin(first, data.root())
-            return fit(data, {(): first})
+            yield data, {(): first}
 
 
 @dataclass(frozen=True)
@@ -99,11 +130,12 @@ class InMemory(Source):
     def doubts(self, model: Model) -> list[Drift]:
         return doubts(model, self.table)
 
-    def evaluate(self, model: Model) -> Metrics:
+    def evaluate(self, model: Model, top: int | None, by: str | None, listed: Any) -> Review:
         from encina.learn.weights import counted
-        from encina.predict.scoring import evaluate
+        from encina.predict.review import read_list, review
 
-        return evaluate(model, counted(self.table, model.diagnostics.set_aside))
+        table = counted(self.table, model.diagnostics.set_aside)
+        return review(model, table, top, by, None if listed is None else read_list(listed))
 
     def map(self, function: Callable[[Table], Any]) -> Any:
         return function(self.table)
@@ -135,10 +167,13 @@ class OnCluster(Source):
         """They come with the work itself, which spares a pass over the table."""
         return []
 
-    def evaluate(self, model: Model) -> Metrics:
+    def evaluate(self, model: Model, top: int | None, by: str | None, listed: Any) -> Review:
         from encina import distributed
 
-        return distributed.evaluate(model, self.source, self.reading)
+        for name, value in {"top": top, "by": by, "listed": listed}.items():
+            if value is not None:
+                raise EncinaError(_("{option} does not work on a cluster."), option=Option(name))
+        return Review(**vars(distributed.evaluate(model, self.source, self.reading)))
 
     def map(self, function: Callable[[Table], Any]) -> Any:
         from encina import distributed

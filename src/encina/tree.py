@@ -1,6 +1,7 @@
 """The public `Tree`: a thin face on a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from encina.errors import EncinaError
 from encina.model.arrays import Floats
 from encina.model.model import Model
+from encina.model.review import Review
 from encina.model.schema import Label
 from encina.model.statistics import Metrics
 from encina.options import reading_of
@@ -97,7 +99,7 @@ class Tree:
         )
         return dict(zip(names, np.asarray(plain).T, strict=True))
 
-    def _route_array(self, array: NDArray[Any], answers: NDArray[Any]) -> NDArray[Any]:
+    def _route_array(self, array: NDArray[Any], answers: NDArray[Any] | None) -> NDArray[Any]:
         from encina.predict import drift
         from encina.predict.routing import route_array
 
@@ -120,15 +122,55 @@ class Tree:
         chances: Floats = self._open(table, reading).map(self._predictor.predict_proba)
         return chances
 
+    def risk(self, table: Any, *, flag: Label | None = None, **reading: Any) -> Floats:
+        """A number to sort the rows by: higher is likelier to be flagged, or a larger estimate.
+
+        It is the probability or the estimate, moved just enough to order the rows of each leaf.
+        Without a flagged class, it is for the second of two.
+        """
+        from encina.learn.target import class_position
+
+        predictor = self._predictor
+        if flag is not None:
+            predictor = replace(predictor, flag=class_position(self.model.target, flag))
+        if self.model.takes(table):
+            return predictor.matrix_risk(table, self._route_array(table, None))
+        risks: Floats = self._open(table, reading).map(predictor.risk)
+        return risks
+
+    def apply(self, table: Any, **reading: Any) -> NDArray[Any]:
+        """Each row's leaf, or the question that it stops at, as numbered in `to_frame`."""
+        from encina.predict.routing import route
+
+        if self.model.takes(table):
+            return self._route_array(table, None)
+        ends: NDArray[Any] = self._open(table, reading).map(partial(route, self.model))
+        return ends
+
     def explain(self, table: Any, **reading: Any) -> list[str]:
         """Each row's reason, in words."""
         texts = self._open(table, reading).map(self._predictor.explain)
         reasons: list[str] = texts.tolist() if isinstance(texts, np.ndarray) else texts
         return reasons
 
-    def evaluate(self, table: Any, **reading: Any) -> Metrics:
-        """Score the tree on rows whose outcome is known."""
-        return self._open(table, reading).evaluate(self.model)
+    def evaluate(
+        self,
+        table: Any,
+        *,
+        top: int | None = None,
+        by: str | None = None,
+        listed: Any = None,
+        flag: Label | None = None,
+        **reading: Any,
+    ) -> Review:
+        """Score the tree on rows whose outcome is known.
+
+        `top` reviews a list of so many riskiest rows, and `listed` one that `predict` wrote.
+        `by` names a column, and adds the errors within each of its groups.
+        """
+        from encina.predict.review import flagging
+
+        return self._open(table, reading).evaluate(flagging(self.model, flag), top, by, listed)
 
     def contributions(self, table: Any, *, label: Label | None = None, **reading: Any) -> Any:
         """Exact Shapley values, as a Polars frame with a column for each feature.

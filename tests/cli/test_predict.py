@@ -13,7 +13,9 @@ def test_piped_output_is_the_json_as_csv(tree, marks):
         "prediction",
         "probability",
         "reason",
+        "risk",
         "needs_review",
+        "would_change",
     ]
     assert rows == [
         {key: str(value).replace("False", "false") for key, value in row.items()} for row in records
@@ -23,15 +25,18 @@ def test_piped_output_is_the_json_as_csv(tree, marks):
     assert (records[9]["prediction"], records[9]["probability"]) == ("no", 0)
 
 
-def test_only_the_reason_changes_with_the_language(tree, marks):
+def test_only_the_sentences_change_with_the_language(tree, marks):
     english, spanish = (record("predict", tree, marks, "--lang", n)[0] for n in ("en", "es"))
-    assert spanish == english | {"reason": "G1 < 8: 18 de 18 filas así tenían G3 < 10"}
+    assert spanish == english | {
+        "reason": "G1 < 8: 18 de 18 filas así tenían G3 < 10",
+        "would_change": "Con 8 <= G1 < 9, la respuesta sería G3 >= 10",
+    }
 
 
 def test_top_takes_the_riskiest_and_says_how_ties_fell(tree, marks):
     result = run("predict", tree, marks, "--top", 4)
-    assert [row["row"] for row in csv_rows(result.stdout)] == ["1", "2", "3", "11"]
-    assert "14 more rows tie" in result.stderr
+    assert [row["row"] for row in csv_rows(result.stdout)] == ["1", "11", "21", "31"]
+    assert "2 more rows tie" in result.stderr
     assert "tie" not in run("predict", tree, marks, "--top", 18).stderr
     assert len(record("predict", tree, marks, "--top", 99)) == 60
 
@@ -39,7 +44,7 @@ def test_top_takes_the_riskiest_and_says_how_ties_fell(tree, marks):
 def test_a_terminal_gets_a_table_that_names_the_rows(tree, marks):
     text = output("predict", tree, marks, "--top", 2, width=80)
     assert max(map(len, text.splitlines())) <= 80
-    assert all(part in text for part in ("Chance of", "pupil 1", "100%", "16 more rows tie"))
+    assert all(part in text for part in ("Chance of", "pupil 1", "100%", "4 more rows tie"))
 
 
 def test_top_asks_for_a_label_when_none_is_flagged(tmp_path):
@@ -47,7 +52,7 @@ def test_top_asks_for_a_label_when_none_is_flagged(tmp_path):
     tree = tmp_path / "tree.json"
     output("grow", table, "-t", "y", "--no-prune", "-o", tree)
     assert "--flag with one of a and b" in refusal("predict", tree, table, "--top", 1)
-    assert record("predict", tree, table, "--top", 1, "--flag", "B")[0]["x"] == 8
+    assert record("predict", tree, table, "--top", 1, "--flag", "B")[0]["x"] == 9
     assert "b" in refusal("predict", tree, table, "--flag", "c")
 
 

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from encina.cli import shared, streams
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.runtime.language import N_, _
 
 if TYPE_CHECKING:
     from encina.predict.predictor import Predictor, Selection
     from encina.sources import OnCluster
-
-_MOST_ON_SCREEN = 500
 
 
 @shared.command(
@@ -27,6 +25,7 @@ _MOST_ON_SCREEN = 500
     ),
     examples=(
         "encina predict tree.json class.csv --top 8",
+        "encina predict tree.json class.csv --top 8 -o list.html",
         "encina predict tree.json class.xlsx -o answers.xlsx",
     ),
 )
@@ -41,9 +40,12 @@ _MOST_ON_SCREEN = 500
 @shared.option(
     "--flag", metavar=N_("LABEL"), help=N_("Report the chance of this class, not the tree's own.")
 )
+@shared.option(
+    "--noun", metavar=N_("WORD"), help=N_("What the printed list calls the rows, such as pupils.")
+)
 @shared.output_option(
     N_(
-        "Write the table with its answers as CSV, xlsx or Parquet. "
+        "Write the table with its answers as CSV, xlsx or Parquet, or a list to print as HTML. "
         "With --scheduler, a new folder of parts."
     )
 )
@@ -53,13 +55,18 @@ _MOST_ON_SCREEN = 500
 @shared.scheduler_option
 def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values: Any) -> None:
     from encina import table as tables
+    from encina.predict.cases import closing_notes
     from encina.runtime.notices import note
     from encina.sources import InMemory, OnCluster
-    from encina.views.summaries.prediction_summary import tie_text
 
     _check_choices(output, as_json, values)
+    printed, inputs = _is_page(output), []
     if output is not None and values["scheduler"] is None:
-        tables.check_destination(output, streams.inputs_of(tree, table))
+        inputs = streams.inputs_of(tree, table)
+        if printed:
+            streams.check_outputs([output], inputs)
+        else:
+            tables.check_destination(output, inputs)
     predictor = _predictor(tree, values["flag"], values["top"])
     with _loading_kernel(predictor), streams.opened(table, values, echo=True) as source:
         if not isinstance(source, InMemory):
@@ -69,17 +76,23 @@ def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values
         streams.heed_doubts(source, predictor.model)
         chosen = predictor.select(source.table, values["top"], lowest=values["lowest"])
     if output is None and not as_json and streams.watched():
-        _show(predictor, chosen, everything=values["top"] is not None)
+        _show(predictor, chosen)
         return
-    if output is not None:
+    if output is not None and printed:
+        from encina.predict.cases import risk_list
+        from encina.views.html.templating import render
+
+        page = render("list.html", summary=risk_list(predictor, chosen, values["noun"]))
+        streams.write_file(output, page, inputs)
+    elif output is not None:
         tables.write(chosen.table, chosen.beside_input(), output, chosen.rows, (tree,))
         streams.note_written(output)
     elif not as_json:
         tables.write(chosen.table, chosen.columns, None, chosen.rows, renamed=chosen.displaced())
     if as_json:
         click.echo(chosen.frame().write_json())
-    if chosen.tied:
-        note(tie_text(chosen.tied))
+    for line in closing_notes(predictor, chosen):
+        note(line)
 
 
 @contextmanager
@@ -97,12 +110,23 @@ def _loading_kernel(predictor: "Predictor") -> Iterator[None]:
         yield
 
 
+def _is_page(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() in (".html", ".htm")
+
+
 def _check_choices(output: Path | None, as_json: bool, values: dict[str, Any]) -> None:
     top = values["top"]
     if top is not None and top < 1:
         raise EncinaError(_("--top needs a number of rows from 1 up."))
     if values["lowest"] and top is None:
         raise EncinaError(_("--lowest needs --top N."))
+    if values["noun"] is not None and not _is_page(output):
+        message = _("{noun} is for the printed list. Add {output}.")
+        raise EncinaError(message, noun=Option("noun"), output=Option("output", _("list.html")))
+    if values["scheduler"] is not None and _is_page(output):
+        raise EncinaError(
+            _("{option} does not work on a cluster."), option=Option("output", output)
+        )
     if values["scheduler"] is not None and (top is not None or as_json or output is None):
         raise EncinaError(
             _("With --scheduler, predict writes part by part: give -o, and no --top or --json.")
@@ -134,25 +158,10 @@ def _predict_parts(predictor: "Predictor", source: "OnCluster", output: Path) ->
     streams.note_written(output)
 
 
-def _show(predictor: "Predictor", chosen: "Selection", *, everything: bool) -> None:
-    from encina.views.summaries.prediction_summary import summarise_predictions
+def _show(predictor: "Predictor", chosen: "Selection") -> None:
+    from encina.predict.cases import screen_list
     from encina.views.terminal.writers import write_predictions
 
-    screen, table = streams.terminal(), chosen.table
-    count = len(chosen) if everything else min(len(chosen), _MOST_ON_SCREEN)
-    rows = list(range(count)) if chosen.rows is None else chosen.rows.tolist()
-    who = {_("Row"): [str(row + 1) for row in rows]}
-    if (name := predictor.naming_column(table)) is not None:
-        cells = table.frame[name].gather(rows)
-        who[name] = ["" if cell is None else str(cell) for cell in cells]
-    added = {name: column[:count].to_list() for name, column in chosen.added.items()}
-    summary = summarise_predictions(
-        predictor.model,
-        predictor.target,
-        who,
-        added,
-        tied=chosen.tied,
-        unlisted=len(chosen) - count,
-    )
-    write_predictions(screen, summary)
+    screen = streams.terminal()
+    write_predictions(screen, screen_list(predictor, chosen))
     click.echo(screen)

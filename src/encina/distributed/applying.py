@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from encina import table
 from encina.distributed.pieces import Divided, Part, is_parquet, say
 from encina.errors import EncinaError
-from encina.model.arrays import Floats
+from encina.learn.evaluation import HeldOut
 from encina.model.model import Model
 from encina.model.schema import Feature
 from encina.model.statistics import Metrics
@@ -30,7 +30,7 @@ from encina.table import Table
 class _Outcome(NamedTuple):
     """What one part gave, in a form that adds up, and what it held in the tree's columns."""
 
-    amounts: Floats
+    scored: HeldOut
     seen: list[Seen]
 
 
@@ -53,7 +53,7 @@ def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
         )
         for a, b in zip(one.seen, other.seen, strict=True)
     ]
-    return _Outcome(one.amounts + other.amounts, seen)
+    return _Outcome(one.scored.joined(other.scored), seen)
 
 
 def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
@@ -70,16 +70,17 @@ def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
 def evaluate(model: Model, source: Any, reading: Reading) -> Metrics:
     divided, target = Divided.of(source, reading), model.target
     needed = [feature.name for feature in (target.feature, *_used(model))]
+    needed += [term.column for term in model.terms if term.column not in needed]
     needed += filter(None, [target.weight])
     divided = replace(divided, reader=replace(divided.reader, columns=needed))
     folded = divided.fold(partial(_tally, model), _merge, _("Scoring the tree"))
     say(folded.notes)
     _heed_doubts(model, folded.value.seen, source)
-    return scoring.metrics_of(model, folded.value.amounts)
+    return scoring.metrics_of(model, folded.value.scored)
 
 
 def _tally(model: Model, part: Part) -> _Outcome:
-    return _Outcome(scoring.tally_of(model, part.table), _seen_in(model, part.table))
+    return _Outcome(scoring.score_table(model, part.table), _seen_in(model, part.table))
 
 
 def predict_parts(
@@ -113,7 +114,7 @@ def _write_part(
     part: Part,
 ) -> _Outcome:
     table.write(part.table, answer(part.table), folder / f"part-{part.number:06}{suffix}")
-    return _Outcome(np.empty(0), _seen_in(model, part.table))
+    return _Outcome(HeldOut(np.empty(0)), _seen_in(model, part.table))
 
 
 @contextmanager

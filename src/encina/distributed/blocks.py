@@ -19,6 +19,7 @@ from encina.learn import intervals, stops
 from encina.learn.criteria import Criterion, Targets
 from encina.learn.criteria.classification import class_sums
 from encina.learn.cross_validation import CrossValidator
+from encina.learn.row_sample import RowSample, picked
 from encina.learn.target import answers_of
 from encina.model.arrays import Floats, Ints, TreeArrays
 from encina.model.schema import Feature
@@ -300,6 +301,14 @@ def cluster_sums(
     rows, leaves = all_routed(recoding, tree, parts, block)
     actual = _scored(recoding, block, rows)
     return intervals.cluster_sums(actual, answers[leaves], block.parts[rows], recoding.parts)
+
+
+def sample(recoding: Recoding, rates: Floats, parts: Collection[int], block: Block) -> RowSample:
+    rows = np.flatnonzero(np.isin(block.parts, list(parts)))
+    rows = rows[picked(block.values[rows], rates)]
+    codes, (answers, weights) = block.codes[:, rows], _scored(recoding, block, rows)
+    cells = np.where(codes < recoding.sizes[:, None], codes, np.nan)
+    return RowSample(cells, answers, np.ones(len(rows)) if weights is None else weights)
 
 
 def _scored(recoding: Recoding, block: Block, rows: Positions) -> Targets:

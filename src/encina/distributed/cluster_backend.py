@@ -19,6 +19,7 @@ from encina.learn.cross_validation import FoldPlan
 from encina.learn.levelwise import grow_levels
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pins
+from encina.learn.row_sample import RowSample
 from encina.learn.stops import Sightings
 from encina.learn.summed_node import SummedNode
 from encina.model.arrays import NODE, Floats, TreeArrays
@@ -134,6 +135,11 @@ class ClusterBackend(Backend):
             return None
         sums = self._sum(blocks.cluster_sums, tree, answers, task=_("Scoring the tree"))
         return sums[[*self.parts]]
+
+    def sample(self, rates: Floats) -> RowSample:
+        work = partial(blocks.sample, self._recoding, rates, [*self.parts])
+        task = _("Counting the rows")
+        return self.spread.cluster.fold(work, self.spread.blocks, RowSample.joined, task)
 
     def described_features(self) -> Sequence[Feature]:
         return self.dataset.encoding.features

@@ -15,6 +15,7 @@ from encina.learn.cross_validation import CrossValidator, FoldPlan
 from encina.learn.dataset import Dataset
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pins
+from encina.learn.row_sample import RowSample
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.schema import Feature
 from encina.runtime.threads import ThreadPool
@@ -73,6 +74,10 @@ class Backend(ABC):
     @abstractmethod
     def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:
         """`intervals.cluster_sums` for the rows that belong together; None if none do."""
+
+    @abstractmethod
+    def sample(self, rates: Floats) -> RowSample:
+        """The rows that are `picked` at these rates."""
 
     @abstractmethod
     def described_features(self) -> Sequence[Feature]:

@@ -9,23 +9,42 @@ from typing import NamedTuple
 import numpy as np
 
 from encina.learn import pruning
+from encina.learn.auc import RiskCounts, with_auc
 from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion
 from encina.learn.pins import Pins
 from encina.learn.pruning import LossCurve
-from encina.learn.training import train
+from encina.learn.risk import learn_terms, scores_of
+from encina.learn.row_sample import rates_for
+from encina.learn.training import Training, train
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.diagnostics import DepthCurve, Diagnostics
+from encina.model.risk import Bands
+from encina.model.statistics import Metrics
 from encina.model.stops import stopping
 from encina.runtime import notices
 from encina.runtime.language import _
 
 _DEEPEST_CHARTED = 30
+_MOST_RANKED = 50_000  # held-out rows whose risks are compared
+
+
+class HeldOut(NamedTuple):
+    """How one tree did on rows that it did not see."""
+
+    tally: Floats
+    risks: RiskCounts | None = None
+
+    def joined(self, other: "HeldOut") -> "HeldOut":
+        """With more rows, answered by the same tree."""
+        risks = self.risks and other.risks and self.risks.joined(other.risks)
+        return HeldOut(self.tally + other.tally, risks)
+
+    clusters: Floats | None = None
 
 
 class _FoldResult(NamedTuple):
-    tally: Floats
-    clusters: Floats | None
+    held_out: HeldOut
     first_column: int | None
     by_depth: Floats
     curves: Sequence[LossCurve]
@@ -51,15 +70,13 @@ def cross_validate(
 
     notices.progress(task, 0, len(folds))
     results = data.pool.map(run, folds)
-    tally, features = np.sum([one.tally for one in results], axis=0), data.dataset.encoding.features
+    features = data.dataset.encoding.features
     wins = Counter(
         features[one.first_column].name for one in results if one.first_column is not None
     )
     diagnostics = replace(
         diagnostics,
-        unseen=data.validator.metrics(
-            data.dataset.criterion, tally, plan.method, [one.clusters for one in results]
-        ),
+        unseen=metrics_of(data, [one.held_out for one in results], plan.method),
         depth_curve=depth_curve([one.by_depth for one in results]),
         first_wins=dict(wins.most_common()) if plan.method == "folds" else {},
         folds=len(folds),
@@ -67,20 +84,54 @@ def cross_validate(
     return diagnostics, () if data.validator.refits else results[0].curves
 
 
+def unseen_score(data: Backend, pins: Pins) -> Metrics | None:
+    """The score of `cross_validate` alone, without the risk's."""
+    plan = data.validator.outer(data.rows)
+
+    def run(fold: tuple[Backend, Backend]) -> HeldOut:
+        training = train(fold[0], pins, refit=data.validator.refits)
+        return score_held(*fold, training, ranked=False)
+
+    results = data.pool.map(run, data.folds(plan))
+    return metrics_of(data, results, plan.method) if results else None
+
+
 def _score_fold(seen: Backend, held: Backend, pins: Pins) -> _FoldResult:
     dataset, refit = seen.dataset, seen.validator.refits
     criterion, training = dataset.criterion, train(seen, pins, refit=refit)
     tree, deep = training.tree, training.grown
-    routes = stopping(tree, seen.others(tree)) if dataset.options.prune else tree
-    answers = criterion.answers(criterion.estimates(tree, training.size.shrinkage))
-    tally = held.tally(routes, answers)
+    held_out = score_held(seen, held, training)
     if refit:
         params = dataset.params(penalized=False)._replace(max_depth=_DEEPEST_CHARTED, max_leaves=0)
         deep = seen.grow(params, {})
     deep = pruning.cut(deep, deep.nodes["depth"] < _DEEPEST_CHARTED)
     first = int(tree.splits["column"][0]) if len(tree.nodes) > 1 else None
     by_depth = losses_by_depth(deep, held.node_sums(deep), criterion)
-    return _FoldResult(tally, held.cluster_sums(routes, answers), first, by_depth, training.curves)
+    return _FoldResult(held_out, first, by_depth, training.curves)
+
+
+def score_held(seen: Backend, held: Backend, training: Training, *, ranked: bool = True) -> HeldOut:
+    """Answer for the `held` rows as the finished model would. `ranked` compares their risks too."""
+    dataset, tree = seen.dataset, training.tree
+    criterion, watched = dataset.criterion, dataset.criterion.target.watched
+    estimates = criterion.estimates(tree, training.size.shrinkage)
+    routes = stopping(tree, seen.others(tree)) if dataset.options.prune else tree
+    answers = criterion.answers(estimates)
+    result = HeldOut(held.tally(routes, answers), clusters=held.cluster_sums(routes, answers))
+    if watched is None or not ranked:
+        return result
+    rates = rates_for(held, tree, _MOST_RANKED)
+    sample, bands = held.sample(rates), Bands.around(estimates[:, watched], chances=True)
+    ends, scores = sample.ends(routes), scores_of(learn_terms(seen, tree), dataset, sample)
+    risks = bands.centre[ends] + bands.reach[ends] * scores
+    weights = sample.weights / rates[sample.answers]
+    return result._replace(risks=RiskCounts.of(risks, sample.answers == watched, weights))
+
+
+def metrics_of(data: Backend, results: Sequence[HeldOut], method: str) -> Metrics:
+    criterion, tally = data.dataset.criterion, np.sum([one.tally for one in results], axis=0)
+    metrics = data.validator.metrics(criterion, tally, method, [one.clusters for one in results])
+    return with_auc(metrics, [one.risks for one in results if one.risks], criterion.target)
 
 
 def losses_by_depth(tree: TreeArrays, held: Floats, criterion: Criterion) -> Floats:

@@ -9,20 +9,31 @@ from encina.learn.competitors import with_competitors
 from encina.learn.evaluation import cross_validate
 from encina.learn.leakage import leaking_column
 from encina.learn.pins import Pins
+from encina.learn.risk import learn_terms
 from encina.learn.training import Training, train
 from encina.model.arrays import STATS, TreeArrays
 from encina.model.diagnostics import Diagnostics, Method
+from encina.model.discretion import discreet
 from encina.model.model import Model
 
 
 def fit(data: Backend, pins: Pins) -> Model:
     """Score the recipe on held-out rows, if the options ask for that; then run it on them all."""
-    if not data.dataset.options.assess:
-        return finish(data, train(data, pins, last=True), diagnostics_of(data))
+    options = data.dataset.options
+    if not options.assess:
+        training = train(data, pins, last=True)
+        model = finish(data, training, diagnostics_of(data))
+        return with_terms(model, data, training) if options.prune else model
     diagnostics, curves = cross_validate(data, pins, diagnostics_of(data))
     training = train(data, pins, curves)
     model = finish(data, training, with_competitors(diagnostics, training.tree, data))
+    model = with_terms(model, data, training)
     return replace(model, diagnostics=replace(model.diagnostics, leakage=leaking_column(model)))
+
+
+def with_terms(model: Model, data: Backend, training: Training) -> Model:
+    """Add the score that orders the rows of a leaf."""
+    return replace(model, terms=learn_terms(data, training.tree))
 
 
 def diagnostics_of(data: Backend) -> Diagnostics:
@@ -72,4 +83,6 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         node: tuple(features[splits["column"][node]].categories[code] for code in codes)
         for node, codes in (data.others(training.tree) | below if method.stops else {}).items()
     }
-    return Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)
+    return discreet(
+        Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)
+    )

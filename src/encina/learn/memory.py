@@ -18,6 +18,7 @@ from encina.learn.dataset import Dataset
 from encina.learn.features import FeatureMatrix
 from encina.learn.node_data import NodeData, dividing
 from encina.learn.pins import Pins, pinned_split
+from encina.learn.row_sample import RowSample, picked
 from encina.learn.sorted_index import SortedIndex, presort
 from encina.learn.target import all_blank
 from encina.learn.ties import UNTIED, Rows, Ties, with_copies
@@ -141,6 +142,12 @@ class MemoryBackend(Backend):
             return None
         actual = self.targets._replace(weights=self.score_weights).take(self.row_numbers)
         return intervals.cluster_sums(actual, answers[self.leaves(tree)], clusters)
+
+    def sample(self, rates: Floats) -> RowSample:
+        rows = self.row_numbers[picked(self.targets.values[self.row_numbers], rates)]
+        cells = np.ascontiguousarray(self.matrix[rows].T, np.float64)
+        weights = np.ones(len(rows)) if self.score_weights is None else self.score_weights[rows]
+        return RowSample(cells, self.targets.values[rows], weights)
 
     def described_features(self) -> Sequence[Feature]:
         encoding = self.dataset.encoding

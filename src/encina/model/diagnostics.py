@@ -64,6 +64,8 @@ class Diagnostics:
     set_aside: tuple[SetAside, ...] = ()
     blank_targets: int = 0
     unseen: Metrics | None = None
+    # The score of a tree grown without the sensitive columns that this one asks about.
+    unseen_without_sensitive: Metrics | None = None
     # For the nodes nearest the root: the best question of the best few columns, by raw score.
     competitors: Mapping[int, tuple[ScoredSplit, ...]] = field(default_factory=dict)
     sweeps: tuple[Sweep, ...] = ()

@@ -6,7 +6,7 @@ The sum lies between -1 and 1, and the nodes' bands never overlap, so the tree's
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -36,6 +36,12 @@ class Term:
     def most(self) -> float:
         """The most points that it can give or take."""
         return max(map(abs, (self.blank, self.weight, *self.points.values())))
+
+    @property
+    def opposite(self) -> "Term":
+        """For the other of two classes."""
+        points = {name: -one for name, one in self.points.items()}
+        return replace(self, blank=-self.blank, weight=-self.weight, points=points)
 
 
 def curve(offset: Amount, spread: float | Floats) -> Amount:

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from encina.model import impurity
-from encina.model.schema import DType
+from encina.model.schema import DType, Target
 from encina.model.splits import Split
+
+# The share of rows, riskiest first, that `Metrics.top_recall` is about.
+TOP_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,15 @@ class Metrics:
     precision: float | None = None
     rmse: float | None = None
     r2: float | None = None
+    auc: float | None = None  # of risk, for the watched class
+    top_recall: float | None = None  # the share of the `sought` class among the riskiest rows
+
+    def sought(self, target: Target) -> int | None:
+        """The flagged class, or else the rarer of two."""
+        if target.flag is not None or len(self.confusion) != 2:
+            return target.flag
+        return int(sum(self.confusion[1]) <= sum(self.confusion[0]))
+
     dealing: Dealing = Dealing.RANDOM
     dealt_by: str | None = None  # the column of groups or of times
     groups: int | None = None  # how many were scored, where that is known

@@ -8,18 +8,25 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.model.arrays import Floats, Ints
-from encina.model.diagnostics import Why
 from encina.model.model import Model
+from encina.model.risk import Bands
 from encina.model.schema import Target
+from encina.predict.changes import smallest_changes
+from encina.predict.risk import matrix_adders, risks, table_adders, term_columns
 from encina.predict.routing import route
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
 from encina.table import Table
+from encina.views.summaries.changes import change_texts
+from encina.views.summaries.prediction_summary import tie_text
 from encina.views.summaries.reasons import Reasons, reasons
+from encina.views.summaries.spoken import order_text
+from encina.views.summaries.wording import label_text, names_text
 
 Added = dict[str, pl.Series]
+Marks = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Predictor:
 
     @cached_property
     def scores(self) -> Floats:
-        """What each node's rows are ranked by: the reported probability, or the estimate."""
+        """Each node's reported probability, or its estimate."""
         estimates = self.model.estimates
         if self.model.target.numeric:
             return estimates[:, 0]
@@ -63,6 +70,34 @@ class Predictor:
     def predict_proba(self, table: Table) -> Floats:
         return route(self.model, table, answers=self.model.estimates)
 
+    @cached_property
+    def _sought(self) -> int | None:
+        """The column of the model's estimates that risk follows, if any."""
+        return 0 if self.target.numeric else self.target.watched
+
+    @cached_property
+    def bands(self) -> Bands:
+        """What each node's rows' risks lie within."""
+        model, target = self.model, self.target
+        if self._sought is None:
+            message = _("Which label is the risk of? Add {flag} with one of {labels}.")
+            labels = names_text([*map(label_text, target.classes)])
+            raise EncinaError(message, flag=Option("flag"), labels=labels)
+        values = np.ascontiguousarray(model.estimates[:, self._sought])
+        own = target.watched == model.target.watched
+        if not model.terms or not (own or len(target.classes) == 2):
+            return Bands(values, np.zeros(len(values)))
+        centre, reach = Bands.around(values, chances=not target.numeric)
+        return Bands(centre, reach if own else -reach)
+
+    def risk(self, table: Table, ends: Ints | None = None) -> Floats:
+        """The chance of the watched class, or the estimate, with its ties broken."""
+        bands, ends = self.bands, route(self.model, table) if ends is None else ends
+        return risks(bands, ends, table_adders(self.model, table))
+
+    def matrix_risk(self, matrix: NDArray[Any], ends: Ints) -> Floats:
+        return risks(self.bands, ends, matrix_adders(self.model, matrix))
+
     def explain(self, table: Table) -> NDArray[np.object_]:
         texts, picks = self._reasons(table, route(self.model, table))
         return np.array(texts, object).take(picks)
@@ -72,52 +107,65 @@ class Predictor:
         columns = {at: table.column_like(model.features[at]) for at in model.used}
         return reasons(model, leaves, columns, self.target.flag)
 
-    def _columns(self, table: Table, leaves: Ints) -> Added:
+    def _columns(self, table: Table, ends: Ints, risk: pl.Series, review: Marks) -> Added:
         model = self.model
-        scores = pl.Series(self.scores[leaves])
+        scores = pl.Series(self.scores[ends])
         if model.target.numeric:
             spreads = np.sqrt(model.nodes["cost"] / model.nodes["weight"])
-            added = {"prediction": scores, "spread": pl.Series(spreads[leaves])}
+            added = {"prediction": scores, "spread": pl.Series(spreads[ends])}
         else:
             labels = pl.Series(model.target.classes, strict=False)
-            added = {"prediction": labels.gather(model.answers[leaves]), "probability": scores}
-        texts, picks = self._reasons(table, leaves)
-        added["reason"] = pl.Series(texts, dtype=pl.String).gather(picks)
-        return added | {"needs_review": pl.Series(self.needs_review(table, leaves))}
+            added = {"prediction": labels.gather(model.answers[ends]), "probability": scores}
+        (texts, picks), changes = self._reasons(table, ends), smallest_changes(model, table, ends)
+        changed = pl.Series(change_texts(model, changes.distinct), dtype=pl.String)
+        return added | {
+            "reason": pl.Series(texts, dtype=pl.String).gather(picks),
+            "risk": risk,
+            "needs_review": pl.Series(review),
+            "would_change": changed.gather(changes.picks),
+        }
 
-    def needs_review(self, table: Table, ends: Ints | None = None) -> NDArray[np.bool_]:
-        """Which rows met a value that training never saw at that question."""
-        if ends is None or not self.model.method.stops:
-            ends = route(self._stopping, table)
-        return ~self.model.tree.is_leaf[ends]
+    def stops(self, table: Table, ends: Ints) -> Ints:
+        """Each row's first question that never saw its value; or else its leaf."""
+        return ends if self.model.method.stops else route(self._stopping, table)
 
     @cached_property
     def _stopping(self) -> Model:
         return replace(self.model, method=replace(self.model.method, stops=True))
 
     def select(self, table: Table, top: int | None = None, *, lowest: bool = False) -> "Selection":
-        """Every row, or the `top` that score highest. Among equals, earlier rows come first."""
-        leaves = route(self.model, table)
+        """Every row, or the `top` of highest risk. Among equals, earlier rows come first."""
+        ends = route(self.model, table)
+        review = ~self.model.tree.is_leaf[self.stops(table, ends)]
+        if top is None and self._sought is None:
+            unknown = pl.repeat(None, table.rows, dtype=pl.Float64, eager=True)
+            return Selection(table, self._columns(table, ends, unknown, review), review)
+        risk = self.risk(table, ends)
         if top is None or not table.rows:
-            return Selection(table, self._columns(table, leaves))
-        order = self.scores[leaves] if lowest else -self.scores[leaves]
+            return Selection(table, self._columns(table, ends, pl.Series(risk), review), review)
+        order = risk if lowest else -risk
         rows = np.argsort(order, kind="stable")[:top]
         tied = int(np.count_nonzero(order <= order[rows[-1]])) - len(rows)
-        return Selection(table, self._columns(table.take(rows), leaves[rows]), rows, tied)
+        added = self._columns(table.take(rows), ends[rows], pl.Series(risk[rows]), review[rows])
+        return Selection(table, added, review, rows, tied, lowest)
 
     def beside_input(self, table: Table) -> Added:
         return self.select(table).beside_input()
 
-    def naming_column(self, table: Table) -> str | None:
-        """The column most likely to tell who each row is."""
-        model = self.model
-        whys = {table.find(entry.column): entry.why for entry in model.diagnostics.set_aside}
-        known = {table.find(feature.name) for feature in (*model.features, model.target.feature)}
-        naming = [name for name in table.names if whys.get(name) is Why.IDENTIFIER]
-        first = table.names[0]
-        if first not in known and table.frame[first].n_unique() == table.rows:
-            naming.append(first)
-        return next(iter(naming), None)
+    def order_notes(self, chosen: "Selection") -> list[str]:
+        """How a list's ties were broken."""
+        model, present = self.model, set(term_columns(self.model, chosen.table))
+        notes = [tie_text(chosen.tied)] if chosen.tied else []
+        if self._sought is None or not self.bands.reach.any():
+            return notes
+        reverse = chosen.lowest != bool(self.bands.reach.min() < 0)
+        if absent := [term.column for term in model.terms if term.column not in present]:
+            line = _(
+                "The order would also use {columns}, "
+                "which this table lacks or holds in another form."
+            )
+            notes.insert(0, line.format(columns=names_text(absent)))
+        return [*filter(None, [order_text(model, present, reverse=reverse)]), *notes]
 
 
 @dataclass(frozen=True)
@@ -126,8 +174,20 @@ class Selection:
 
     table: Table
     added: Added
+    needs_review: Marks  # for every row of the table
     rows: NDArray[np.intp] | None = None  # None for all of them, in order
     tied: int = 0  # rows left out that score the same as the last one
+    lowest: bool = False
+
+    def apart(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The rows to list, and those to list apart because they need review.
+
+        One that needs review keeps any place that it has among the `top`.
+        """
+        to_check = np.flatnonzero(self.needs_review)
+        if self.rows is None:
+            return np.flatnonzero(~self.needs_review), to_check
+        return self.rows, np.setdiff1d(to_check, self.rows)
 
     def __len__(self) -> int:
         return len(self.added["prediction"])

@@ -217,6 +217,8 @@ def _check_diagnostics(diagnostics: Diagnostics, document: Document) -> None:
         require(_sound_sweep(sweep), "diagnostics", "sweeps", position)
     if diagnostics.unseen:
         require(_sound_score(diagnostics.unseen, classes), "diagnostics", "unseen")
+    if other := diagnostics.unseen_without_sensitive:
+        require(_sound_score(other, classes), "diagnostics", "unseen_without_sensitive")
     if curve := diagnostics.depth_curve:
         scores = (*curve.seen, *curve.unseen)
         sound = _are_shares(*scores) if classes else _are_finite(*scores)
@@ -268,7 +270,7 @@ def _sound_score(score: Metrics, classes: int) -> bool:
         score.accuracy is not None
         and score.rmse is None
         and _are_shares(score.accuracy, score.low, score.high, score.baseline)
-        and _are_shares(score.recall, score.precision)
+        and _are_shares(score.recall, score.precision, score.auc, score.top_recall)
         and score.baseline_class in range(classes)
         and len(score.confusion) == classes
         and all(len(row) == classes and _are_counts(*row) for row in score.confusion)

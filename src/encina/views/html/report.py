@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from encina.model.diagnostics import RankedSplits
+from encina.model.discretion import discreet
 from encina.model.model import Model
 from encina.views.html.templating import render
 from encina.views.summaries.listings import outline, rule_list, walk
@@ -22,6 +23,7 @@ _MOST_QUESTIONS, _MOST_WORKED = 200, 20
 
 def tree_page(model: Model) -> str:
     """A summary that prints on one page, and then the evidence behind it."""
+    model = discreet(model)  # a tree saved in format 1 holds all of its working
     picture = Picture(model, most=_PICTURE_CATEGORIES)
     plan = picture.fitted(_WHOLE_ROOM, _TOP_ROOM)
     branches = picture.branches(plan, _BRANCH_ROOM, _MOST_NODES, _DEEPEST)

@@ -112,6 +112,8 @@ def score_record(score: Metrics, target: Target) -> Record:
             "accuracy": score.accuracy,
             "recall": score.recall,
             "precision": score.precision,
+            "auc": score.auc,
+            "top_recall": score.top_recall,
             "classes": list(target.classes),
             "confusion": [list(row) for row in score.confusion],
         }

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from encina.errors import Option
+from encina.model.model import Model
 from encina.model.schema import Target
 from encina.model.statistics import Dealing, Metrics
 from encina.runtime.language import _, fixed, ngettext, rounded, whole
-from encina.views.summaries import wording
+from encina.views.summaries import risk_notes, wording
 from encina.views.summaries.parts import Bar, Section, Span, TextTable
 
 _MOST_MISTAKES = 5
@@ -23,8 +24,14 @@ class ScoreSummary:
     sections: list[Section]
 
 
-def summarise_score(score: Metrics, target: Target) -> ScoreSummary:
+def summarise_score(score: Metrics, model: Model) -> ScoreSummary:
+    target, rare = model.target, risk_notes.rare_class(score, model)
     lines = _score_lines(score, target)
+    if rare is not None:
+        ranking = risk_notes.ranking_text(score, model, rare, _where(score))
+        lines = [ranking, *risk_notes.cutoff_lines(score, model, rare), *lines]
+    elif score.auc is not None and target.flag is not None:
+        lines.append(risk_notes.auc_text(score.auc))
     if score.method == "holdout":
         lines.append(
             _("That was measured on {rows} set apart.").format(rows=wording.rows_text(score.rows))
@@ -34,12 +41,12 @@ def summarise_score(score: Metrics, target: Target) -> ScoreSummary:
     if len(names) > _FEW_CLASSES:
         lines += _mistake_lines(score, names)
     sections = [_confusion(score, names)] if 1 < len(names) <= _MOST_CLASSES else []
-    return ScoreSummary(_bars(score), lines, _misses(score, target), _cautions(score), sections)
+    cautions = _cautions(score) if rare is None else risk_notes.ranking_cautions(score, rare)
+    return ScoreSummary(_bars(score), lines, _misses(score, target), cautions, sections)
 
 
-def _score_lines(score: Metrics, target: Target) -> list[str]:
-    """The score beside the baseline, then how the flagged class fared."""
-    where = (
+def _where(score: Metrics) -> str:
+    return (
         ngettext("On this {rows} row", "On these {rows} rows", score.rows)
         if score.method == "given"
         else _("On later rows that it did not see")
@@ -48,6 +55,11 @@ def _score_lines(score: Metrics, target: Target) -> list[str]:
         if score.dealing is Dealing.GROUPS
         else _("On rows it did not see")
     ).format(rows=whole(score.rows), column=score.dealt_by)
+
+
+def _score_lines(score: Metrics, target: Target) -> list[str]:
+    """The score beside the baseline, then how the flagged class fared."""
+    where = _where(score)
     if score.accuracy is None:
         return _error_lines(score, where)
     digits = 1 if score.high - score.low < 0.03 else 0

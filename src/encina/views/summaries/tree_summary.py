@@ -11,6 +11,7 @@ from encina.runtime.language import _, exact, ngettext, whole
 from encina.views.summaries import notes, wording
 from encina.views.summaries.evidence import evidence_sections, importance_bars
 from encina.views.summaries.parts import Section
+from encina.views.summaries.risk_notes import sensitive_lines
 from encina.views.summaries.rules import Rulebook, unforeseen_text
 from encina.views.summaries.score_summary import ScoreSummary, summarise_score
 
@@ -22,6 +23,7 @@ class TreeSummary:
     """The fields are in reading order. Add a sentence to a list, or a figure to `sections`."""
 
     headline: str
+    sensitive: list[str]  # the sensitive columns that it asks about, to stand above all else
     opening: list[str]  # the rows and the target
     task: list[str]  # how the target was taken, and how to change that
     gist: list[str]  # the tree in words, to stand over its picture
@@ -46,6 +48,7 @@ def summarise_tree(model: Model) -> TreeSummary:
         rows = notes.makeup_text(model.counts[0].tolist(), target)
     return TreeSummary(
         headline=_headline(target),
+        sensitive=sensitive_lines(model),
         opening=[rows, *notes.label_lines(target)],
         task=notes.task_lines(target),
         gist=_gist(model),
@@ -66,7 +69,7 @@ def summarise_tree(model: Model) -> TreeSummary:
 
 def _score(model: Model) -> ScoreSummary:
     if model.diagnostics.unseen is not None:
-        return summarise_score(model.diagnostics.unseen, model.target)
+        return summarise_score(model.diagnostics.unseen, model)
     line = _(
         "This tree was not tested on unseen rows. Its counts come from the rows that it learnt "
         "from, so they flatter it. To score it, evaluate it on new rows."

@@ -18,6 +18,7 @@ from encina.views.terminal.tree_outline import write_outline
 def write_tree(screen: Screen, model: Model, *, brief: bool = False) -> None:
     """`brief` shortens large trees and long lists of categories."""
     summary = summarise_tree(model)
+    screen.say(*summary.sensitive, tone="warning")
     screen.say(*summary.opening, *summary.task)
     write_outline(screen, model, summary, brief=brief)
     screen.gap()
@@ -29,14 +30,20 @@ def write_tree(screen: Screen, model: Model, *, brief: bool = False) -> None:
     screen.say(*summary.left_out, hang=2)
 
 
-def write_score(screen: Screen, summary: ScoreSummary) -> None:
+def write_score(screen: Screen, summary: ScoreSummary, review: Iterable[Section] = ()) -> None:
+    _write_sections(screen, review)
     screen.say(*summary.lines)
     _write_sections(screen, summary.sections)
     screen.say(*summary.cautions, tone="strong")
 
 
 def write_predictions(screen: Screen, summary: PredictionSummary) -> None:
-    screen.table(summary.grid)
+    if summary.grid:
+        screen.table(summary.grid)
+    if summary.to_check:
+        screen.gap()
+        screen.say(summary.to_check_heading, tone="warning")
+        screen.table(summary.to_check)
     screen.gap()
     screen.say(*summary.notes)
 

@@ -1,0 +1,211 @@
+"""Learn the additive score that breaks a tree's ties: forward selection, then ridge regression."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encina.learn.backend import Backend
+from encina.learn.dataset import Dataset
+from encina.learn.row_sample import RowSample, draw
+from encina.model.arrays import Floats, TreeArrays
+from encina.model.risk import Term, curve
+from encina.model.schema import DType
+from encina.model.sensitive import is_sensitive
+
+_MOST_TERMS, _MOST_EXTRA = 8, 4  # in all, and on columns that the tree does not ask about
+_MOST_ROWS = 10_000
+_FEWEST_ALIKE = 5  # rows of one category, or blanks, that can earn points of their own
+_MOST_CATEGORIES = 30
+_PRIOR_ROWS = 10  # a category's mean leans on everyone's as if it had this many more rows
+# Chi-squared statistics: a term needs the first, and with the second its weight is halved.
+_LEAST_EVIDENCE, _HALVING_EVIDENCE = 2.0, 10.0
+
+
+class _Candidate(NamedTuple):
+    column: int
+    term: Term  # at a weight of one
+    parameters: int = 1
+
+
+def learn_terms(data: Backend, tree: TreeArrays) -> tuple[Term, ...]:
+    """For the watched class, or a number. No term is on a sensitive column."""
+    target = data.dataset.criterion.target
+    if not target.numeric and target.watched is None:
+        return ()
+    sample = draw(data, tree, _MOST_ROWS)
+    weights = sample.weights / sample.weights.sum()
+    outcome = _outcome(sample, target.watched)
+    outcome -= weights @ outcome
+    candidates, design = _candidates(data.dataset, sample, outcome)
+    if not candidates or not outcome.any():
+        return ()
+    design -= (design @ weights)[:, None]
+    design *= np.sqrt(weights)
+    asked = np.isin([one.column for one in candidates], tree.splits["column"][~tree.is_leaf])
+    rows = 1 / np.square(weights).sum()
+    return _terms(candidates, _select(design, outcome * np.sqrt(weights), rows, candidates, asked))
+
+
+def scores_of(terms: Sequence[Term], dataset: Dataset, sample: RowSample) -> Floats:
+    """The sum of the terms' points, for each row."""
+    scores = np.zeros(len(sample.answers))
+    for term in terms:
+        column = dataset.encoding.positions[term.column]
+        values, categories = (
+            _values(dataset, sample, column),
+            dataset.encoding.features[column].categories,
+        )
+        scores += _points(term, values, categories)
+    return scores
+
+
+def _points(term: Term, values: Floats, categories: Sequence[str]) -> Floats:
+    if categories:
+        points = np.array([*(term.points.get(name, 0.0) for name in categories), term.blank])
+        return points[np.where(values == values, values, -1).astype(np.intp)]
+    points = term.weight * curve(np.clip(values - term.centre, -1e300, 1e300), term.spread)
+    return np.where(values == values, points, term.blank)
+
+
+def _values(dataset: Dataset, sample: RowSample, column: int) -> Floats:
+    values: Floats = sample.cells[column]
+    levels = dataset.encoding.levels.get(column)
+    if levels is None or not dataset.encoding.features[column].dtype.numeric:
+        return values
+    return np.append(levels, np.nan)[np.where(values == values, values, -1).astype(np.intp)]
+
+
+def _outcome(sample: RowSample, watched: int | None) -> Floats:
+    """A number counts by its rank, so that a wild one decides nothing."""
+    if watched is not None:
+        return np.array(sample.answers == watched, np.float64)
+    _distinct, picks, counts = np.unique(sample.answers, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[picks] / len(picks))
+
+
+def _candidates(
+    dataset: Dataset, sample: RowSample, outcome: Floats
+) -> tuple[list[_Candidate], Floats]:
+    """The terms on offer, and their points as [candidate, row]."""
+    found, lines = [], []
+    for column, feature in enumerate(dataset.encoding.features):
+        levels = dataset.encoding.levels.get(column)
+        if is_sensitive(feature.name, feature.categories):
+            continue
+        values = _values(dataset, sample, column)
+        if feature.categories:
+            offered = [
+                _by_category(
+                    column, feature.name, feature.categories, values, outcome, sample.weights
+                )
+            ]
+        elif feature.dtype is DType.NUMBER and (levels is None or levels.dtype != np.int64):
+            offered = [_Candidate(column, term) for term in _by_number(feature.name, values)]
+        else:
+            continue  # a date's points would only grow with the years
+        found += offered
+        lines += [_points(one.term, values, feature.categories) for one in offered]
+    return found, np.array(lines)
+
+
+def _by_number(name: str, values: Floats) -> list[Term]:
+    """A curve about the median, and points for a blank. Its numbers are rounded: no row's own."""
+    blanks = np.count_nonzero(values != values)
+    terms = (
+        [Term(name, blank=1.0)] if _FEWEST_ALIKE <= blanks <= len(values) - _FEWEST_ALIKE else []
+    )
+    some = values[:: len(values) // 1000 + 1]
+    some = np.sort(some[abs(some) < 1e299])
+    if not len(some):
+        return terms
+    middle = float(some[len(some) // 2])
+    offsets = np.sort(abs(some - middle))
+    offsets = offsets[offsets.searchsorted(1e-290) :]
+    if len(offsets) < 3:
+        return terms
+    spread = float(f"{2 * offsets[len(offsets) // 2]:.1g}")
+    digits = 1 - math.floor(math.log10(spread))
+    centre = round(middle, digits)
+    if 0 < np.count_nonzero(values == centre) < 3:
+        centre = round(centre + 0.5 * 10.0**-digits, digits + 1)
+    return [Term(name, weight=1.0, centre=centre, spread=spread), *terms]
+
+
+def _by_category(
+    column: int,
+    name: str,
+    categories: Sequence[str],
+    codes: Floats,
+    outcome: Floats,
+    weights: Floats,
+) -> _Candidate:
+    """Each common category's shrunk mean."""
+    size = len(categories) + 1
+    groups = np.where(codes == codes, codes, size - 1).astype(np.intp)
+    rows, weight = np.bincount(groups, minlength=size), np.bincount(groups, weights, size)
+    means = np.bincount(groups, weights * outcome, size) / np.maximum(weight, 1e-300)
+    means *= rows / (rows + _PRIOR_ROWS)
+    commonest = np.argsort(-rows, kind="stable")[:_MOST_CATEGORIES]
+    kept = sorted(commonest[rows[commonest] >= _FEWEST_ALIKE].tolist())
+    points = {categories[code]: float(means[code]) for code in kept if code < size - 1}
+    term = Term(name, blank=float(means[-1]) if size - 1 in kept else 0.0, points=points)
+    return _Candidate(column, term, max(len(kept) - 1, 1))
+
+
+def _select(
+    design: Floats,
+    outcome: Floats,
+    rows: float,
+    candidates: Sequence[_Candidate],
+    asked: NDArray[np.bool_],
+) -> dict[int, float]:
+    """The chosen candidates' weights, strongest evidence first."""
+    columns = np.array([one.column for one in candidates])
+    # A column's means were fitted to these very rows, which flatters each of them.
+    flattery = 1.5 * (np.array([one.parameters for one in candidates]) - 1)
+    sizes = np.einsum("cr,cr->c", design, design)
+    # What is left of each candidate, and of its product with the outcome, beside those chosen.
+    left, products, error = sizes.copy(), design @ outcome, float(outcome @ outcome)
+    basis, evidence, extra = np.empty((0, len(sizes))), dict[int, float](), set[int]()
+    while len(evidence) < _MOST_TERMS and error > 1e-12:
+        gains = np.where(left > 1e-3 * sizes + 1e-18, products**2 / np.maximum(left, 1e-300), 0)
+        merits = np.round(gains / error * rows - flattery, 6)
+        if len(extra) == _MOST_EXTRA:
+            merits[~asked & ~np.isin(columns, list(extra))] = 0
+        best = int(merits.argmax())
+        # Any order is better than the order of the file, so the first term needs no evidence.
+        if merits[best] <= (_LEAST_EVIDENCE if evidence else 0):
+            break
+        evidence[best] = float(merits[best])
+        extra |= set() if asked[best] else {int(columns[best])}
+        direction = (design @ design[best] - basis[:, best] @ basis) / math.sqrt(left[best])
+        products = products - direction * products[best] / math.sqrt(left[best])
+        basis, left, error = np.vstack([basis, direction]), left - direction**2, error - gains[best]
+    chosen = design[list(evidence)]
+    ridge = sizes[list(evidence)] * _HALVING_EVIDENCE / np.array([*evidence.values()])
+    weights = np.linalg.solve(chosen @ chosen.T + np.diag(ridge), chosen @ outcome)
+    return dict(zip(evidence, weights.tolist(), strict=True))
+
+
+def _terms(candidates: Sequence[_Candidate], weights: dict[int, float]) -> tuple[Term, ...]:
+    """One term for each column, scaled so that together they stay between -1 and 1."""
+    total = sum(abs(weight) * candidates[at].term.most for at, weight in weights.items())
+    terms: dict[str, Term] = {}
+    for at, weight in weights.items():
+        new, factor = candidates[at].term, 0.99 * weight / total
+        term = terms.get(new.column, Term(new.column))
+        if new.weight:
+            term = replace(new, weight=_short(factor), blank=term.blank)
+        else:
+            points = {name: _short(one * factor) for name, one in new.points.items()}
+            term = replace(term, blank=_short(new.blank * factor), points=points)
+        terms[new.column] = term
+    return tuple(terms.values())
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.3g}") + 0.0
