@@ -17,6 +17,8 @@ ROWS = [("Ana", "7", "1"), ("Luis", "4", "6"), ("Eva", "10", "2")]
         (";Primer trimestre;\n" + HEADER + BODY, "1 line above"),
         (HEADER + "\n" + BODY.replace("Eva", ";;\nEva"), "2 empty rows"),
         (HEADER + BODY.replace("Eva", HEADER + "Eva"), "repeats the header"),
+        (HEADER + ";kg;\n" + BODY, "describes the columns"),
+        (HEADER + ";-;-\n" + BODY, "describes the columns"),
         (HEADER + ";puntos;días\n" + BODY, "describes the columns"),
         (HEADER + BODY + "TOTAL;21;9\n", 'row 5 ("TOTAL"), which sums up'),
         (HEADER + BODY + ";21;9\n", "sums up"),

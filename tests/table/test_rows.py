@@ -21,6 +21,7 @@ BARE = "".join(f"{n},{q},{e}\n" for n, q, e in zip(NAMES, QUIZ, EXAM, strict=Tru
     [
         ("", "Moyenne générale,,,5.38,48.13\n"),
         ("", "Summe,,,43,385\n"),
+        ("", "Beste,,,9,90\nAnzahl,,,8,8\n"),
         ("", ",,,5.4,48.1\n"),
         ("", "Schnitt,,,5.4,48.1\n% bestanden,,,50,50\nBeste,,,9,90\n"),
         ("", "\nOverall average,,,5.38 (8),48.13 (8)\n"),
@@ -38,6 +39,9 @@ def test_rows_that_are_no_cases_go_in_any_language(above, below, load, notes):
 
 def test_means_alone_give_a_row_away(load):
     assert load("name,quiz,exam\n" + BARE + "Klasse,5.375,48.125\n").rows == 8
+    assert load("name,quiz,exam\n" + BARE + "Hoch,9,90\nTief,2,12\nKlasse,5.375,48.125").rows == 8
+    # A pupil who ties with the best is counted in the mean.
+    assert load("name,quiz,exam\n" + BARE + "Zoe,9,90\nKlasse,5.778,52.778").rows == 9
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,18 @@ class _Sieve:
             summed = any(verdict is Verdict.SUMMARY for _row, _suspect, verdict in found)
             gap = bool(self.empty[(found[0][0] if found else row) - 1])
             verdict = suspect.verdict(top=False, after_gap=gap, after_summary=summed)
+            open_to_doubt = (
+                verdict is not Verdict.SUMMARY and not found and not suspect.is_ordinary()
+            )
+            if open_to_doubt and (lead := self._lead(row, others)):
+                others[[earlier for earlier, _suspect in lead[:-1]]] = False
+                found += [(each, judged, Verdict.SUMMARY) for each, judged in lead]
+                continue
+            if verdict is Verdict.SUMMARY:
+                found = [
+                    (each, judged, verdict if judged.is_attained() else before)
+                    for each, judged, before in found
+                ]
             if verdict is not Verdict.CASE:
                 found.append((row, suspect, verdict))
                 continue
@@ -119,6 +131,21 @@ class _Sieve:
             others[row] = True
         for row, suspect, verdict in found:
             self._skips(row, suspect, verdict)
+
+    def _lead(self, row: int, others: Mask) -> list[tuple[int, Suspect]]:
+        """Maxima or minima, and then this row, if it sums up the others only without them."""
+        lead: list[tuple[int, Suspect]] = []
+        others = others.copy()
+        for earlier in np.flatnonzero(others[:row])[:-4:-1].tolist():
+            others[earlier] = False
+            suspect = Suspect(self.evidence, earlier, others.copy())
+            if suspect.is_ordinary() or not suspect.is_attained():
+                break
+            lead.insert(0, (earlier, suspect))
+            last = Suspect(self.evidence, row, others.copy())
+            if last.verdict(top=False, after_gap=False, after_summary=False) is Verdict.SUMMARY:
+                return [*lead, (row, last)]
+        return []
 
     def _skips(self, row: int, suspect: Suspect, verdict: Verdict) -> bool:
         fields = {"row": whole(self.place.first_row + row), "label": quoted(suspect.label)}

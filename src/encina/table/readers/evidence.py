@@ -124,22 +124,23 @@ class _Figure(NamedTuple):
     slack: float  # half a unit of its last decimal
     others: Floats
 
-    def chance(self, statistic: Callable[[Floats], float]) -> float:
+    def chance(self, statistic: "Statistic") -> float:
         """That of an ordinary row matching the statistic as this one does. 1 if it does not."""
         if not math.isclose(self.value, statistic(self.others), abs_tol=self.slack):
             return 1.0
         low, high = self.others.min(), self.others.max()
         if not low - (high - low) <= self.value <= high + (high - low):
-            return _DOUBTFUL
+            return _DOUBTFUL / 10
         alike = np.mean(np.abs(self.others - self.value) <= self.slack)
         return min(0.9, max(float(alike), self.slack / (float(self.others.std()) or self.slack)))
 
 
-_TELLING: tuple[Callable[[Floats], float], ...] = (np.mean, np.sum)
-_OTHERS: tuple[Callable[[Floats], float], ...] = (
-    *(np.max, np.min, np.median, len, np.std),
-    lambda values: float(values.std(ddof=1)),
-)
+Statistic = Callable[[Floats], float]
+
+_TELLING: tuple[Statistic, ...] = (np.mean, np.sum, len)
+# Some case has each of these too.
+_ATTAINED: tuple[Statistic, ...] = (np.max, np.min, np.median)
+_ANY = (*_TELLING, *_ATTAINED, np.std, lambda values: float(values.std(ddof=1)))
 
 
 class Suspect:
@@ -151,6 +152,9 @@ class Suspect:
         columns = evidence.columns
         types = {at: _type_of(text) for at, text in self.cells.items()}
         types = {at: name for at, name in types.items() if name != "blank"}
+        for at, text in self.cells.items():
+            if "%" in text and sum("%" in cell for cell in columns[at].counts) == 1:
+                types[at] = "share"  # such as a task's weight, over marks
         rare = {at for at in types if columns[at].counts[self.cells[at]] <= 1}
         self.words = [at for at in types if types[at] == columns[at].holds == "text"]
         self.numeric = [at for at in types if types[at] == columns[at].holds == "number"]
@@ -190,11 +194,22 @@ class Suspect:
     def figures(self) -> list[_Figure]:
         return list(self._figures())
 
-    def chance(self, statistics: tuple[Callable[[Floats], float], ...] = _TELLING) -> float:
+    def chance(self, statistics: tuple[Statistic, ...] = _TELLING) -> float:
         """That of an ordinary row matching one statistic in most of its numbers, or else 1."""
-        found = [[figure.chance(each) for figure in self.figures] for each in statistics]
-        most = (each for each in found if 2 * sum(chance < 1 for chance in each) > len(each))
-        return min(map(math.prod, most), default=1.0)
+        best = 1.0
+        for statistic in statistics:
+            found = [(figure.chance(statistic), figure.value) for figure in self.figures]
+            if 2 * sum(chance < 1 for chance, _value in found) > len(found):
+                # One number in several columns, as full marks are, is one coincidence.
+                once = {value: chance for chance, value in sorted(found, reverse=True)}
+                best = min(best, math.prod(once.values()))
+        return best
+
+    def is_attained(self) -> bool:
+        """Whether all its numbers are the others' greatest, or least, or medians."""
+        return bool(self.figures) and any(
+            all(figure.chance(each) < 1 for figure in self.figures) for each in _ATTAINED
+        )
 
     def _is_at_the_top_of_every_scale(self) -> bool:
         top = sum(figure.value >= figure.others.max() for figure in self.figures)
@@ -238,7 +253,7 @@ class Suspect:
         return (
             (self._as_description(apart, top) if self.chance() == 1 else None)
             or self._as_summary(apart, after_summary)
-            or self._as_doubt(apart, top, after_summary)
+            or self._as_doubt(apart, top, after_gap, after_summary)
         )
 
     def _as_summary(self, apart: bool, after_summary: bool) -> Verdict | None:
@@ -248,8 +263,11 @@ class Suspect:
         chance = self.chance()
         if chance < 1 and (lone or (apart and (chance < 0.05 or len(self.figures) > 1))):
             return Verdict.SUMMARY
-        if (lone or (after_summary and not self.familiar)) and self.chance(_OTHERS) < 1:
+        if (lone or (after_summary and not self.familiar)) and self.chance(_ANY) < 1:
             return Verdict.SUMMARY
+        varied = len({figure.value for figure in self.figures}) > 1
+        if self.lacking and varied and not self.familiar and self.is_attained():
+            return Verdict.SUMMARY if apart else Verdict.UNSURE
         if after_summary and not self.familiar and (apart or len(self.lacking) > 1):
             return Verdict.SUMMARY
         allowed = _WITH_A_BLANK if self.lacking else 1
@@ -258,6 +276,8 @@ class Suspect:
         return Verdict.SUMMARY if chance < allowed * _SURE else Verdict.UNSURE
 
     def _as_description(self, apart: bool, top: bool) -> Verdict | None:
+        if top and self.lacking and not (self.words or self.numeric or self.foreign):
+            return Verdict.DESCRIPTION  # such as a dash for "no unit"
         mistyped = len(self.foreign) > len(self.numeric)
         if (
             mistyped
@@ -274,8 +294,8 @@ class Suspect:
         )
         return Verdict.DESCRIPTION if supported and self._is_at_the_top_of_every_scale() else None
 
-    def _as_doubt(self, apart: bool, top: bool, after_summary: bool) -> Verdict:
-        if self._others.sum() < 5 or not (self.numeric or self.foreign):
+    def _as_doubt(self, apart: bool, top: bool, after_gap: bool, after_summary: bool) -> Verdict:
+        if self._others.sum() < 5 or not (self.numeric or self.foreign or (apart and after_gap)):
             return Verdict.CASE
         second_header = (
             top and not self.numeric and len({self.cells[at] for at in self.foreign}) > 1
@@ -287,6 +307,6 @@ class Suspect:
             self.label.lower() in ("máximo", "maximo")
             and len(self.words) == 1
             and self._is_at_the_top_of_every_scale(),
-            top and self.nameless and not self.familiar and self._is_at_the_top_of_every_scale(),
+            top and self.lacking and not self.familiar and self._is_at_the_top_of_every_scale(),
         )
         return Verdict.UNSURE if any(doubts) else Verdict.CASE
