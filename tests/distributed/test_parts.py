@@ -3,10 +3,12 @@
 import stat
 from datetime import datetime
 
+import dask.dataframe as dd
 import polars as pl
 import pytest
 from spread import assert_same_tree, in_memory, on_cluster
 
+import encina
 from encina import distributed, table
 from encina.errors import EncinaError
 from encina.options import Reading
@@ -74,3 +76,9 @@ def test_partition_folders_are_columns_and_a_private_folder_stays_private(tmp_pa
     (answers := tmp_path / "out").mkdir(0o700)
     distributed.predict_parts(model, source, Reading(), answers, Predictor(model).beside_input)
     assert (stat.S_IMODE(answers.stat().st_mode), len(list(answers.iterdir()))) == (0o700, 2)
+
+
+def test_where_is_refused_by_name():
+    frame = dd.from_dict({"x": [1, 2], "y": ["a", "b"]}, npartitions=1)
+    with pytest.raises(EncinaError, match="where does not work on a Dask cluster"):
+        encina.rank(frame, "y", where="x>1")

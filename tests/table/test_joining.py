@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from terminal import output, refusal
+from terminal import output
 
 import encina
 from encina import table
@@ -127,4 +127,3 @@ def test_the_commands_take_several_tables_and_where(tmp_path):
     answers = json.loads(output("predict", tree, *files, *where, "--json"))
     assert [row["prediction"] for row in answers] == ["no"] * 10 + ["yes"] * 10
     assert json.loads(output("evaluate", tree, *files, *where, "--json"))["rows"] == 20
-    assert "--where does not work" in refusal("rank", *files, *where, "--scheduler", "local")

@@ -1,6 +1,7 @@
 """Times of day, durations, zones, scores and float32."""
 
 from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -93,3 +94,14 @@ def test_widening_keeps_every_float32_apart():
 def test_an_empty_category_can_be_seen():
     rows = {"x": ["", "a", "b", "c"] * 3, "y": ["p", "q", "q", "q"] * 3}
     assert 'x = ""' in encina.grow(rows, "y", prune=False, assess=False).export("rules")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_times_and_long_decimals_are_written_whole(suffix, tmp_path, shown):
+    ids = [Decimal(10**19 + 1), Decimal(10**19 + 2)]
+    rows = {"at": [time(8, 30), time(9)], "took": [timedelta(hours=25), timedelta(0, 5)], "id": ids}
+    table.write(table.read(pl.DataFrame(rows)), {}, path := tmp_path / f"out.{suffix}")
+    read = table.read(path)
+    assert shown(read.column("at")) == ["8:30:00", "9:00:00"]
+    assert shown(read.column("took")) == ["1 day, 1:00:00", "0:00:05"]
+    assert list(map(str, read.frame["id"])) == list(map(str, ids))

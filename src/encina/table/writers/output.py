@@ -3,9 +3,9 @@
 import codecs
 import io
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from encina.errors import EncinaError
 from encina.runtime import files
 from encina.runtime.language import _, exact
 from encina.table import spelling
-from encina.table.inference import numerals
+from encina.table.inference import clocks, numerals
 from encina.table.table import Rows, Table
 
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
@@ -97,6 +97,7 @@ def _csv(
                 include_header=False,
                 separator=separator,
                 decimal_comma=mark == ",",
+                time_format="%H:%M:%S%.f",
                 datetime_format="%Y-%m-%d %H:%M:%S%.f" if _all_naive(part) else None,
             )
         finally:
@@ -131,7 +132,8 @@ def as_text(series: pl.Series) -> pl.Series:
     if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
         return series.cast(pl.String)
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Duration, pl.Object):
-        cells = [None if cell is None else str(cell) for cell in series.to_list()]
+        spell: Callable[[Any], str] = clocks.as_clock if series.dtype == pl.Duration else str
+        cells = [None if cell is None else spell(cell) for cell in series.to_list()]
         return pl.Series(series.name, cells, pl.String)
     return series
 

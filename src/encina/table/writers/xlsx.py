@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -22,6 +22,7 @@ _FORMATS: dict[type | str, str] = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
     time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
     "%": "0%",
     ".%": "0.0#%",
 }
@@ -57,7 +58,8 @@ def workbook(table: Table, new: list[pl.Series], headings: list[str]) -> bytes:
 
 def _cells(table: Table, series: pl.Series) -> list[Any]:
     """A sheet, unlike a frame, can keep the numbers of a column that also holds a few words."""
-    cells = as_text(series).to_list()
+    forward = series.dtype == pl.Duration and (series >= timedelta()).all()  # Excel shows no other.
+    cells = (series if forward else as_text(series)).to_list()
     numbers = table.numbers_in(series.name) if series.dtype == pl.String else None
     if numbers is None:
         return cells
