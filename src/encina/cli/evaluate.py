@@ -47,7 +47,7 @@ from encina.runtime.language import N_
 @shared.reading_options
 @shared.jobs_option
 @shared.scheduler_option
-def evaluate(tree: Path, table: str, as_json: bool, **values: Any) -> None:
+def evaluate(tree: Path, table: shared.Tables, as_json: bool, **values: Any) -> None:
     from encina.model import saved
     from encina.predict.review import flagging
     from encina.views.summaries.review_summary import review_record, review_sections

@@ -62,7 +62,7 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
 @shared.reading_options
 @shared.running_options
 def grow(
-    table: str, output: Path | None, report: Path | None, as_json: bool, **values: Any
+    table: shared.Tables, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
     from encina.views.summaries.records import tree_record
     from encina.views.terminal.writers import write_tree

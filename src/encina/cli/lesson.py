@@ -42,7 +42,7 @@ sheet_options = shared.together(
 
 
 def asked_for(
-    table: str | None, values: Mapping[str, Any]
+    table: shared.Tables | None, values: Mapping[str, Any]
 ) -> tuple["Table", "Options", "SheetPlan"]:
     from encina.lesson.plan import SheetPlan
     from encina.table import read
@@ -88,7 +88,7 @@ def asked_for(
 @shared.json_option
 @shared.reading_options
 @shared.seed_option
-def lesson(table: str | None, output: Path, as_json: bool, **values: Any) -> None:
+def lesson(table: shared.Tables | None, output: Path, as_json: bool, **values: Any) -> None:
     from encina.lesson import folder, summary
     from encina.lesson.sheets import make_sheets
 

@@ -53,7 +53,9 @@ if TYPE_CHECKING:
 @shared.reading_options
 @shared.jobs_option
 @shared.scheduler_option
-def predict(tree: Path, table: str, output: Path | None, as_json: bool, **values: Any) -> None:
+def predict(
+    tree: Path, table: shared.Tables, output: Path | None, as_json: bool, **values: Any
+) -> None:
     from encina import table as tables
     from encina.predict.cases import closing_notes
     from encina.runtime.notices import note

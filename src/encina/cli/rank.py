@@ -46,7 +46,7 @@ from encina.views.rendering import check_ending
 @shared.json_option
 @shared.reading_options
 @shared.running_options
-def rank(table: str, report: Path | None, as_json: bool, **values: Any) -> None:
+def rank(table: shared.Tables, report: Path | None, as_json: bool, **values: Any) -> None:
     from encina.views.summaries.ranking_summary import USUAL_QUESTIONS, summarise_ranking
     from encina.views.summaries.records import ranking_record
     from encina.views.terminal.writers import write_ranking

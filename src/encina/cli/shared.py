@@ -16,6 +16,8 @@ from encina.runtime.language import LANGUAGES, N_, _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+Tables = str | list[str]  # what was typed for TABLE
+
 # Whoever opens the file says what is wrong with it.
 FILE = click.Path(readable=False, path_type=Path)
 
@@ -155,7 +157,7 @@ def _limit_threads(
 
 def _one_or_several(
     _context: click.Context, _argument: click.Parameter, names: tuple[str, ...]
-) -> str | list[str] | None:
+) -> Tables | None:
     return list(names) if len(names) > 1 else next(iter(names), None)
 
 

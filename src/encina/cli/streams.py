@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from encina.cli.shared import Tables
 from encina.cli.typed import reading_from
 from encina.errors import EncinaError
 from encina.runtime.language import _
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened(table: str, values: Mapping[str, Any], *, echo: bool = False) -> Iterator["Source"]:
+def opened(table: Tables, values: Mapping[str, Any], *, echo: bool = False) -> Iterator["Source"]:
     """The table, read here or left to the cluster that `--scheduler` names."""
     from encina.sources import open_source
 
@@ -43,7 +44,7 @@ def heed_doubts(source: "Source", model: "Model") -> None:
         note(doubt.message)
 
 
-def inputs_of(*sources: str | Sequence[str] | Path | None) -> list[Path]:
+def inputs_of(*sources: Tables | Path | None) -> list[Path]:
     """The files that no output may replace: each `Path`, and the files behind each TABLE."""
     found = [source for source in sources if isinstance(source, Path)]
     if tables := [source for source in sources if source and not isinstance(source, Path)]:
