@@ -26,6 +26,6 @@ def _text(value: object) -> str:
 
 def quoted(text: str) -> str:
     """Double quotes work in every shell, and on Windows, unless the text could expand in them."""
-    if re.fullmatch(r"[\w.,:/=+-]+", text):
+    if re.fullmatch(r"(?=.*\w)[\w.,:/=+-]+", text):
         return text
     return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'
