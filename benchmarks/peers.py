@@ -35,6 +35,14 @@ def tuned_tree(regression):
     return GridSearchCV(tree, {"ccp_alpha": ALPHAS}, cv=folds)
 
 
+def intel_tree(regression):
+    """Intel's library has no single tree, so this is a forest of one, on all rows and columns."""
+    from sklearnex.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    forest = RandomForestRegressor if regression else RandomForestClassifier
+    return forest(1, bootstrap=False, max_features=None, n_jobs=THREADS, random_state=0)
+
+
 def lightgbm_tree(x, y, depth):
     import lightgbm
 

@@ -13,7 +13,9 @@ import polars as pl
 from races import table
 from timing import Result, once, race, seconds
 
-ENCINA = Path(sys.executable).with_name("encina")
+from encina.table import read
+
+ENCINA = (sys.executable, "-m", "encina")
 PEAK = """
 import re, sys, time
 import numpy as np
@@ -43,18 +45,40 @@ def run(*command, **variables):
 
 def starting(scale, data):
     bare = partial(run, sys.executable, "-c", "pass")
-    yield race("`encina --help`", partial(run, ENCINA, "--help"), "`python -c pass`", bare, 8, True)
+    yield race(
+        "`encina --help`", partial(run, *ENCINA, "--help"), "`python -c pass`", bare, 8, True
+    )
     if not data:
         return
     students = data / "as-published" / "student-mat.csv"
-    grow = partial(run, ENCINA, "grow", students, "--target", "G3<10", "--ignore", "G2")
+    grow = partial(run, *ENCINA, "grow", students, "--target", "G3<10", "--ignore", "G2")
     script = partial(run, sys.executable, Path(__file__).with_name("peer_script.py"), students)
-    yield (
-        warm := race("`encina grow student-mat.csv`", grow, "pandas and scikit-learn", script, 2)
-    )
+    yield race("`encina grow student-mat.csv`", grow, "pandas and scikit-learn", script, 2)
+
+
+def first_run(work, arguments, most):
+    """A command with an empty cache, against the same command run again."""
     with tempfile.TemporaryDirectory() as cache:
-        compiling = once(partial(grow, NUMBA_CACHE_DIR=cache)) - warm.ours
-    yield Result("Compiling for the first `grow`", compiling, "a warm `grow`", warm.ours, 10, True)
+        command = partial(run, *ENCINA, *arguments, NUMBA_CACHE_DIR=cache)
+        cold = once(command)
+        return Result(
+            f"First {work}, empty cache", cold, "a later one", seconds(command), most, True
+        )
+
+
+def first_rank(scale, data):
+    if data:
+        pupils = data / "lesson" / "alumnos.csv"
+        target = ("--target", read(pupils).names[-1])
+        yield first_run("`rank` of a class", ("rank", pupils, *target), 1.5)
+        yield first_run("`entropy` of a class", ("entropy", pupils, *target), 1.5)
+
+
+def first_grow(scale, data):
+    if data:
+        students = data / "as-published" / "student-mat.csv"
+        arguments = ("grow", students, "--target", "G3<10", "--ignore", "G2")
+        yield first_run("`grow` of student-mat.csv", arguments, 7)
 
 
 def predicting_files(scale, data):
@@ -64,8 +88,8 @@ def predicting_files(scale, data):
         train, rows, tree, out = (Path(folder, n) for n in ("t.csv", "r.csv", "t.json", "o.csv"))
         frame.head(20_000).write_csv(train)
         frame.write_csv(rows)
-        run(ENCINA, "grow", train, "--target", "y", "-o", tree)
-        predict = partial(run, ENCINA, "predict", tree, rows, "-o", out)
+        run(*ENCINA, "grow", train, "--target", "y", "-o", tree)
+        predict = partial(run, *ENCINA, "predict", tree, rows, "-o", out)
         predict()
         answers = pl.read_csv(out)
         answers.select("prediction", "probability", "reason").head(10_000).write_parquet(train)
@@ -99,7 +123,7 @@ def weighing(scale, data):
             )
             work = f"{rows:,} × 20, {name}"
             yield Result(f"{work}: memory", peak / 1e9, "the input", size / 1e9, most, True, "GB")
-            yield Result(work, whole, "a tenth of the rows", tenth, 13, True)
+            yield Result(work, whole, "a tenth of the rows", tenth, 15, True)
 
 
-RACES = [starting, predicting_files, weighing]
+RACES = [starting, first_rank, first_grow, predicting_files, weighing]

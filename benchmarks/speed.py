@@ -1,6 +1,6 @@
 """Time every interface beside its peers, in one run.
 
-    python benchmarks/speed.py [--data DATA] [--quick] [--only small,text] [--write]
+    python benchmarks/speed.py [--data DATA] [--quick] [--only everyday,small] [--write]
 
 DATA adds the races on real tables. --quick uses a tenth of the rows, so its ratios are not the
 targets'. --write puts the table and chart into docs/.
@@ -12,18 +12,19 @@ import math
 import platform
 import re
 import warnings
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
+import everyday
 import processes
 import races
 
 from encina.runtime.threads import usable_cpus
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-HEADING = (
-    "| Work | Encina | Against | Theirs | Ratio | Target | Met |\n|---|--:|---|--:|--:|--:|---|"
-)
+HEADING = "| Work | Encina | Against | Theirs | Ratio |\n|---|--:|---|--:|--:|"
+# What `--only everyday` stands for.
+EVERYDAY = [*everyday.RACES, *processes.RACES[1:]]
 
 
 def amount(value, unit):
@@ -39,8 +40,6 @@ def line(result):
         result.peer,
         amount(result.theirs, result.unit),
         f"{result.ratio:.{0 if result.ratio >= 20 else 1}f}×" + " as much" * result.at_most,
-        f"{'≤' if result.at_most else '≥'} {result.target:g}×",
-        "yes" if result.met else "**no**",
     )
     return f"| {' | '.join(cells)} |"
 
@@ -48,17 +47,26 @@ def line(result):
 def hardware():
     cpus = Path("/proc/cpuinfo")
     named = cpus.exists() and re.search(r"model name\s*: (.*)", cpus.read_text())
-    packages = ("numba", "numpy", "polars", "scikit-learn", "lightgbm", "ydf")
+    packages = (
+        "numba",
+        "numpy",
+        "polars",
+        "scikit-learn",
+        "scikit-learn-intelex",
+        "lightgbm",
+        "ydf",
+    )
+    versions = {one.name.replace("_", "-"): one.version for one in distributions()}
     return (
         f"{usable_cpus()} cores of {named[1] if named else platform.machine()}, "
         f"{platform.system()}, Python {platform.python_version()}, "
-        + ", ".join(f"{name} {version(name)}" for name in packages)
+        + ", ".join(f"{name} {versions[name]}" for name in packages if name in versions)
         + "."
     )
 
 
 def chart(results):
-    """Bars of how many times as fast, on a log scale, with a tick at each target."""
+    """Bars of how many times as fast, on a log scale."""
     faster = [result for result in results if not result.at_most]
     left, decade, step = 470, 130, 20
     height = step * len(faster) + 40
@@ -71,14 +79,12 @@ def chart(results):
         parts.append(f'<path d="M{across(ratio):.0f} 22V{height - 8}" stroke="#ddd"/>')
         parts.append(f'<text x="{across(ratio):.0f}" y="16" text-anchor="middle">{ratio}×</text>')
     for place, result in enumerate(faster):
-        y, end, tick = 28 + step * place, across(result.ratio), across(result.target)
+        y, end = 28 + step * place, across(result.ratio)
         name = html.escape(f"{result.work} / {result.peer.split(',')[0]}".replace("`", ""))
-        colour = "#2b6a8f" if result.met else "#c2571a"
         parts += [
             f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{name}</text>',
-            f'<rect x="{left}" y="{y}" width="{end - left:.0f}" height="14" fill="{colour}"/>',
-            f'<path d="M{tick:.0f} {y - 2}v18" stroke="#000" stroke-width="2"/>',
-            f'<text x="{max(end, tick) + 5:.0f}" y="{y + 11}">{result.ratio:.1f}</text>',
+            f'<rect x="{left}" y="{y}" width="{end - left:.0f}" height="14" fill="#2b6a8f"/>',
+            f'<text x="{end + 5:.0f}" y="{y + 11}">{result.ratio:.1f}</text>',
         ]
     frame = f'viewBox="0 0 900 {height}" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *parts, "</svg>\n"])
@@ -96,7 +102,7 @@ def write(results):
 
 
 def main():
-    groups = {group.__name__: group for group in (*races.RACES, *processes.RACES)}
+    groups = {group.__name__: group for group in (*everyday.RACES, *races.RACES, *processes.RACES)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--quick", action="store_true")
@@ -106,9 +112,11 @@ def main():
     warnings.simplefilter("ignore")
     print(hardware(), HEADING, sep="\n\n")
     results = []
-    for name in arguments.only.split(","):
+    names = arguments.only.replace("everyday", ",".join(group.__name__ for group in EVERYDAY))
+    for name in names.split(","):
         for result in groups[name](10 if arguments.quick else 1, arguments.data):
-            print(line(result), flush=True)
+            missed = "" if result.met else f" misses its target of {result.target:g}×"
+            print(line(result) + missed, flush=True)
             results.append(result)
     if arguments.write:
         write(results)

@@ -32,12 +32,12 @@ def once(work):
     return time.perf_counter() - start
 
 
-def seconds(work):
+def seconds(work, least=0.5):
     first = once(work)
     if first > LONG:
         return first
     times = [once(work) for _ in range(3)]
-    while sum(times) < 0.5:
+    while sum(times) < least:
         times.append(once(work))
     return statistics.median(times)
 
