@@ -121,6 +121,8 @@ class Encoding:
         Returns the members, and for each of those nodes the categories that do not reach it.
         """
         ordinal = [at for at, feature in enumerate(self.features) if feature.scale is Scale.ORDINAL]
+        if not ordinal:
+            return members, {}
         asking = np.isin(splits["column"], ordinal) & (splits["form"] == Form.AT_LEAST)
         listed, below = members.tolist(), {}
         for node in np.flatnonzero(asking).tolist():

@@ -7,13 +7,14 @@ from encina.kernels.arrays import RATE_BEST, RATE_EVERY, GrowthParams, Scratch
 from encina.kernels.growth import LEAVES, MEMBERS, NODES, GrowthState
 from encina.learn.sorted_index import SortedIndex
 from encina.model.arrays import NODE, SPLIT, EncodedSplit, Records, TreeArrays
-from encina.runtime.threads import WORTH_A_THREAD, ThreadPool
+from encina.runtime.threads import ThreadPool
 
 # Threads share a node's columns until there are about this many subtrees for each of them. Each
 # shared node has a fixed cost, so a small table makes do with fewer.
 _SUBTREES_A_THREAD, _FEWEST_A_THREAD, _SMALL_NODE_CELLS = 4, 1.5, 1_000_000
 # A node is worth sharing by columns if it has this many cells that are not summed row by row.
 _WORTH_SHARING = 150_000
+_WORTH_THREADS = 1_200_000  # cells visited in the top levels of a tree
 _MOST_SUMS_AT_FIRST = 1 << 20
 
 
@@ -144,11 +145,13 @@ def grow(
     index: SortedIndex, params: GrowthParams, pool: ThreadPool, top: TreeArrays | None = None
 ) -> TreeArrays:
     """Grow a whole tree, or the leaves of `top`. The order of its nodes depends on the threads."""
-    if pool.size == 1 or params.max_leaves or index.cells < 2 * WORTH_A_THREAD:
-        return grow_from(index, top or root_of(index), params, pool)
     bins = index.columns.bins
     by_column = len(index.order) - 1 + bins.mean_length * bool(len(bins.entries))
     columns = len(index.order) + bins.mean_length
+    # A sorted cell is moved as well as summed, and sums that are not counts are slower to score.
+    work = index.rows * (columns + len(index.order)) * (1 if index.criterion.counts_only() else 3)
+    if pool.size == 1 or params.max_leaves or work * min(params.max_depth, 8) < _WORTH_THREADS:
+        return grow_from(index, top or root_of(index), params, pool)
     each = index.rows / pool.size
     large = np.clip(_SMALL_NODE_CELLS / columns, each / _SUBTREES_A_THREAD, each / _FEWEST_A_THREAD)
     scratch = index.scratch()

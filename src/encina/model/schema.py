@@ -24,7 +24,10 @@ class DType(StrEnum):
     @property
     def numeric(self) -> bool:
         """Whether values are stored as numbers. The others are codes into a list of categories."""
-        return self not in (DType.TEXT, DType.BOOLEAN, DType.CODE)
+        return self not in _CODED
+
+
+_CODED = (DType.TEXT, DType.BOOLEAN, DType.CODE)
 
 
 class Scale(StrEnum):
@@ -76,7 +79,7 @@ class Feature(Struct, frozen=True):
     unranked: int = 0  # an ordinal feature's first categories that are off its scale, such as "NP"
 
     def __post_init__(self) -> None:
-        if self.scale is Scale.CONTINUOUS and not self.dtype.numeric:
+        if self.dtype in _CODED and self.scale is Scale.CONTINUOUS:
             structs.force_setattr(self, "scale", Scale.NOMINAL)
 
     def replace(self, **changes: object) -> "Feature":

@@ -35,6 +35,7 @@ _OTHERS = (
     "totalmente en desacuerdo, en desacuerdo, neutral, de acuerdo, totalmente de acuerdo",
 )
 _SCALES = [{bare(word): word for word in scale.split(", ")} for scale in (*_MARKS, *_OTHERS)]
+_WORDS = frozenset().union(*_SCALES)
 _MOST_CATEGORIES = 16
 # Spanish reports often write the word and its number together: "IN 3", "NT-8", "SB (10)".
 _WORD_AND_NUMBER = re.compile(r"([^\W\d]+)(\W*)(\d\d?)(\W*)")
@@ -72,6 +73,8 @@ def _given(column: Column, given: Sequence[str]) -> tuple[str, ...]:
 def _usual(categories: Sequence[str]) -> tuple[str, ...]:
     """The known scale that most of the categories are on, with the levels that they lack."""
     spelt = {bare(name): name for name in categories}
+    if len(_WORDS.intersection(spelt)) < 2:
+        return ()
     scale = max(_SCALES, key=lambda scale: len(scale.keys() & spelt.keys()))
     found = [spelt[key] for key in scale if key in spelt]
     strangers, is_marks = len(categories) - len(found), scale in _SCALES[: len(_MARKS)]
@@ -83,6 +86,8 @@ def _usual(categories: Sequence[str]) -> tuple[str, ...]:
 def _numbered(categories: Sequence[str]) -> tuple[str, ...]:
     """Marks written with their numbers, from 0 to 10."""
     matches = [match for name in categories if (match := _WORD_AND_NUMBER.fullmatch(name))]
+    if not matches:
+        return ()
     spelt = {(bare(match[1]), int(match[3])): match[0] for match in matches}
     for scale in _SCALES[:2]:
         keys = [*scale]

@@ -123,6 +123,11 @@ def _of_pandas(name: str, series: Any) -> Column:
         return _of_array(name, array.to_numpy(width, na_value=np.nan))
     if dtype.kind == "M" and hasattr(array, "tz_convert"):
         return _zoned(building.of_moments(name, array.tz_convert(None).to_numpy()))
+    if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
+        # Arrow's own encoding takes a third of the time that pandas does around it.
+        coded = array.__arrow_array__().combine_chunks().dictionary_encode()
+        codes = coded.indices.fill_null(BLANK_CODE) if coded.null_count else coded.indices
+        return _of_distinct(name, codes.to_numpy(), coded.dictionary.to_pylist())
     try:
         boxed = isinstance(dtype, np.dtype) or getattr(dtype, "storage", "") == "python"
         codes, distinct = _factorize_objects(np.asarray(array)) if boxed else array.factorize()
