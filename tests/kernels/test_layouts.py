@@ -77,6 +77,11 @@ def test_a_sparse_matrix_is_never_made_dense():
     assert peak < x.shape[0] * x.shape[1] / 2
 
 
+def test_with_every_column_set_aside_the_tree_is_one_leaf():
+    table = {"same": [1] * 30, "y": ["a", "b", "b"] * 10}
+    assert encina.grow(table, "y").predict({"same": [1]}).tolist() == ["b"]
+
+
 def test_a_few_pandas_rows_are_still_matched_by_name():
     x, signal = mostly_zeros(0)
     frame = pd.DataFrame(x).add_prefix("c")

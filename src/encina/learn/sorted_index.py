@@ -112,7 +112,7 @@ def presort(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, pool),
             len(to_sort),
         )
-    most_groups = max(int((info["end_bin"] - info["first_bin"]).max()), 2)
+    most_groups = int((info["end_bin"] - info["first_bin"]).max(initial=2))
     return SortedIndex(criterion, columns, order, rows, most_groups, place_members(info))
 
 
@@ -121,7 +121,7 @@ def place_members(info: Records) -> int:
     sizes = info["size"] * (info["way"] == CATEGORIES)
     ends = sizes.cumsum()
     info["first_member"] = ends - sizes
-    return int(ends[-1])
+    return int(sizes.sum())
 
 
 def _sort(columns: Columns, chosen: Ints, order: Entries, pool: ThreadPool) -> None:
