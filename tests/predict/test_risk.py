@@ -132,3 +132,12 @@ def test_a_rare_event_is_judged_by_its_order_and_the_cut_off_finds_it(tmp_path):
     )
     assert keen["recall"] > plain["recall"] + 0.2
     assert keen["recall"] == pytest.approx(plain["top_recall"], abs=0.2)
+
+
+def test_a_scale_orders_rows_even_at_a_level_that_training_lacked(tmp_path):
+    levels = ["IN", "SU", "BI", "NT", "SB"]
+    table = pupils(11).select(
+        "y", grade=(pl.col("mark") // 2.51).cast(int).replace_strict(dict(enumerate(levels)))
+    )
+    encina.grow(table, "y", flag="fail", max_depth=1, shuffle=True).save(tmp_path / "tree.json")
+    assert (np.diff(encina.load(tmp_path / "tree.json").risk({"grade": levels})) < 0).all()

@@ -13,7 +13,7 @@ from encina.learn.dataset import Dataset
 from encina.learn.row_sample import RowSample, draw
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.risk import Term, curve
-from encina.model.schema import DType
+from encina.model.schema import DType, Feature, Scale
 from encina.model.sensitive import is_sensitive
 
 _MOST_TERMS, _MOST_EXTRA = 8, 4  # in all, and on columns that the tree does not ask about
@@ -98,11 +98,9 @@ def _candidates(
             continue
         values = _values(dataset, sample, column)
         if feature.categories:
-            offered = [
-                _by_category(
-                    column, feature.name, feature.categories, values, outcome, sample.weights
-                )
-            ]
+            offered = [_by_category(column, feature, values, outcome, sample.weights)]
+            if feature.scale is Scale.ORDINAL:
+                offered.append(_Candidate(column, _by_level(feature, values)))
         elif feature.dtype is DType.NUMBER and (levels is None or levels.dtype != np.int64):
             offered = [_Candidate(column, term) for term in _by_number(feature.name, values)]
         else:
@@ -135,20 +133,26 @@ def _by_number(name: str, values: Floats) -> list[Term]:
     return [Term(name, weight=1.0, centre=centre, spread=spread), *terms]
 
 
+def _by_level(feature: Feature, codes: Floats) -> Term:
+    """Even steps along a scale, so that a level which training lacked still has its place."""
+    ranked = codes[codes >= feature.unranked]
+    middle = float(ranked.mean()) if len(ranked) else 0.0
+    levels = list(enumerate(feature.categories))[feature.unranked :]
+    return Term(feature.name, points={name: code - middle for code, name in levels})
+
+
 def _by_category(
-    column: int,
-    name: str,
-    categories: Sequence[str],
-    codes: Floats,
-    outcome: Floats,
-    weights: Floats,
+    column: int, feature: Feature, codes: Floats, outcome: Floats, weights: Floats
 ) -> _Candidate:
-    """Each common category's shrunk mean."""
+    """Each common category's shrunk mean; on a scale, only for what is off it."""
+    name, categories = feature.name, feature.categories
     size = len(categories) + 1
     groups = np.where(codes == codes, codes, size - 1).astype(np.intp)
     rows, weight = np.bincount(groups, minlength=size), np.bincount(groups, weights, size)
     means = np.bincount(groups, weights * outcome, size) / np.maximum(weight, 1e-300)
     means *= rows / (rows + _PRIOR_ROWS)
+    if feature.scale is Scale.ORDINAL:
+        rows[feature.unranked : -1] = 0
     commonest = np.argsort(-rows, kind="stable")[:_MOST_CATEGORIES]
     kept = sorted(commonest[rows[commonest] >= _FEWEST_ALIKE].tolist())
     points = {categories[code]: float(means[code]) for code in kept if code < size - 1}
@@ -202,7 +206,8 @@ def _terms(candidates: Sequence[_Candidate], weights: dict[int, float]) -> tuple
             term = replace(new, weight=_short(factor), blank=term.blank)
         else:
             points = {name: _short(one * factor) for name, one in new.points.items()}
-            term = replace(term, blank=_short(new.blank * factor), points=points)
+            blank = term.blank + _short(new.blank * factor)
+            term = replace(term, blank=blank, points={**term.points, **points})
         terms[new.column] = term
     return tuple(terms.values())
 

@@ -81,9 +81,9 @@ def _unasked(feature: Feature, term: Term | None) -> Feature:
         return Feature(feature.name, feature.dtype, scale=feature.scale)
     categories = tuple(name for name in feature.categories if name in term.points)
     spellings = {raw: name for raw, name in feature.spellings.items() if name in term.points}
-    return feature.replace(
-        categories=categories, spellings=spellings, low=None, high=None, upper=None
-    )
+    unranked = sum(name in term.points for name in feature.categories[: feature.unranked])
+    bare = feature.replace(low=None, high=None, upper=None)
+    return bare.replace(categories=categories, spellings=spellings, unranked=unranked)
 
 
 def model_of(document: Document) -> Model:

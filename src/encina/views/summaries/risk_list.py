@@ -136,8 +136,9 @@ def _steps(speaker: Speaker, case: Case) -> list[Step]:
         assert split is not None
         own = case.values[split.column] or _("(blank)")
         question, answer = wording.question_text(split, wording.MOST_CATEGORIES), own
-        if split.threshold is not None:
-            words = comparison_words(split.column, ">=", split.threshold, split.dtype)
+        if split.threshold is not None or (split.ordinal and len(split.categories) > 1):
+            lowest = split.categories[0] if split.threshold is None else split.threshold
+            words = comparison_words(model.features[model.splits["column"][node]], ">=", lowest)
             question = _("{statement}?").format(statement=words)
         if split.form is not Form.EACH:
             line = _("Yes: {value}") if branch else _("No: {value}")

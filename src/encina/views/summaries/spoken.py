@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from encina.model.model import Model
-from encina.model.schema import DType, Target
+from encina.model.schema import DType, Feature, Scale, Target
 from encina.model.splits import YES
 from encina.runtime.language import _, listing, ngettext, whole
 from encina.table.spelling import bare
@@ -28,34 +28,35 @@ def noun_for(heading: str | None) -> str:
     return next(found, _("cases"))
 
 
-def comparison_words(name: str, operator: str, value: float | str, dtype: DType) -> str:
+def comparison_words(feature: Feature, operator: str, value: float | str) -> str:
     phrases = {
         "<": _("{column} below {value}"),
         "<=": _("{column} of {value} or less"),
         ">": _("{column} above {value}"),
         ">=": _("{column} of {value} or more"),
     }
-    if dtype in (DType.DATE, DType.MOMENT):
+    if feature.dtype in (DType.DATE, DType.MOMENT):
         phrases = {"<": _("{column} before {value}"), ">=": _("{column} from {value} on")}
     line = phrases.get(operator, f"{{column}} {operator} {{value}}")
-    return line.format(column=name, value=wording.value_text(value, dtype))
+    return line.format(
+        column=feature.name, value=wording.value_text(value, feature.dtype, feature.zoned)
+    )
 
 
 def limit_words(limit: Limit, *, blank: bool = False) -> str:
     """`blank` says that the row in question has no value there."""
-    name, dtype, low, high = limit.feature.name, limit.feature.dtype, limit.low, limit.high
-    if limit.values_text is None:
+    feature, name, text = limit.feature, limit.feature.name, limit.values_text
+    if text is None:
         line = _("{column} left blank") if limit.takes_blanks else _("a value in {column}")
         return line.format(column=name)
-    if limit.listed or limit.except_for:
-        text = limit.values_text
-    elif low is not None and high is not None:
-        ends = {"low": wording.value_text(low, dtype), "high": wording.value_text(high, dtype)}
-        text = _("{column} from {low} to under {high}").format(column=name, **ends)
-    else:
-        text = comparison_words(
-            name, *((">=", low) if low is not None else ("<", high or 0)), dtype
+    operator, _space, level = text.removeprefix(f"{name} ").partition(" ")
+    if limit.low is not None and limit.high is not None:
+        low, high = (
+            wording.value_text(end, feature.dtype, feature.zoned) for end in (limit.low, limit.high)
         )
+        text = _("{column} from {low} to under {high}").format(column=name, low=low, high=high)
+    elif operator in ("<", ">="):
+        text = comparison_words(feature, operator, level)
     return _("{condition} or blank").format(condition=text) if blank else text
 
 
@@ -70,7 +71,7 @@ def outcome_words(target: Target, position: int, count: int = 2) -> str:
         )
     operator = condition.operator if position == YES else wording.OPPOSITE[condition.operator]
     feature = target.feature
-    outcome = comparison_words(feature.name, operator, condition.value, feature.dtype)
+    outcome = comparison_words(feature, operator, condition.value)
     return ngettext("ended with {outcome}", "ended with {outcome}", count).format(outcome=outcome)
 
 
@@ -113,11 +114,14 @@ def order_text(model: Model, present: set[str], *, reverse: bool = False) -> str
     features, parts, sign = {one.name: one for one in model.features}, [], -1 if reverse else 1
     for term in (term for term in model.terms if term.column in present):
         name, points = term.column, {key: sign * one for key, one in term.points.items()}
-        if term.weight:
-            line = _("higher {column}") if sign * term.weight > 0 else _("lower {column}")
+        feature, rise = features[name], sign * term.weight
+        if feature.scale is Scale.ORDINAL and (ranked := feature.categories[feature.unranked :]):
+            rise = points.get(ranked[-1], 0.0) - points.get(ranked[0], 0.0)
+        if rise:
+            line = _("higher {column}") if rise > 0 else _("lower {column}")
             parts.append(line.format(column=name))
         elif points and max(points.values()) >= sign * term.blank:
-            first = wording.value_text(max(points, key=points.__getitem__), features[name].dtype)
+            first = wording.value_text(max(points, key=points.__getitem__), feature.dtype)
             parts.append(f"{name} = {first}")
         else:
             line = _("{column} left blank") if sign * term.blank > 0 else _("a value in {column}")
