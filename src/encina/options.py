@@ -1,6 +1,7 @@
 """Everything that a user can choose, as two frozen bundles that check themselves when made."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -15,6 +16,7 @@ from encina.runtime.language import _, listing
 CRITERIA = ("entropy", "gain_ratio", "gini")
 TASKS = ("classification", "regression")
 WORD_RULES = ("yes", "no", "skip")
+_SPANISH_RULES = {"sí": "yes", "si": "yes", "omitir": "skip"}
 ROW_RULES = ("keep", "skip")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -85,6 +87,9 @@ class Options:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.words, str):
+            typed = unicodedata.normalize("NFC", self.words).lower()
+            object.__setattr__(self, "words", _SPANISH_RULES.get(typed, typed))
         _settle(self)
         if self.shuffle and (self.group or self.time):
             message = _("{shuffle} deals rows at random, so it cannot go with {other}.")

@@ -114,3 +114,10 @@ def test_infinite_cells_leave_the_json_valid(tree, tmp_path):
 )
 def test_choices_that_make_no_sense_are_refused(options, tree, marks):
     assert options[0] in refusal("predict", tree, marks, *options)
+
+
+def test_words_takes_the_spanish_that_its_message_offers(tmp_path):
+    table = write_csv(tmp_path / "t.csv", {"x": range(12), "nota": ["NP", *range(11)]})
+    assert "--words sí" in refusal("rank", table, "-t", "nota<5", "--lang", "es")
+    for typed, counts in {"sí": [6, 6], "SI": [6, 6], "yes": [6, 6], "omitir": [6, 5]}.items():
+        assert record("rank", table, "-t", "nota<5", "--words", typed)["counts"] == counts

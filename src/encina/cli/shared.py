@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from encina.options import CRITERIA, ROW_RULES, TASKS, WORD_RULES
+from encina.options import CRITERIA, ROW_RULES, TASKS
 from encina.runtime.language import LANGUAGES, N_, _
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -186,7 +186,7 @@ target_options = together(
     option("--labels", metavar=N_("YES,NO"), help=N_("Names for a condition's yes and no.")),
     option(
         "--words",
-        type=click.Choice(WORD_RULES),
+        metavar=N_("[yes|no|skip]"),
         help=N_("What words among a condition's numbers, such as NP, count as."),
     ),
 )

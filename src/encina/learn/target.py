@@ -14,7 +14,7 @@ from encina.learn.expressions import read_expression
 from encina.learn.selection import ordered
 from encina.model.schema import Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
-from encina.options import WORD_RULES, Options
+from encina.options import Options
 from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
 from encina.table import Table, scales
@@ -271,7 +271,8 @@ def _condition_answers(target: Target, condition: Condition, column: Column) -> 
             "{column} holds words among its numbers: {words}. Say how they count in the "
             "condition with {yes}, {no} or {skip}."
         )
-        fixes = {rule: Option("words", rule) for rule in WORD_RULES}
+        typed = {"yes": _("yes"), "no": _("no"), "skip": _("skip")}
+        fixes = {rule: Option("words", word) for rule, word in typed.items()}
         raise EncinaError(message, column=column.name, words=listing(found[:6]), **fixes)
     if column.words and target.words in ("yes", "no"):
         message = _("For the condition on {column}, though, its words count as {answer}.")
