@@ -207,3 +207,17 @@ def test_a_wrong_separator_is_named_as_the_cause(load):
         read.column("grupo")
     with pytest.raises(EncinaError, match="separator"):
         read.column_like(Feature("importe, €"))
+
+
+@pytest.mark.usefixtures("large")
+def test_a_short_row_is_said_at_any_size(load, notes):
+    load("a,b,c\n" + "x,0.5,1\ny,0.5,\n" * 200 + '"z,z",0.5\n' + "x,0.5,1\n")
+    assert notes == ["Line 402 has fewer cells than the header; the missing ones are blank."]
+
+
+def test_an_encoding_that_was_assumed_is_said(load, notes):
+    load("año,b\n1,2\n")
+    load("año,b\n1,2\n".encode("mac-roman"), encoding="mac-roman")
+    assert notes == []
+    load("año,b\n1,2\n".encode("mac-roman"))
+    assert notes == ["Read the text as Windows-1252. If accents look wrong, see encoding."]

@@ -6,6 +6,9 @@ from datetime import time, timedelta
 import openpyxl
 import pytest
 import xlwt
+from odf import table as odf
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.text import P
 
 from encina.errors import EncinaError
 from encina.model.schema import DType
@@ -133,3 +136,35 @@ def test_times_and_durations(load):
     at, took = load(saved(rows)).columns(["at", "took"])
     assert (at.dtype, (at.values / 3600e6).tolist()) == (DType.TIME, [8.5, 9])
     assert (took.dtype, (took.values / 3600e6).tolist()) == (DType.DURATION, [2, 25])
+
+
+def test_an_open_document_has_the_same_structure(load, shown, notes):
+    def text(word, **spans):
+        cell = odf.TableCell(valuetype="string", **spans)
+        cell.addElement(P(text=word))
+        return cell
+
+    book, sheet = OpenDocumentSpreadsheet(), odf.Table(name="a")
+    rows = [
+        ("visible", text("group"), text("took")),
+        (
+            "visible",
+            text("A", numberrowsspanned=2),
+            odf.TableCell(valuetype="time", timevalue="PT02H00M00S"),
+        ),
+        (
+            "collapse",
+            odf.CoveredTableCell(),
+            odf.TableCell(valuetype="time", timevalue="PT28H30M00S"),
+        ),
+    ]
+    for visibility, *cells in rows:
+        sheet.addElement(row := odf.TableRow(visibility=visibility))
+        for cell in cells:
+            row.addElement(cell)
+    book.spreadsheet.addElement(sheet)
+    book.write(buffer := io.BytesIO())
+    read = load(buffer.getvalue())
+    assert shown(read.column("group")) == ["A", "A"]
+    assert shown(read.column("took")) == ["2:00:00", "1 day, 4:30:00"]
+    assert "hidden in the sheet, row 3" in notes[0]

@@ -151,7 +151,8 @@ def _fit_integers(points: NDArray[Any]) -> bool:
 
 
 def _in_units(summary: Summary, dtype: DType) -> NDArray[Any]:
-    return summary.points * (MICROSECONDS_A_DAY if summary.dtype is DType.DATE is not dtype else 1)
+    days = summary.dtype is DType.DATE and dtype is DType.MOMENT
+    return summary.points * MICROSECONDS_A_DAY if days else summary.points
 
 
 def _common_kind(name: str, one: Summary, other: Summary) -> DType:

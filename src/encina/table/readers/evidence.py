@@ -140,7 +140,8 @@ Statistic = Callable[[Floats], float]
 _TELLING: tuple[Statistic, ...] = (np.mean, np.sum, len)
 # Some case has each of these too.
 _ATTAINED: tuple[Statistic, ...] = (np.max, np.min, np.median)
-_ANY = (*_TELLING, *_ATTAINED, np.std, lambda values: float(values.std(ddof=1)))
+_SPREADS: tuple[Statistic, ...] = (np.std, lambda values: float(values.std(ddof=1)))
+_ANY = _TELLING + _ATTAINED + _SPREADS
 
 
 class Suspect:
