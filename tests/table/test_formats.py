@@ -3,9 +3,9 @@ import io
 import sys
 from datetime import date, datetime, time
 
-import openpyxl
 import polars as pl
 import pytest
+from spreadsheets import xlsx
 
 from encina import table
 from encina.errors import EncinaError
@@ -14,17 +14,6 @@ from encina.options import Reading
 from encina.runtime.language import speaking
 from encina.table import limits
 from encina.table.readers import delimited
-
-
-def xlsx(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(buffer := io.BytesIO())
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -4,10 +4,10 @@ import io
 import json
 from datetime import datetime
 
-import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from spreadsheets import xlsx
 from terminal import output
 
 import encina
@@ -17,13 +17,7 @@ from encina.options import Reading
 
 
 def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
+    path.write_bytes(xlsx(**sheets))
     return path
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from encina.runtime import files
 from encina.table.building import code_text
 from encina.table.column import BLANK_CODE, Column
-from encina.table.loading import read
+from encina.table.opening import read
 from encina.table.paths import NamedBytes, files_of, parts
 from encina.table.table import Rows, Table
 

@@ -13,7 +13,7 @@ from encina.runtime.language import _, whole
 from encina.runtime.notices import note
 from encina.table import limits, spelling
 from encina.table.inference.notation import mostly
-from encina.table.readers import cases, header
+from encina.table.readers import header, sieve
 from encina.table.readers.header import Header, is_value
 
 # Only so many gaps are looked into, and so many rows after each.
@@ -41,7 +41,7 @@ def locate(body: pl.DataFrame, found: Header, name: str, reading: Reading) -> Re
     limits.check_columns(len(columns))
     headings = [headings[at] for at in columns]
     region = Region(header.names_of(headings), headings, columns, np.ones(table.height, np.bool_))
-    rows = cases.mask(region.of(table), headings, cases.Place(name, found.row + 2, reading))
+    rows = sieve.mask(region.of(table), headings, sieve.Origin(name, found.row + 2, reading))
     return region._replace(rows=np.append(rows, np.zeros(body.height - table.height, np.bool_)))
 
 
@@ -76,7 +76,7 @@ def _other_tables(body: pl.DataFrame, found: Header) -> list[tuple[int, int]]:
     """The row at which each starts, and that of its header. A gap or a title comes before it."""
     if body.width < 2:
         return []
-    gaps = np.flatnonzero(cases.empty_rows(body[:, 1:]))
+    gaps = np.flatnonzero(sieve.empty_rows(body[:, 1:]))
     others: list[tuple[int, int]] = []
     for gap in gaps[(np.diff(gaps, prepend=-2) > 1) & (gaps > 1)][:_MOST_GAPS].tolist():
         if others and gap <= others[-1][1]:
@@ -126,7 +126,7 @@ def _main_columns(
     if len(wide) < 2:
         return used
     names = [[spelling.folded(headings[at]) for at in block] for block in wide]
-    filled = [np.flatnonzero(~cases.empty_rows(table[:, block])) for block in wide]
+    filled = [np.flatnonzero(~sieve.empty_rows(table[:, block])) for block in wide]
     longest = max(map(len, filled))
     # A few remarks beside some rows are scattered down the table. Another table is compact.
     small = [

@@ -14,7 +14,7 @@ from encina.options import Reading
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
 from encina.table import limits, spelling
-from encina.table.readers.workbooks.sheet import Sheet
+from encina.table.readers.workbooks.sheet import Worksheet
 from encina.table.readers.workbooks.structure import Merge, Structure
 from encina.table.spelling import quoted
 
@@ -23,7 +23,7 @@ _EVERY_SHEET = ("all", "todas")
 _FREE_CELLS, _SPARSEST = 1_000_000, 200
 
 
-def sheets(data: bytes, name: str, reading: Reading) -> list[Sheet]:
+def sheets(data: bytes, name: str, reading: Reading) -> list[Worksheet]:
     with _opening(name):
         book = _Book(data, name)
         names = book.values.sheet_names
@@ -127,13 +127,13 @@ class _Book:
 
         return office_binary.read(self._data, title)
 
-    def sheet(self, title: str) -> Sheet:
+    def sheet(self, title: str) -> Worksheet:
         name = self._name if len(self.values.sheet_names) == 1 else f"{self._name} ({title})"
         structure = self._structure(title)
         _refuse_strays(structure, name)
         values = self.values.get_sheet_by_name(title, load_merged_cells=self._ods is None)
         rows = values.to_python(preserve_errors=True, empty_as_none=True)
-        sheet = Sheet(name, rows, values.start or (0, 0), structure)
+        sheet = Worksheet(name, rows, values.start or (0, 0), structure)
         if sheet.outgrows_percentages():
             sheet.structure = self._structure(title, whole=True)
         if self._ods is None:

@@ -29,7 +29,7 @@ _NATIVE: dict[type, Any] = {
 
 
 @dataclass
-class Sheet:
+class Worksheet:
     name: str
     rows: list[list[Any]]
     corner: Address  # of `rows[0][0]`

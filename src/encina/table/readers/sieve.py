@@ -14,7 +14,7 @@ from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
 from encina.table.inference import numerals
 from encina.table.inference.notation import mostly
-from encina.table.readers.evidence import MEAN, TOTAL, Evidence, Mask, Suspect, Verdict
+from encina.table.readers.suspects import MEAN, TOTAL, Evidence, Mask, Suspect, Verdict
 from encina.table.spelling import quoted, some
 
 _LONGEST_FOOT = 20
@@ -28,7 +28,7 @@ _AT_THE_TOP, _AT_THE_END, _SUBTOTALS = 5, 10, 200
 _LABEL_COLUMNS, _LABEL_CELLS = 20, 1_000_000
 
 
-class Place(NamedTuple):
+class Origin(NamedTuple):
     """Where the rows under a header are."""
 
     name: str
@@ -36,7 +36,7 @@ class Place(NamedTuple):
     reading: Reading
 
 
-def mask(body: pl.DataFrame, headings: Sequence[str], place: Place) -> Mask:
+def mask(body: pl.DataFrame, headings: Sequence[str], origin: Origin) -> Mask:
     """Which rows to keep. What is left out, or kept though it looks like a total, is said."""
     empty = empty_rows(body)
     keep = ~empty & ~_repeats_header(body, headings)
@@ -56,7 +56,7 @@ def mask(body: pl.DataFrame, headings: Sequence[str], place: Place) -> Mask:
     if body.width > 1 and keep.any():
         _drop_footnotes(body, keep)
         if keep.sum() > 1:
-            sieve = _Sieve(Evidence(body, np.flatnonzero(keep)), keep, empty, place)
+            sieve = _Sieve(Evidence(body, np.flatnonzero(keep)), keep, empty, origin)
             sieve.top()
             marked = sieve.subtotals()
             sieve.end()
@@ -67,8 +67,8 @@ def mask(body: pl.DataFrame, headings: Sequence[str], place: Place) -> Mask:
 class _Sieve:
     """Takes out of `keep` the rows that the evidence shows to be no cases."""
 
-    def __init__(self, evidence: Evidence, keep: Mask, empty: Mask, place: Place) -> None:
-        self.evidence, self.keep, self.empty, self.place = evidence, keep, empty, place
+    def __init__(self, evidence: Evidence, keep: Mask, empty: Mask, origin: Origin) -> None:
+        self.evidence, self.keep, self.empty, self.origin = evidence, keep, empty, origin
 
     def top(self) -> None:
         rows = np.flatnonzero(self.keep)
@@ -148,8 +148,8 @@ class _Sieve:
         return []
 
     def _skips(self, row: int, suspect: Suspect, verdict: Verdict) -> bool:
-        fields = {"row": whole(self.place.first_row + row), "label": quoted(suspect.label)}
-        choice = self.place.reading.odd_rows
+        fields = {"row": whole(self.origin.first_row + row), "label": quoted(suspect.label)}
+        choice = self.origin.reading.odd_rows
         if verdict is Verdict.CASE or (verdict is Verdict.UNSURE and choice == "keep"):
             return False
         if verdict is Verdict.UNSURE and choice is None:
@@ -158,7 +158,7 @@ class _Sieve:
                 "Say what to do with {skip} or {keep}."
             )
             fixes = {each: Option("odd_rows", each) for each in ("skip", "keep")}
-            raise EncinaError(message, name=self.place.name, **fields, **fixes)
+            raise EncinaError(message, name=self.origin.name, **fields, **fixes)
         messages = {
             Verdict.SUMMARY: _("Skipped row {row} ({label}), which sums up other rows."),
             Verdict.DESCRIPTION: _("Skipped row {row} ({label}), which describes the columns."),
@@ -195,7 +195,7 @@ class _Sieve:
                 "Skipped {count} rows that sum up others: rows {rows}.",
                 len(skipped),
             )
-            numbers = some([whole(self.place.first_row + row) for row in skipped])
+            numbers = some([whole(self.origin.first_row + row) for row in skipped])
             note(message.format(count=whole(len(skipped)), rows=numbers))
         return rows
 
