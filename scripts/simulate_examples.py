@@ -14,6 +14,17 @@ FOLDER = Path(__file__).resolve().parents[1] / "src" / "encina" / "examples"
 SEED = 1
 PUPILS = 360
 BUSY_DAYS, BUSY_HIRES = 131, 300
+PUPILS_IN_ENGLISH = {
+    "código": "code", "grupo": "group", "nota_parcial": "midterm", "faltas": "absences",
+    "prácticas": "practicals", "completas": "complete", "incompletas": "incomplete",
+    "horas_estudio": "study_hours", "repite": "repeating", "sí": "yes",
+    "transporte": "transport", "a pie": "on foot", "autobús": "bus", "coche": "car",
+    "resultado": "result", "suspende": "fail", "aprueba": "pass",
+}  # fmt: skip
+BIKES_IN_SPANISH = {
+    "hires": "alquileres", "temp_c": "temperatura",
+    "weather": "tiempo", "sunny": "soleado", "cloudy": "nublado", "rainy": "lluvioso",
+}  # fmt: skip
 
 
 class Dice:
@@ -91,12 +102,8 @@ def bikes():
     ]
 
 
-def in_spanish(days):
-    skies = {"sunny": "soleado", "cloudy": "nublado", "rainy": "lluvioso"}
-    return [
-        {"alquileres": one["hires"], "tiempo": skies[one["weather"]], "temperatura": one["temp_c"]}
-        for one in days
-    ]
+def translated(rows, words):
+    return [{words[name]: words.get(cell, cell) for name, cell in row.items()} for row in rows]
 
 
 def csv_text(rows):
@@ -106,7 +113,9 @@ def csv_text(rows):
 
 def files():
     """Map each simulated file's name to its text."""
-    tables = {"students.csv": students(), "bikes.csv": bikes(), "bicis.csv": in_spanish(bikes())}
+    tables = {"students.csv": students(), "bikes.csv": bikes()}
+    tables["pupils.csv"] = translated(students(), PUPILS_IN_ENGLISH)
+    tables["bicis.csv"] = translated(bikes(), BIKES_IN_SPANISH)
     return {name: csv_text(rows) for name, rows in tables.items()}
 
 

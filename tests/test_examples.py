@@ -40,13 +40,16 @@ def test_bikes_has_131_busy_days_and_temperature_beats_weather():
     assert temperature.gain > weather.gain > 0.05
 
 
-@pytest.mark.parametrize(("english", "spanish"), [("tennis", "tenis"), ("bikes", "bicis")])
+@pytest.mark.parametrize(
+    ("english", "spanish"), [("tennis", "tenis"), ("bikes", "bicis"), ("pupils", "students")]
+)
 def test_a_translation_has_the_same_gains_and_a_name_keeps_its_columns(english, spanish):
     with speaking("es"):
         one, other = (rank(f"example:{name}", multiway=True) for name in (english, spanish))
-        assert spanish in [example.name for example in examples.offered()]
+        assert examples.find(english).translated.name == spanish
     assert [question.gain for question in other] == pytest.approx([q.gain for q in one])
-    assert [one[0].column, other[0].column] in (["outlook", "cielo"], ["temp_c", "temperatura"])
+    assert one[0].column in ("outlook", "temp_c", "midterm")
+    assert other[0].column in ("cielo", "temperatura", "nota_parcial")
 
 
 def test_students_has_codes_blanks_and_an_imperfect_signal():
@@ -65,6 +68,6 @@ def test_students_grows_a_small_tree_that_beats_the_baseline():
 
 def test_an_unknown_example_lists_the_known_ones():
     with pytest.raises(
-        EncinaError, match="example:lesson, example:students, example:bikes or example:tennis"
+        EncinaError, match="example:lesson, example:students, example:bikes, example:tennis"
     ):
         examples.find("alumnos")

@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute
 
 from encina.app.pages import Call, get, post, redirect, shell_routes
 from encina.app.project import Project, Projects
-from encina.app.screens import building, goal, saving, start, table, tree
+from encina.app.screens import building, goal, saving, start, table, teaching, tree
 from encina.app.workbench import Workbench, workbench_routes
 from encina.errors import EncinaError
 
@@ -61,6 +61,9 @@ def routes(projects: Projects) -> list[BaseRoute]:
         get(f"{_WORK}/tree", within(tree.show)),
         post(f"{_WORK}/use-grown", within(tree.use_grown)),
         post(f"{_WORK}/use-built", within(building.use)),
+        get(f"{_WORK}/teach", within(teaching.show)),
+        post(f"{_WORK}/teach", within(teaching.begin)),
+        get(f"{_WORK}/worksheets", within(teaching.save)),
         *workbench_routes(f"{_WORK}/build", bench),
         get(f"{_WORK}/save/{{form}}", within(saving.save)),
     ]

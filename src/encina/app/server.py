@@ -3,6 +3,7 @@
 import secrets
 import socket
 import threading
+import webbrowser
 
 import uvicorn
 from starlette.applications import Starlette
@@ -48,6 +49,11 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
         timeout_graceful_shutdown=2,
     )
     return uvicorn.Server(config)
+
+
+def open_in_browser(address: str) -> None:
+    # Opening some browsers does not return until they close.
+    threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
 class App:

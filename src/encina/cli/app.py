@@ -33,10 +33,7 @@ def app(table: str | list[str] | None, no_browser: bool, port: int, shortcut: bo
 
         click.echo(_("Wrote {path}.").format(path=add_shortcut()))
         return
-    import threading
-    import webbrowser
-
-    from encina.app.server import App
+    from encina.app.server import App, open_in_browser
     from encina.table import parts
 
     if table:
@@ -45,6 +42,5 @@ def app(table: str | list[str] | None, no_browser: bool, port: int, shortcut: bo
     click.echo(running.address)
     click.echo(_("Encina is open at that address. Ctrl-C closes it."), err=True)
     if not no_browser:
-        # Opening some browsers does not return until they close.
-        threading.Thread(target=webbrowser.open, args=(running.address,), daemon=True).start()
+        open_in_browser(running.address)
     running.run()

@@ -20,7 +20,7 @@ from encina.errors import EncinaError, Option, options_worded_by
 from encina.runtime import language
 from encina.runtime.language import N_, _
 
-COMMANDS = ("app", "entropy", "rank", "grow", "predict", "evaluate", "show", "lesson")
+COMMANDS = ("app", "entropy", "rank", "grow", "predict", "evaluate", "show", "lesson", "classroom")
 
 
 def _asked_language(arguments: Sequence[str]) -> str | None:

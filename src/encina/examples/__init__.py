@@ -37,15 +37,10 @@ EXAMPLES = (
     Example("students", "resultado", flag="suspende", simulated=True),
     Example("bikes", "hires>=300", labels=("busy", "quiet"), simulated=True, spanish="bicis"),
     Example("tennis", "play", source="Quinlan (1986)", spanish="tenis"),
+    Example("pupils", "result", flag="fail", simulated=True, spanish="students"),
     Example("bicis", "alquileres>=300", labels=("ajetreado", "tranquilo"), simulated=True),
     Example("tenis", "jugar", source="Quinlan (1986)"),
 )
-
-
-def offered() -> list[Example]:
-    """Each table once, in the reader's language."""
-    translations = {example.spanish for example in EXAMPLES}
-    return [example.translated for example in EXAMPLES if example.name not in translations]
 
 
 def find(name: str) -> Example:
@@ -53,7 +48,7 @@ def find(name: str) -> Example:
     for example in EXAMPLES:
         if example.name == name.strip().casefold():
             return example
-    names = listing((f"example:{example.name}" for example in offered()), either=True)
+    names = listing((f"example:{example.name}" for example in EXAMPLES), either=True)
     raise EncinaError(
         _('There is no example called "{name}". Use {names}.').format(name=name, names=names)
     )

@@ -103,7 +103,7 @@ class ExampleMaterial(dict[str, Material]):
         self._options = Options(criterion=criterion)
 
     def __missing__(self, name: str) -> Material:
-        self[name] = gather(read(f"example:{examples.find(name).translated.name}"), self._options)
+        self[name] = gather(read(f"example:{name}"), self._options)
         return self[name]
 
 
@@ -149,7 +149,7 @@ def _completed(sheet: Sheet, spare: ExampleMaterial, random: Random) -> Sheet:
         sheet = replace(sheet, thresholds=own or _bike_thresholds(spare, (sheet.version or 1) - 1))
     if "depth" in sheet.exercises:
         found = memorising(sheet.material.labelled, sheet.material.options, random)
-        sheet = replace(sheet, memorising=found or pupils_memorised(spare, random))
+        sheet = replace(sheet, memorising=found or _pupils_memorised(spare, random))
     return sheet
 
 
@@ -172,7 +172,7 @@ def _drawn(
 
 
 def _bike_thresholds(spare: ExampleMaterial, version: int) -> Thresholds:
-    days = spare["bikes"].pool
+    days = spare[examples.find("bikes").translated.name].pool
     temperature, weather = days.columns
     shift = (0, 1, -1, 2)[version % 4]
     workings = days.at_thresholds(temperature, [degrees + shift for degrees in (8, 12, 16)])
@@ -180,9 +180,9 @@ def _bike_thresholds(spare: ExampleMaterial, version: int) -> Thresholds:
     return Thresholds(temperature, workings, [], days.labels, rival)
 
 
-def pupils_memorised(spare: ExampleMaterial, random: Random, seen: float = 2 / 3) -> Memorising:
+def _pupils_memorised(spare: ExampleMaterial, random: Random) -> Memorising:
     """These pupils were simulated with noise, so most divisions of them show memorising."""
     pupils = spare["students"]
-    while (found := memorising(pupils.labelled, pupils.options, random, seen)) is None:
+    while (found := memorising(pupils.labelled, pupils.options, random)) is None:
         continue
     return found

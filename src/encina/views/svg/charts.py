@@ -47,7 +47,7 @@ def round_ticks(low: float, high: float, least_step: float = 0) -> list[float]:
     return [float(f"{count * step:.12g}") for count in counts]
 
 
-def _upright_axis(low: float, high: float, words: Callable[[float], str], name: str) -> Axis:
+def upright_axis(low: float, high: float, words: Callable[[float], str], name: str) -> Axis:
     """An axis that ends on round numbers."""
     high = high if high > low else low + 1
     step = _round_step(low, high)
@@ -56,11 +56,11 @@ def _upright_axis(low: float, high: float, words: Callable[[float], str], name: 
     return Axis(ticks[0], ticks[-1], ticks, words, name)
 
 
-class _Plot:
-    def __init__(self, across: Axis, up: Axis) -> None:
-        self.across, self.up = across, up
+class Plot:
+    def __init__(self, across: Axis, up: Axis, size: tuple[int, int] = _SIZE) -> None:
+        self.across, self.up, self.size = across, up, size
         self.left = 12 + max(width(up.words(tick), _STYLE) for tick in up.ticks)
-        self.right, self.floor = _SIZE[0] - _RIGHT, _SIZE[1] - _BOTTOM
+        self.right, self.floor = size[0] - _RIGHT, size[1] - _BOTTOM
 
     def x(self, value: float) -> float:
         return self.left + 6 + (self.right - self.left - 6) * self.across.share(value)
@@ -85,7 +85,7 @@ class _Plot:
         for tick in self.across.ticks:
             words, x = self.across.words(tick), self.x(tick)
             length = width(words, _STYLE)
-            start = min(max(x - length / 2, 1), _SIZE[0] - length - 1)
+            start = min(max(x - length / 2, 1), self.size[0] - length - 1)
             if start > taken:
                 parts.append(tag("path", d=f"M{x:.1f} {self.floor}v4", stroke=SOFT))
                 parts.append(text(words, start, self.floor + 14, _STYLE, SOFT, align=0))
@@ -101,9 +101,9 @@ class _Plot:
             grid.append(text(self.up.words(tick), self.left - 6, y, _STYLE, SOFT, align=1))
         names = (
             text(self.up.name, 2, 10, _STYLE, SOFT, align=0),
-            text(self.across.name, (self.left + self.right) / 2, _SIZE[1] - 9, _STYLE, SOFT),
+            text(self.across.name, (self.left + self.right) / 2, self.size[1] - 9, _STYLE, SOFT),
         )
-        return document(_SIZE, name, *grid, *self._labels(), *names, *marks)
+        return document(self.size, name, *grid, *self._labels(), *names, *marks)
 
 
 def tick_text(tick: float, dtype: DType) -> str:
@@ -123,9 +123,9 @@ def chart_svg(chart: Chart) -> str:
     if not chart.y_reach and high - low < 0.05:  # finer ticks of a score would all read the same
         low = max(high - 0.05, min(low, 0))
         high = low + 0.05
-    plot = _Plot(
+    plot = Plot(
         Axis(min(xs), max(xs), ticks, partial(tick_text, dtype=chart.x_dtype), chart.x_name),
-        _upright_axis(low, high, percent if chart.percent else rounded, chart.y_name),
+        upright_axis(low, high, percent if chart.percent else rounded, chart.y_name),
     )
     marks = []
     for series in chart.series:
