@@ -179,7 +179,7 @@ class Scratch(NamedTuple):
             np.empty(groups, np.int32),
             np.empty((blocks, width)),
             np.empty(blocks),
-            np.empty(blocks + 8 * width),
+            np.empty(blocks + 10 * width),
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
             np.empty(rows + 1, np.uint32),

@@ -10,7 +10,7 @@ import numpy as np
 
 from encina.kernels.arrays import Entries
 from encina.kernels.compiling import compile_methods, helper, kernel
-from encina.kernels.primitives import integer, replaced, unsigned
+from encina.kernels.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, mean_cost, term
 
@@ -108,15 +108,18 @@ class Classes(NamedTuple):
             terms += self.term_of(sums[i])
         return class_cost(sums[WEIGHT], self.term_of(sums[WEIGHT]), terms, self.gini)
 
-    def rest_cost(self, left: Floats, total: Floats) -> float:
-        terms = 0.0
-        for i in range(STATS, self.width()):
-            terms += self.term_of(total[i] - left[i])
-        weight = total[WEIGHT] - left[WEIGHT]
-        return class_cost(weight, self.term_of(weight), terms, self.gini)
-
     def cut_cost(self, left: Floats, total: Floats) -> float:
-        return self.cost(left) + self.rest_cost(left, total)
+        # Both sides in one loop: most nodes have so few classes that starting it is what costs.
+        near = far = 0.0
+        for i in range(STATS, self.width()):
+            near += self.term_of(left[unsigned(i)])
+            far += self.term_of(total[unsigned(i)] - left[unsigned(i)])
+        return self.groups_cost(left[WEIGHT], near, far, total[WEIGHT] - left[WEIGHT])
+
+    def groups_cost(self, weight: float, near: float, far: float, rest: float) -> float:
+        """The cost of two groups, from their weights and their sums of terms."""
+        left_cost = class_cost(weight, self.term_of(weight), near, self.gini)
+        return left_cost + class_cost(rest, self.term_of(rest), far, self.gini)
 
     def pair_cost(self, first: float, second: float) -> float:
         terms = self.term_of(first) + self.term_of(second)
@@ -126,7 +129,11 @@ class Classes(NamedTuple):
         """No cut costs less than this while the left sums grow from `before` to `after`."""
         if self.width() != STATS + 2:
             # Rows never lower a group's cost by joining it.
-            return self.cost(before) + self.rest_cost(after, total)
+            near = far = 0.0
+            for i in range(STATS, self.width()):
+                near += self.term_of(before[i])
+                far += self.term_of(total[i] - after[i])
+            return self.groups_cost(before[WEIGHT], near, far, total[WEIGHT] - after[WEIGHT])
         # The cost is concave, so over a box of sums it is least at a corner.
         least = np.inf
         for first in (before[STATS], after[STATS]):
@@ -139,23 +146,27 @@ class Classes(NamedTuple):
         self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
     ) -> None:
         """Write the cost of the cut after each entry. This uses up `left`."""
-        near = far = 0.0
-        for i in range(STATS, self.width()):
-            near += self.term_of(left[i])
-            far += self.term_of(total[i] - left[i])
+        # Each class's latest terms are kept at the end of `costs`, to be worked out only once.
+        width, near, far = self.width(), 0.0, 0.0
+        nears, fars = (
+            piece(costs, len(costs) - width, width),
+            piece(costs, len(costs) - 2 * width, width),
+        )
+        for i in range(STATS, width):
+            nears[i], fars[i] = self.term_of(left[i]), self.term_of(total[i] - left[i])
+            near += nears[i]
+            far += fars[i]
         weight = left[WEIGHT]
         for i in range(len(entries)):
             row = entries[i] >> 1
             slot = unsigned(STATS + self.labels[row])
-            was = left[slot]
-            now = left[slot] = was + self.weight_of(row)
-            near += self.term_of(now) - self.term_of(was)
-            far += self.term_of(total[slot] - now) - self.term_of(total[slot] - was)
+            now = left[slot] = left[slot] + self.weight_of(row)
+            near_term, far_term = self.term_of(now), self.term_of(total[slot] - now)
+            near += near_term - nears[slot]
+            far += far_term - fars[slot]
+            nears[slot], fars[slot] = near_term, far_term
             weight += self.weight_of(row)
-            rest = total[WEIGHT] - weight
-            costs[i] = class_cost(weight, self.term_of(weight), near, self.gini) + class_cost(
-                rest, self.term_of(rest), far, self.gini
-            )
+            costs[i] = self.groups_cost(weight, near, far, total[WEIGHT] - weight)
 
     def orderings(self) -> int:
         """How many ways there are to line categories up. If one, the best grouping is a prefix."""

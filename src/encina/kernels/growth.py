@@ -113,6 +113,12 @@ def may_split(node: np.void, params: GrowthParams) -> bool:
     return bool(enough and node["cost"] > params.min_gain and node["depth"] < params.max_depth)
 
 
+@helper
+def _grows_here(node: np.void, params: GrowthParams) -> bool:
+    handed_over = params.handover // FAR_FEWER <= node["rows"] < params.handover
+    return not handed_over and may_split(node, params)
+
+
 @part
 def _find_split(
     criterion: KernelCriterion,
@@ -125,8 +131,7 @@ def _find_split(
 ) -> bool:
     node = tree.nodes[index]
     full = tree.tally[LEAVES] == params.max_leaves
-    handed_over = params.handover // FAR_FEWER <= node["rows"] < params.handover
-    if params.task == GROW and (full or handed_over or not may_split(node, params)):
+    if params.task == GROW and (full or not _grows_here(node, params)):
         return False
     winner = rate_columns(criterion, columns, order, params, scratch, index, node, tree.sums[index])
     if params.task != GROW or winner < 0 or scratch.candidates[winner]["gain"] < params.min_gain:
@@ -210,7 +215,7 @@ def _split(
         side = integer(sizes[1] < sizes[0])
         smaller, larger = tree.nodes[first + side], tree.nodes[first + 1 - side]
         large = histograms.is_large(columns.bins, scratch, larger["rows"])
-        if branches == 2 and large and may_split(larger, params):
+        if branches == 2 and large and _grows_here(larger, params):
             entries = piece(order[0], smaller["start"], smaller["rows"])
             histograms.hand_down(
                 criterion, columns.bins, scratch, index, first + 1 - side, first + side, entries

@@ -138,6 +138,7 @@ def take_groups(
     """Move a column's `occupied[first:end]` to `scratch.table`, by value. Returns how many."""
     table, present, rest = scratch.table, scratch.present, scratch.sums[0]
     common, gap, count, last = column["common_bin"], -1, 0, -np.inf
+    combine(criterion, rest, parent.total, parent.total, 0.0)
     for i in range(first, end):
         place = integer(scratch.occupied[unsigned(i)])
         if gap < 0 and place > common:
@@ -152,15 +153,17 @@ def take_groups(
         else:
             sums = piece(scratch.histogram, place * criterion.width(), criterion.width())
             for k in range(criterion.width()):
+                rest[k] -= sums[k]
                 table[unsigned(count), k], sums[k] = sums[k], 0.0
             present[unsigned(count)], count = place, count + 1
     if gap < 0:
         gap, count = count, count + 1
-    combine(criterion, rest, parent.total, parent.total, 0.0)
     for i in range(count):
         if i != gap:
             criterion.complete(table[i])
-            combine(criterion, rest, rest, table[i], -1.0)
+            if len(bins.entries):
+                combine(criterion, rest, rest, table[i], -1.0)
+    criterion.complete(rest)
     if rest[ROWS]:
         combine(criterion, table[gap], rest, rest, 0.0)
         present[gap] = common

@@ -125,9 +125,10 @@ def rate_columns(
                     settled = bool(merit >= node["cost"] - step)
                     dearest = _dearest(base - merit, step)
     _discard(criterion, scratch, last, found)
-    for position in range(columns.first if every else winner, columns.end if every else winner + 1):
+    first, last = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
+    for position in range(first, last):
         column, split = columns.info[position], scratch.candidates[position]
-        if position >= 0 and split["merit"] > -np.inf:
+        if split["merit"] > -np.inf:
             if column["way"] == SORTED:
                 values = values_of(columns, column)
                 split["below"] = value_of(values, integer(split["below"]))
