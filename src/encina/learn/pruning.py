@@ -191,7 +191,7 @@ def _ranking_splits(tree: TreeArrays, dataset: Dataset) -> NDArray[np.bool_]:
     criterion, nodes = dataset.criterion, tree.nodes
     share = max(2 * criterion.rarity(tree.sums[0]) ** 2, _LEAST_SHARE)
     bit = criterion.summed_kernel.bit_value(nodes[0])
-    price = max(share * nodes["cost"][0], bit * math.log2(2 * len(dataset.encoding.features)))
+    price = max(share * nodes["cost"][0], bit * math.log2(2 * len(dataset.encoding.features) or 1))
     # No node of less cost than that can be worth a split.
     rich = ~tree.is_leaf & (nodes["cost"] > price)
     if not rich[0]:
