@@ -16,7 +16,6 @@ from engines import function_of
 import encina
 from encina.errors import EncinaError
 from encina.predict.predictor import Predictor
-from encina.predict.routing import route
 from encina.table import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::encina.EncinaWarning")
@@ -55,6 +54,7 @@ def writers(chance, spanish, new):
         "repite": word(["no", "no", "yes", "yes"]),
         "aula": lambda level: ["7", "101", "12", "3"][level],
         "fecha": day,
+        "1ª Ev": word(["IN", "SU", "BI", "SB" if new else "NT"]),
         "llegada": lambda level: f"{8 + level}:{chance.randrange(60):02}",
         "tiempo": lambda level: f"{level * 11}:{chance.randrange(60):02}:{chance.randrange(60):02}",
         "test": lambda level: f"{level * 2 + chance.randrange(2)}.00 / 10",
@@ -111,10 +111,10 @@ def messy(tmp_path_factory):
 
 
 def leaves(tree, table):
-    return route(tree.model, read(table)).tolist()
+    return tree.apply(table).tolist()
 
 
-SEEDS = range(int(__import__("os").environ.get("N", 10)))
+SEEDS = range(11)
 
 
 @everywhere
@@ -167,7 +167,7 @@ ODD = {
     "007|inf|-Inf|Infinity|nan|95 %|0.95|1|0|$7|US$7|8.00 / 10|8 / 100|A1|12 kg|off|true|10:30",
     "date": "2026-03-01|2026/03/01|20260301|1/3/2026|3.4.2026|13-1-26|4/13/2026|31/04/2026|"
     "1 March 2026|2026-03-01T10:00:00Z|2026-03-01 23:30:00-05:00|2026-03-01 9:00|"
-    "2026-03-01 10:00 pm|2026-13-01|2026-02-30",
+    "2026/03/01 3:20:10 p. m. GMT-5|2026-03-01 10:00 pm|2026-13-01|2026-02-30",
     "clock": "10:30|3:20 p. m.|6 mins 2 secs|1 day|2 days|1 day 02:00:00|1 day, 2:00:00|9:00:00.5|"
     "-1 days +23:55:00|-1 day -02:00:00|-26:00:00|1:02:03:04|1.5:30|9:75|3600|1 mon 2 days|9:00+02",
     "text": "SÍ|Si\u0301|sÍ|si|\tnunca|nunca\xa0|\ufeffnunca|A   VECES|a\tveces|8001|8001.0|"
@@ -208,9 +208,11 @@ def odd_cases(kind, folder):
 
 
 @everywhere
-@pytest.mark.parametrize("seed", [0, 3, 4, 7])
+@pytest.mark.parametrize("seed", [0, 1, 6, 9])
 def test_an_export_can_give_each_figure_that_predict_does(run, seed, messy):
     tree, _old, path = messy(seed)
     expected, rows = Predictor(tree.model).beside_input(read(path)), as_text(path)
     for key in ("prediction", "probability", "needs_review"):
         assert run(tree.model, rows, returns=key) == expected[key].to_list()
+    assert expected["risk"].n_unique() > expected["probability"].n_unique()
+    assert run(tree.model, rows, returns="risk") == pytest.approx(tree.risk(path), abs=1e-14)

@@ -47,6 +47,11 @@ def as_numbers(feature: Feature) -> dict[str, str]:
     return {text.removesuffix(".0"): name for text, name in found.items()}
 
 
+def doubts_na(feature: Feature) -> bool:
+    """Whether NA may be one of R's blanks. Only its file's quotes tell it from a new category."""
+    return feature.loose and feature.blanks > 0 and not meanings(feature, ["NA"])
+
+
 def as_truths(feature: Feature) -> dict[bool, str]:
     """The category for each boolean."""
     found = meanings(feature, ("true", "false"), DType.BOOLEAN)

@@ -22,7 +22,7 @@ _PREAMBLE = """\
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 BLANK_WORD = {readers.BLANK_WORD!r}
@@ -116,6 +116,8 @@ def _reading(feature: Feature, singles: set[float]) -> str:
     guesses = {f"={truth}": name for truth, name in meanings.as_truths(feature).items()}
     for text, name in meanings.as_numbers(feature).items():
         guesses["={}.{}".format(*text.partition(".")[::2]).replace("=0", "=")] = name
+    if meanings.doubts_na(feature):
+        guesses["=NA"] = ""
     if loose:
         known = {tidy(text): name for text, name in known.items()} | known
         guesses |= {folded(text): name for text, name in meanings.in_any_case(feature).items()}

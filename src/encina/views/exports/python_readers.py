@@ -6,7 +6,7 @@ each other, the two patterns below, the module `clocks` and the standard library
 
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from encina.table import spelling
@@ -65,10 +65,11 @@ def number(value: Any, point: str = "", words: tuple[str, ...] = ()) -> int | fl
     """`point` is the training file's decimal mark, or "?" if 1.200 may well be thousands."""
     if isinstance(value, timedelta):
         return value.total_seconds()
+    if value is None:
+        return None
     if not isinstance(value, str):
-        return (
-            value if value is None else int(value) if hasattr(value, "__index__") else float(value)
-        )
+        whole = not isinstance(value, float) and re.fullmatch(r"-?\d+(\.0*)?", str(value))
+        return int(value) if whole else float(value)
     signs = r"\s*(%|(US|R|MX|AR)?[$€£¥₹₡₲]|(EUR|USD|GBP|MXN|ARS|CLP|COP|PEN)\b)\s*"
     text = re.sub(signs, "", value.strip())
     text = re.sub(r"^\((.+)\)$|^[−–](.+)|^([0-9][0-9.,]*)-$", r"-\1\2\3", text)
@@ -102,18 +103,23 @@ def code(value: Any, point: str = "") -> int | float | str | None:
 
 def moment(value: Any, order: str = "", words: tuple[str, ...] = ()) -> int | None:
     """Microseconds since 1970, in UTC. `order` is that of the training file's dates."""
-    text = tidy(value)
-    found = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:,? (\d\d?)(:.*))?", text)
-    if found and order in ("dmy", "mdy"):
-        day, month, year = (int(found[order.index(part) + 1]) for part in "dmy")
-        year += 0 if len(found[3]) == 4 else 2000 if year < 50 else 1900
-        text = f"{year}-{month:02}-{day:02} {found[4] or 0:0>2}{found[5] or ':00'}"
-    if not re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):
+    found = re.fullmatch(
+        r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})"
+        r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
+        r" ?(?:([ap])\.? ?m\.?)? ?(?:z|utc|gmt)?(?:([-+])(\d\d??):?(\d\d)?)?)?",
+        tidy(value).lower(),
+    )
+    order = "ymd" if found and len(found[1]) == 4 else order
+    if not found or not order or len(written := found[order.index("y") + 1]) % 2:
         unread(value, words)
         return None
-    when = datetime.fromisoformat(text.replace("/", "-"))
-    since = when.replace(tzinfo=when.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
-    return since // timedelta(microseconds=1)
+    year = int(written) + (0 if len(written) == 4 else 2000 if int(written) < 50 else 1900)
+    month, date = (int(found[order.index(part) + 1]) for part in "md")
+    hour, minute, second, zone, zone_minute = (int(found[at] or 0) for at in (4, 5, 6, 10, 11))
+    hour = hour % 12 + 12 * (found[8] == "p") if found[8] else hour
+    when = datetime(year, month, date, hour, minute, second, int(f"{found[7] or '':0<6}"[:6]))
+    ahead = timedelta(hours=zone, minutes=zone_minute) * (-1 if found[9] == "-" else 1)
+    return (when - datetime(1970, 1, 1) - ahead) // timedelta(microseconds=1)
 
 
 def day(value: Any, *how: Any) -> int | None:
@@ -141,12 +147,14 @@ def curve(value: float | None, weight: float, centre: float, spread: float, blan
 
 
 def category(value: Any, known: dict[str, str], guesses: dict[str, str], loose: bool) -> str | None:
-    """`guesses` has lower-case keys that match in any case, and numbers as "=8001."."""
+    """`guesses` has lower-case keys that match in any case, and after "=" what is not text: "=8001."."""
     if value is None:
         return None
     if type(value).__name__ in ("bool", "bool_"):
         return guesses.get(f"={value}", str(value).lower())
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if text == "NA" and "=NA" in guesses:
+        raise ValueError("NA could be a blank or a new category")
     if text in known or (isinstance(value, str) and not loose):
         return known.get(text, text)
     text = tidy(text)

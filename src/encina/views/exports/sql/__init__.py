@@ -16,7 +16,7 @@ from encina.views.exports.sql.times import Clocks, Dates
 # SQLite's parser has a stack of 100. Each nested CASE takes 6, and the conditions and the query
 # around this one need the rest.
 _MOST_NESTING = 4
-_READERS: dict[DType, Callable[[Feature, Dialect], Reader]] = {
+_READERS: dict[DType, Callable[[Feature, Dialect, str], Reader]] = {
     DType.NUMBER: Numbers,
     DType.CODE: Codes,
     DType.DATE: Dates,
@@ -29,7 +29,9 @@ _READERS: dict[DType, Callable[[Feature, Dialect], Reader]] = {
 
 
 def to_sql(results: Results, sql: Dialect) -> str:
-    readers = {each.name: _READERS[each.dtype](each, sql) for each in results.features}
+    features = results.features
+    named = zip(features, sql.names([each.heading or each.name for each in features]), strict=True)
+    readers = {each.name: _READERS[each.dtype](each, sql, name) for each, name in named}
     lines = [line for reader in readers.values() for line in _guard(reader)]
     if lines:
         remark = _("Fail on a value that this SQL cannot read as Encina does.")

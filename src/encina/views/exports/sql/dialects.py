@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from encina.errors import EncinaError
@@ -36,6 +36,9 @@ class Dialect:
 
     def name(self, name: str) -> str:
         return _quoted(name, '"')
+
+    def names(self, headings: Sequence[str]) -> list[str]:
+        return [*map(self.name, headings)]
 
     def string(self, text: str) -> str:
         return _quoted(text, "'")
@@ -98,7 +101,17 @@ class SQLite(Dialect):
 class DuckDB(Dialect):
     is_text = "TYPEOF({0}) = 'VARCHAR'"
     failure = "CAST({0} AS INTEGER)"
-    mistakes_names, doubles_survive_text = False, True
+    is_single, mistakes_names, doubles_survive_text = "", False, True
+
+    def names(self, headings: Sequence[str]) -> list[str]:
+        """Its CSV reader trims headings. An expression can find one column by a pattern."""
+        names = super().names(headings)
+        padded = [at for at, heading in enumerate(headings) if heading != heading.strip()]
+        if len(padded) == 1:
+            heading = headings[padded[0]]
+            pattern = "|".join(f"^{re.escape(each)}$" for each in (heading, heading.strip()))
+            names[padded[0]] = f"COLUMNS({self.string(pattern)})"
+        return names
 
     def is_numeral(self, text: str) -> str:
         return f"REGEXP_MATCHES({text}, '{_NUMERAL.format('|inf')}')"
@@ -107,14 +120,16 @@ class DuckDB(Dialect):
         return super().real(value) if math.isinf(value) else _with_exponent(value)
 
 
-class PostgreSQL(DuckDB):
+class PostgreSQL(Dialect):
     exact = '{0} COLLATE "C"'
     double = "CAST({0} AS FLOAT8)"
     position = "STRPOS({0}, {1})"
     code_point = "ASCII({0})"
     is_text = "PG_TYPEOF({0}) ::TEXT ~ '^(text|character)'"
     is_boolean = "PG_TYPEOF({0}) = 'boolean'::REGTYPE"
-    is_zoned = "PG_TYPEOF({0}) = 'timestamptz'::REGTYPE"
+    is_single, is_zoned = "", "PG_TYPEOF({0}) = 'timestamptz'::REGTYPE"
+    failure = "CAST({0} AS INTEGER)"
+    mistakes_names, doubles_survive_text = False, True
 
     def string(self, text: str) -> str:
         """A backslash means the same in an E string whatever the server's settings."""
@@ -139,7 +154,7 @@ class MySQL(Dialect):
     exact = "CAST({0} AS BINARY)"
     integer = "CAST({0} AS SIGNED)"
     code_point = "ORD(CONVERT({0} USING utf32))"
-    is_text, is_boolean, is_zoned = "CHARSET({0}) <> 'binary'", "", ""
+    is_text, is_boolean, is_single, is_zoned = "CHARSET({0}) <> 'binary'", "", "", ""
     # The error for an overflow quotes the expression.
     failure = "EXP(999 + LENGTH({0}))"
     mistakes_names, doubles_survive_text = False, True

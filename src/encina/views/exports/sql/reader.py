@@ -27,9 +27,8 @@ UNTIDY = "\t\n\r\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff
 class Reader(ABC):
     """Each condition is true of the rows that meet it, and false or NULL of the others."""
 
-    def __init__(self, feature: Feature, sql: Dialect) -> None:
-        self.feature, self.sql = feature, sql
-        self.name = sql.name(feature.heading or feature.name)
+    def __init__(self, feature: Feature, sql: Dialect, name: str) -> None:
+        self.feature, self.sql, self.name = feature, sql, name
         self.text = f"TRIM({sql.text.format(self.name)})"
 
     @property

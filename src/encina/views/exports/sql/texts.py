@@ -19,15 +19,15 @@ _IMPORTED_TRUTHS = dict.fromkeys(["yes", "y", "t"], "true") | dict.fromkeys(
 class Texts(Reader):
     """A cell is brought to a key, and each category has a key for each of its usual spellings."""
 
-    def __init__(self, feature: Feature, sql: Dialect) -> None:
-        super().__init__(feature, sql)
+    def __init__(self, feature: Feature, sql: Dialect, name: str) -> None:
+        super().__init__(feature, sql, name)
         self._loose = feature.loose or feature.dtype is DType.BOOLEAN
         distinct = len(set(map(folded, feature.categories))) == len(feature.categories)
         self._folds = self._loose and distinct
         self._numbers = meanings.as_numbers(feature)
         # DuckDB imports a column of yes and no as booleans.
         found = meanings.meanings(feature, _IMPORTED_TRUTHS) if sql.is_boolean else {}
-        imported = {_IMPORTED_TRUTHS[text]: name for text, name in found.items()}
+        imported = {_IMPORTED_TRUTHS[text]: meant for text, meant in found.items()}
         self._imported = (
             imported if self._loose and len(feature.categories) == len(imported) else {}
         )
@@ -85,6 +85,8 @@ class Texts(Reader):
         doubts = []
         if self._doubtful:
             doubts += [f"LOWER({self.text}) IN {sql.strings(lowered(self._doubtful))}"]
+        if meanings.doubts_na(self.feature):
+            doubts += [f"{self.text} = 'NA'"]
         if self._numbers:
             digits = f"{sql.stripped(self.text, '-0123456789.,')} = ''"
             doubts += [f"{digits} AND {sql.matches(self.text, '*[.,]*')}"]
