@@ -72,8 +72,9 @@ def design_effects(clusters: Floats, *, in_time: bool) -> tuple[float, float]:
         effect, doubt = max(float(by_cluster / by_row), 1.0), (_student(count - 1) / TWO_SIDED) ** 2
     worth = weight * weight / squared / (1 if in_time else effect)
     doubt *= refitting_effect(max(worth, _FEWEST_GROUPS))
-    # The next stretch of time may differ from the mean of these as they do from each other.
-    return effect * doubt, (effect + in_time * (effect - 1) * count / 2) * doubt
+    # The next stretch of time may differ from the mean of these as they do from each other, and
+    # by a little more: drift as large as the mean's own error would not show between them.
+    return effect * doubt, (effect + in_time * ((effect - 1) * count + 1)) * doubt
 
 
 def _student(freedom: int) -> float:
