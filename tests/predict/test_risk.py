@@ -141,3 +141,13 @@ def test_a_scale_orders_rows_even_at_a_level_that_training_lacked(tmp_path):
     )
     encina.grow(table, "y", flag="fail", max_depth=1, shuffle=True).save(tmp_path / "tree.json")
     assert (np.diff(encina.load(tmp_path / "tree.json").risk({"grade": levels})) < 0).all()
+
+
+@pytest.mark.parametrize(("target", "flag"), [("final<5", "yes"), ("final>=5", "no")])
+def test_a_conditions_own_number_teaches_the_order(target, flag):
+    """`luck` tells the two who failed better than `mark` does, and nothing else."""
+    random, final = np.random.default_rng(0), np.arange(3.5, 19.5)
+    luck, mark = [1, 2, *random.permutation(14) + 19.5], final + random.normal(0, 1, 16)
+    table = {"luck": luck, "mark": mark, "final": final}
+    tree = encina.grow(table, target, flag=flag, max_leaf_nodes=1, assess=False)
+    assert np.corrcoef(tree.risk(table), final)[0, 1] < -0.9

@@ -40,6 +40,7 @@ class MemoryBackend(Backend):
     # This subset's rows. With None it has them all, and its last growth may use up `presorted`.
     kept: NDArray[np.bool_] | None = None
     sources: Rows | None = None  # each row's place in the table, unless that is its own number
+    margins: Floats | None = None  # as in `RowSample`
 
     @cached_property
     def row_numbers(self) -> Rows:
@@ -147,7 +148,8 @@ class MemoryBackend(Backend):
         rows = self.row_numbers[picked(self.targets.values[self.row_numbers], rates)]
         cells = np.ascontiguousarray(self.matrix[rows].T, np.float64)
         weights = np.ones(len(rows)) if self.score_weights is None else self.score_weights[rows]
-        return RowSample(cells, self.targets.values[rows], weights)
+        margins = np.empty(0) if self.margins is None else self.margins[rows]
+        return RowSample(cells, self.targets.values[rows], weights, margins)
 
     def described_features(self) -> Sequence[Feature]:
         encoding = self.dataset.encoding

@@ -9,6 +9,7 @@ from encina.learn import features
 from encina.learn.derived import derived_among, with_derived
 from encina.learn.identifiers import find_identifiers
 from encina.learn.memory import MemoryBackend, assemble
+from encina.learn.row_sample import margins_of
 from encina.learn.selection import settled
 from encina.learn.target import read_target
 from encina.learn.ties import find_ties
@@ -53,6 +54,8 @@ def prepare(
     backend = assemble(matrix, target, answers, read_weights(table, target), options, pool, ties)
     simulated = table.example is not None and table.example.simulated
     dataset = replace(backend.dataset, simulated=simulated, computed_from=computed_from)
+    if (margins := margins_of(table, target, answers)) is not None:
+        backend = replace(backend, margins=margins[backend.table_rows(backend.row_numbers)])
     if sources is not None:
         backend = replace(backend, sources=sources[backend.table_rows(backend.row_numbers)])
     return replace(backend, dataset=dataset)

@@ -8,21 +8,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.kernels.arrays import flatten
+from encina.kernels.risk import add_curves, curves_of
 from encina.learn.backend import Backend
 from encina.learn.dataset import Dataset
 from encina.learn.row_sample import RowSample, draw
 from encina.model.arrays import Floats, TreeArrays
-from encina.model.risk import Term, curve
+from encina.model.risk import Term
 from encina.model.schema import DType, Feature, Scale
 from encina.model.sensitive import is_sensitive
+from encina.model.splits import YES
 
-_MOST_TERMS, _MOST_EXTRA = 8, 4  # in all, and on columns that the tree does not ask about
-_MOST_ROWS = 10_000
+_MOST_TERMS, _MOST_EXTRA = 12, 6  # in all, and on columns that the tree does not ask about
+_MOST_ROWS = 6_000
+# A number's curve is steepest at one of these quantiles, and this many typical deviations wide.
+_CURVES = ((0.5, 2.0), (0.1, 1.0), (0.9, 1.0))
+# Differences within leaves are what it must order, but they mislead when rows are few. With this
+# many rows, half of each leaf's mean is taken away.
+_ROWS_FOR_WITHIN = 2_000
 _FEWEST_ALIKE = 5  # rows of one category, or blanks, that can earn points of their own
 _MOST_CATEGORIES = 30
 _PRIOR_ROWS = 10  # a category's mean leans on everyone's as if it had this many more rows
 # Chi-squared statistics: a term needs the first, and with the second its weight is halved.
-_LEAST_EVIDENCE, _HALVING_EVIDENCE = 2.0, 10.0
+_LEAST_EVIDENCE, _HALVING_EVIDENCE = 2.0, 8.0
 
 
 class _Candidate(NamedTuple):
@@ -44,9 +52,13 @@ def learn_terms(data: Backend, tree: TreeArrays) -> tuple[Term, ...]:
     if not candidates or not outcome.any():
         return ()
     design -= (design @ weights)[:, None]
+    rows = 1 / np.square(weights).sum()
+    ends, within = sample.ends(tree), rows / (rows + _ROWS_FOR_WITHIN)
+    shares = within / np.maximum(np.bincount(ends, weights), 1e-300)
+    for line in (outcome, *design):
+        line -= (np.bincount(ends, weights * line) * shares).take(ends)
     design *= np.sqrt(weights)
     asked = np.isin([one.column for one in candidates], tree.splits["column"][~tree.is_leaf])
-    rows = 1 / np.square(weights).sum()
     return _terms(candidates, _select(design, outcome * np.sqrt(weights), rows, candidates, asked))
 
 
@@ -67,8 +79,9 @@ def _points(term: Term, values: Floats, categories: Sequence[str]) -> Floats:
     if categories:
         points = np.array([*(term.points.get(name, 0.0) for name in categories), term.blank])
         return points[np.where(values == values, values, -1).astype(np.intp)]
-    points = term.weight * curve(np.clip(values - term.centre, -1e300, 1e300), term.spread)
-    return np.where(values == values, points, term.blank)
+    points = np.zeros(len(values))
+    add_curves(flatten(values[:, None])[0], 1, curves_of([(0, term)]), points)
+    return points
 
 
 def _values(dataset: Dataset, sample: RowSample, column: int) -> Floats:
@@ -81,9 +94,12 @@ def _values(dataset: Dataset, sample: RowSample, column: int) -> Floats:
 
 def _outcome(sample: RowSample, watched: int | None) -> Floats:
     """A number counts by its rank, so that a wild one decides nothing."""
-    if watched is not None:
-        return np.array(sample.answers == watched, np.float64)
-    _distinct, picks, counts = np.unique(sample.answers, return_inverse=True, return_counts=True)
+    numbers = sample.answers
+    if len(sample.margins):
+        numbers = sample.margins if watched == YES else -sample.margins
+    elif watched is not None:
+        return np.array(numbers == watched, np.float64)
+    _distinct, picks, counts = np.unique(numbers, return_inverse=True, return_counts=True)
     return np.asarray((counts.cumsum() - counts / 2)[picks] / len(picks))
 
 
@@ -102,7 +118,7 @@ def _candidates(
             if feature.scale is Scale.ORDINAL:
                 offered.append(_Candidate(column, _by_level(feature, values)))
         elif feature.dtype is DType.NUMBER and (levels is None or levels.dtype != np.int64):
-            offered = [_Candidate(column, term) for term in _by_number(feature.name, values)]
+            offered = _by_number(column, feature.name, values)
         else:
             continue  # a date's points would only grow with the years
         found += offered
@@ -110,27 +126,27 @@ def _candidates(
     return found, np.array(lines)
 
 
-def _by_number(name: str, values: Floats) -> list[Term]:
-    """A curve about the median, and points for a blank. Its numbers are rounded: no row's own."""
-    blanks = np.count_nonzero(values != values)
-    terms = (
-        [Term(name, blank=1.0)] if _FEWEST_ALIKE <= blanks <= len(values) - _FEWEST_ALIKE else []
-    )
+def _by_number(column: int, name: str, values: Floats) -> list[_Candidate]:
+    """Curves to choose one from, and points for a blank. They are rounded: no row's own value."""
+    blanks, found = np.count_nonzero(values != values), []
+    if _FEWEST_ALIKE <= blanks <= len(values) - _FEWEST_ALIKE:
+        found.append(_Candidate(column, Term(name, blank=1.0)))
     some = values[:: len(values) // 1000 + 1]
     some = np.sort(some[abs(some) < 1e299])
-    if not len(some):
-        return terms
-    middle = float(some[len(some) // 2])
-    offsets = np.sort(abs(some - middle))
+    offsets = np.sort(abs(some - some[len(some) // 2 :][:1]))
     offsets = offsets[offsets.searchsorted(1e-290) :]
     if len(offsets) < 3:
-        return terms
-    spread = float(f"{2 * offsets[len(offsets) // 2]:.1g}")
-    digits = 1 - math.floor(math.log10(spread))
-    centre = round(middle, digits)
-    if 0 < np.count_nonzero(values == centre) < 3:
-        centre = round(centre + 0.5 * 10.0**-digits, digits + 1)
-    return [Term(name, weight=1.0, centre=centre, spread=spread), *terms]
+        return found
+    # Any curve through two values gives the same order.
+    for quantile, width in _CURVES[: 1 if offsets[0] == offsets[-1] else None]:
+        spread = float(f"{width * offsets[len(offsets) // 2]:.2g}")
+        digits = 1 - math.floor(math.log10(spread))
+        centre = round(float(some[int(len(some) * quantile)]), digits)
+        if 0 < np.count_nonzero(values == centre) < 3:
+            centre = round(centre + 0.5 * 10.0**-digits, digits + 1)
+        term = Term(name, weight=1.0, centre=centre, spread=spread)
+        found.append(_Candidate(column, term, 1 if quantile == 0.5 else 2))
+    return found
 
 
 def _by_level(feature: Feature, codes: Floats) -> Term:
@@ -169,7 +185,8 @@ def _select(
 ) -> dict[int, float]:
     """The chosen candidates' weights, strongest evidence first."""
     columns = np.array([one.column for one in candidates])
-    # A column's means were fitted to these very rows, which flatters each of them.
+    curves = np.array([bool(one.term.weight) for one in candidates])
+    # Whatever was fitted or chosen on these very rows is flattered by them.
     flattery = 1.5 * (np.array([one.parameters for one in candidates]) - 1)
     sizes = np.einsum("cr,cr->c", design, design)
     # What is left of each candidate, and of its product with the outcome, beside those chosen.
@@ -186,6 +203,8 @@ def _select(
             break
         evidence[best] = float(merits[best])
         extra |= set() if asked[best] else {int(columns[best])}
+        # One curve to a column, so that its points only rise or only fall.
+        flattery[curves & curves[best] & (columns == columns[best])] = np.inf
         direction = (design @ design[best] - basis[:, best] @ basis) / math.sqrt(left[best])
         products = products - direction * products[best] / math.sqrt(left[best])
         basis, left, error = np.vstack([basis, direction]), left - direction**2, error - gains[best]

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import flatten
 from encina.kernels.routing import find_leaves
 from encina.model.arrays import STATS, WEIGHT, Floats, Ints, TreeArrays
+from encina.model.schema import Target
+from encina.model.splits import YES
+from encina.table import Table
 
 if TYPE_CHECKING:
     from encina.learn.backend import Backend
@@ -20,6 +23,8 @@ class RowSample(NamedTuple):
     cells: Floats  # [column, row], as the tree's splits compare them
     answers: NDArray[Any]
     weights: Floats  # each row's own, and not its class's
+    # For a target such as `mark < 5`: the number itself, signed so that yes is higher. Else empty.
+    margins: Floats = np.empty(0)
 
     def joined(self, other: "RowSample") -> "RowSample":
         return RowSample(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
@@ -30,6 +35,17 @@ class RowSample(NamedTuple):
         cells = flatten(np.ascontiguousarray(self.cells))[0]
         find_leaves(tree, cells, np.arange(columns) * rows, np.arange(rows), ends)
         return ends
+
+
+def margins_of(table: Table, target: Target, answers: NDArray[Any]) -> Floats | None:
+    """How far a pupil failed by says much more than that they failed, when pupils are few."""
+    condition = target.condition
+    if condition is None or condition.operator in ("=", "!=") or not target.feature.dtype.numeric:
+        return None
+    column = table.column(target.feature.name)
+    margins = column.values * (-1.0 if "<" in condition.operator else 1.0)
+    # A word that counts as yes or as no lies beyond every number.
+    return np.where(column.is_blank(), np.where(answers == YES, np.inf, -np.inf), margins)
 
 
 def picked(answers: NDArray[Any], rates: Floats) -> NDArray[np.intp]:

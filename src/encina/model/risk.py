@@ -7,13 +7,11 @@ The sum lies between -1 and 1, and the nodes' bands never overlap, so the tree's
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from encina.model.arrays import Floats
-
-Amount = TypeVar("Amount", float, Floats)
 
 # The furthest that the score moves a chance; for a number, this share of the estimates' size.
 _FURTHEST = 0.004
@@ -25,7 +23,8 @@ class Term:
 
     column: str
     blank: float = 0.0
-    # A number gives `weight * curve(value - centre, spread)`, which only rises or only falls.
+    # A number x gives `weight * (x - centre) / (abs(x - centre) + spread)`. Like a rank, that only
+    # rises or only falls, steeply among ordinary values and hardly at all far from them.
     weight: float = 0.0
     centre: float = 0.0
     spread: float = 1.0
@@ -42,11 +41,6 @@ class Term:
         """For the other of two classes."""
         points = {name: -one for name, one in self.points.items()}
         return replace(self, blank=-self.blank, weight=-self.weight, points=points)
-
-
-def curve(offset: Amount, spread: float | Floats) -> Amount:
-    """Much like a rank from -1 to 1: steep among ordinary values, and nearly flat far from them."""
-    return offset / (abs(offset) + spread)  # type: ignore[return-value]
 
 
 class Bands(NamedTuple):

@@ -83,7 +83,7 @@ class Predictor:
             message = _("Which label is the risk of? Add {flag} with one of {labels}.")
             labels = names_text([*map(label_text, target.classes)])
             raise EncinaError(message, flag=Option("flag"), labels=labels)
-        values = np.ascontiguousarray(model.estimates[:, self._sought])
+        values = model.estimates[:, self._sought].copy()
         own = target.watched == model.target.watched
         if not model.terms or not (own or len(target.classes) == 2):
             return Bands(values, np.zeros(len(values)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError
 from encina.kernels.arrays import flatten
-from encina.kernels.risk import add_curve
+from encina.kernels.risk import add_curves, add_points, curves_of, place_in_bands
 from encina.model.arrays import Floats, Ints
 from encina.model.model import Model
 from encina.model.risk import Bands, Term
@@ -17,7 +17,7 @@ from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.column import Column
 
-_BATCH = 16_384
+_BATCH = 32_768
 
 # Adds some terms' points to the scores of some rows.
 Adder = Callable[[slice, Floats], None]
@@ -25,13 +25,17 @@ Adder = Callable[[slice, Floats], None]
 
 def term_columns(model: Model, table: Table) -> dict[str, Column]:
     """The score's columns, but for any that the table lacks or that now hold another kind."""
-    features, columns = {feature.name: feature for feature in model.features}, {}
-    for term in model.terms:
+    features = {feature.name: feature for feature in model.features}
+
+    def read(term: Term) -> Column | None:
         try:
-            columns[term.column] = table.column_like(features[term.column])
+            return table.column_like(features[term.column])
         except EncinaError:
-            continue
-    return columns
+            return None
+
+    with ThreadPool.for_work(table.rows * len(model.terms), None) as pool:
+        columns = zip(model.terms, pool.map(read, model.terms), strict=True)
+    return {term.column: column for term, column in columns if column is not None}
 
 
 def table_adders(model: Model, table: Table) -> list[Adder]:
@@ -51,7 +55,7 @@ def _column_adder(term: Term, column: Column) -> Adder:
     values = column.values
     if not column.dtype.numeric:
         points = np.array([*(term.points.get(name, 0.0) for name in column.categories), term.blank])
-        return lambda rows, scores: np.add(scores, points.take(values[rows], mode="wrap"), scores)
+        return lambda rows, scores: add_points(points, values[rows].astype(np.int32), scores)
     if column.blank is not None:
         values = np.where(column.blank, np.nan, values)
     return partial(_add_curves, [(0, term)], values[:, None])
@@ -67,9 +71,7 @@ def _add_curves(
     terms: Sequence[tuple[int, Term]], matrix: NDArray[Any], rows: slice, scores: Floats
 ) -> None:
     cells, row_step, column_step = flatten(np.asarray(matrix[rows], np.float64))
-    for column, term in terms:
-        shape = (term.weight, term.centre, term.spread, term.blank)
-        add_curve(cells[column * column_step :], row_step, shape, scores)
+    add_curves(cells, row_step, curves_of([(at * column_step, one) for at, one in terms]), scores)
 
 
 def risks(bands: Bands, ends: Ints, adders: Sequence[Adder]) -> Floats:
@@ -79,13 +81,11 @@ def risks(bands: Bands, ends: Ints, adders: Sequence[Adder]) -> Floats:
     def add_share(share: range) -> None:
         for start in range(share.start, share.stop, _BATCH):
             rows = slice(start, min(start + _BATCH, share.stop))
-            scores, nodes = out[rows], ends[rows].astype(np.intp)
             for add in adders:
-                add(rows, scores)
-            scores *= bands.reach.take(nodes, mode="clip")
-            scores += bands.centre.take(nodes, mode="clip")
+                add(rows, out[rows])
+            place_in_bands(bands.centre, bands.reach, ends[rows].copy(), out[rows])
 
-    if len(ends) <= 4 * _BATCH:
+    if len(ends) <= _BATCH:
         add_share(range(len(ends)))
     else:
         with ThreadPool.for_work(8 * len(ends), None) as pool:

@@ -13,6 +13,7 @@ from encina.views.summaries.rules import Limit
 
 # A label such as "failed" or "suspendieron" ends a sentence by itself.
 _PAST_TENSE = re.compile(r"[a-z]{3,}(ed|aron|eron)( .+)?")
+_MOST_SIGNS = 4
 
 
 def noun_for(heading: str | None) -> str:
@@ -110,7 +111,7 @@ class Speaker:
 
 
 def order_text(model: Model, present: set[str], *, reverse: bool = False) -> str:
-    """How ties are broken, with only the terms whose columns are `present`."""
+    """How ties are broken, by the strongest of the terms whose columns are `present`."""
     features, parts, sign = {one.name: one for one in model.features}, [], -1 if reverse else 1
     for term in (term for term in model.terms if term.column in present):
         name, points = term.column, {key: sign * one for key, one in term.points.items()}
@@ -127,4 +128,4 @@ def order_text(model: Model, present: set[str], *, reverse: bool = False) -> str
             line = _("{column} left blank") if sign * term.blank > 0 else _("a value in {column}")
             parts.append(line.format(column=name))
     line = _("Within a group, those with {signs} come first.")
-    return line.format(signs=listing(parts)) if parts else ""
+    return line.format(signs=listing(parts[:_MOST_SIGNS])) if parts else ""
