@@ -1,11 +1,15 @@
 """All that learning knows of a table apart from its rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
 from encina.learn.criteria import Criterion
 from encina.learn.encoding import Encoding
-from encina.model.arrays import Records
+from encina.model.arrays import Floats, TreeArrays
 from encina.model.diagnostics import SetAside
 from encina.model.impurity import chance_bits
 from encina.options import Options
@@ -40,16 +44,22 @@ class Dataset:
             len(feature.categories) <= _TEXTBOOK_CATEGORIES for feature in self.encoding.features
         )
 
-    def penalties(self, splits: Records) -> list[float]:
-        """The bits that each of these splits pays for having been chosen among its column's."""
-        features, multiway = self.encoding.features, self.options.multiway
-        return [
-            (THRESHOLD_PENALTY if (ordered := features[column].scale.ordered) else GROUPING_PENALTY)
-            * chance_bits(choices, ordered, multiway, self.criterion.classes)
-            for column, choices in zip(
-                splits["column"].tolist(), splits["choices"].tolist(), strict=True
-            )
-        ]
+    @cached_property
+    def _ordered(self) -> NDArray[np.bool_]:
+        return np.array([feature.scale.ordered for feature in self.encoding.features], np.bool_)
+
+    def penalties(self, tree: TreeArrays) -> Floats:
+        """The bits that each split pays for having been chosen among its column's; 0 at a leaf."""
+        if len(tree.nodes) == 1:
+            return np.zeros(1)
+        choices, classes = np.maximum(tree.splits["choices"], 2), self.criterion.classes
+        # `chance_bits` for whole arrays: it is in proportion to these.
+        a_category = GROUPING_PENALTY * chance_bits(3, False, self.options.multiway, classes)
+        return ~tree.is_leaf * np.where(
+            self._ordered[tree.splits["column"]],
+            THRESHOLD_PENALTY * np.log2(choices - 1),
+            a_category * (choices - 2),
+        )
 
     def params(self, *, penalized: bool) -> GrowthParams:
         """`penalized` growth allows for chance; otherwise the highest raw score wins."""

@@ -26,15 +26,16 @@ from encina.learn.sorted_index import SortedIndex
 from encina.model.arrays import EncodedSplit, Floats, Records, TreeArrays
 from encina.options import Options
 
-# By default the effort is that of growing full trees on this many rows in all, within these
-# numbers of trees. A table of more cells than the last stays greedy.
-_ROWS_OF_EFFORT, _FEWEST_TREES, _MOST_TREES, _MOST_CELLS = 80_000, 3, 50, 3_000_000
+# By default the effort is that of growing full trees on this many rows in all, up to that many.
+_ROWS_OF_EFFORT, _MOST_TREES = 160_000, 60
+# Above this many rows, waiting starts to show. Above that many cells, growth stays greedy.
+_LARGE, _TREES_IF_LARGE, _MOST_CELLS = 10_000, 3, 3_000_000
 # When it is asked for, every node is visited, and this many cells set how many splits each tries.
 _THOROUGH_EFFORT = 1e9
 # What a tree, and a visit to a node, cost besides their cells.
 _TREE_OVERHEAD, _VISIT_OVERHEAD = 30_000, 120_000
 # The fewest and most splits that a node tries: by default, and when it is asked for.
-_TRIALS, _THOROUGH_TRIALS = (3, 12), (6, 60)
+_TRIALS, _THOROUGH_TRIALS = (4, 12), (6, 60)
 # Each column's best split is tried with at least each of these shares of the rows on both sides.
 _BALANCES = (0.0, 0.2, 0.4)
 # A subtree is grown to this many times the leaves that it may keep.
@@ -101,8 +102,7 @@ class Lookahead:
 
     @cached_property
     def criteria(self) -> list[KernelCriterion]:
-        # Only a visit measures a node in the tree's own units, so others need every node visited.
-        others = self.data.dataset.criterion.alternatives() if self.thorough else []
+        others = self.data.dataset.criterion.alternatives()
         return [self.index.criterion, *(other.kernel(self.data.targets) for other in others)]
 
     @cached_property
@@ -114,7 +114,8 @@ class Lookahead:
     def effort(self) -> float:
         if self.thorough:
             return _THOROUGH_EFFORT
-        trees = np.clip(_ROWS_OF_EFFORT / self.data.dataset.rows, _FEWEST_TREES, _MOST_TREES)
+        rows = self.data.dataset.rows
+        trees = min(_ROWS_OF_EFFORT / rows, _MOST_TREES) if rows <= _LARGE else _TREES_IF_LARGE
         nodes = self.grown.nodes
         return float(
             trees * (self._work(nodes["rows"][~self.grown.is_leaf].sum()) + _TREE_OVERHEAD)
@@ -160,7 +161,7 @@ class Lookahead:
             if not ranks and self._worth_trying(node, held, most):
                 best, top_gain = self._best_subtree(node, held, most)
                 effort -= self.trials * self._work(held.nodes["rows"].sum())
-                effort -= len(_BALANCES) * self._work(node["rows"][0])
+                effort -= len(_BALANCES) * len(self.criteria) * self._work(node["rows"][0])
             spare -= best.n_leaves - held.n_leaves
             if len(best.nodes) == 1:
                 continue
@@ -179,7 +180,12 @@ class Lookahead:
         parts |= {visit.at: _moved(visit.held, visit.node) for visit in waiting}
         tree = top.graft([*parts], [*parts.values()])
         found, sources = pruning.cut_with_sources(tree)
-        return found, tuple(np.flatnonzero(np.isin(sources, passed)).tolist())
+        # Some subtrees were grown by another criterion.
+        nodes = found.nodes.copy()
+        nodes["cost"] = self.data.dataset.criterion.costs(found)
+        return pruning.with_nodes(found, nodes), tuple(
+            np.flatnonzero(np.isin(sources, passed)).tolist()
+        )
 
     def _worth_trying(self, node: Records, held: TreeArrays, most: int) -> bool:
         free = not held.splits["pinned"][0]
@@ -230,11 +236,9 @@ class Lookahead:
 
     def _usable(self, splits: Records) -> NDArray[np.bool_]:
         """Those that divide the rows, unless they group many categories and cannot pay for it."""
-        many = self._grouping(splits) & (splits["choices"] > FEW_CATEGORIES)
+        grouping = self.index.columns.info["way"][splits["column"]] == CATEGORIES
+        many = grouping & (splits["choices"] > FEW_CATEGORIES)
         return np.asarray(np.where(many, splits["merit"] >= 0, splits["merit"] > -np.inf))
-
-    def _grouping(self, splits: Records) -> NDArray[np.bool_]:
-        return np.asarray(self.index.columns.info["way"][splits["column"]] == CATEGORIES)
 
     def _try(self, root: Records, most: int, bar: float, choice: _Choice) -> TreeArrays | None:
         """The best subtree under a split, if it may have a value below `bar`."""
@@ -257,10 +261,9 @@ class Lookahead:
     def _value(self, tree: TreeArrays) -> float:
         leaves, dataset = tree.is_leaf, self.data.dataset
         value = float(self._losses(tree)[leaves].sum()) + self.alpha * np.count_nonzero(leaves)
-        asking = tree.splits[~leaves]
-        luck = sum(dataset.penalties(asking[self._grouping(asking)]))
-        # Placing one more category freely puts one more row right about half the time.
-        return value + self.options.prune * luck * dataset.criterion.row_loss(tree) / 2
+        luck = float(dataset.penalties(tree).sum()) * self.options.prune
+        # Each bit of free choice puts one more row right about half the time.
+        return value + luck * dataset.criterion.row_loss(tree) / 2
 
     def _standard_error(self, held: TreeArrays) -> float:
         """Of a subtree's loss. The textbook tree takes its rows at their word."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from encina.learn.backend import Backend
 from encina.learn.criteria import Regression
+from encina.learn.pruning import with_nodes
 from encina.model.arrays import NODE, ROWS, WEIGHT, Floats, TreeArrays
 
 # The cap, in standard deviations of the capped values, as in Huber's second proposal.
@@ -64,12 +65,10 @@ def restored(tree: TreeArrays, data: Backend, capped: Backend) -> TreeArrays:
     wild = (plain.cost > 2 * tame.cost) & (support < _BELIEVED)
     # James and Stein's shrinkage, which leaves nothing of an excess that one row holds.
     kept = np.where(wild, 1 - 1 / np.maximum(support, 1), 1.0)
-    nodes, splits = tree.nodes.copy(), tree.splits.copy()
+    nodes = tree.nodes.copy()
     nodes["mean"] += kept * (plain.mean - tame.mean)
     nodes["cost"] = np.maximum(nodes["cost"] + plain.cost - tame.cost, 0)
-    below = np.bincount(nodes["parent"][1:], nodes["cost"][1:], len(nodes))
-    splits["gain"] = np.maximum(nodes["cost"] - below, 0) * ~tree.is_leaf
-    return TreeArrays.of(nodes, splits, tree.members, tree.sums)
+    return with_nodes(tree, nodes)
 
 
 def _both(data: Backend, capped: Backend, tree: TreeArrays) -> tuple["_Moments", "_Moments"]:

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from encina.kernels import pruning as kernels
 from encina.learn.backend import Backend
-from encina.learn.criteria import Criterion
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.dataset import Dataset
-from encina.model.arrays import NODE, SPLIT, Floats, Ints, TreeArrays
+from encina.model.arrays import NODE, SPLIT, Floats, Ints, Records, TreeArrays
 
 # The alphas tried, as shares of the root's loss.
 _STEPS_AN_OCTAVE = 8
@@ -66,6 +65,14 @@ def cut_with_sources(
     return TreeArrays.of(nodes, splits, members[:listed], sums), sources[:count]
 
 
+def with_nodes(tree: TreeArrays, nodes: Records) -> TreeArrays:
+    """The tree with its nodes measured anew, and the gains that their costs show."""
+    splits = tree.splits.copy()
+    below = np.bincount(nodes["parent"][1:], nodes["cost"][1:], len(nodes))
+    splits["gain"] = np.maximum(nodes["cost"] - below, 0) * ~tree.is_leaf
+    return TreeArrays.of(nodes, splits, tree.members, tree.sums)
+
+
 def totals(tree: TreeArrays, amounts: NDArray[Any]) -> Floats:
     """Each node's amount, plus those of all the nodes below it."""
     column = amounts.astype(np.float64)[:, None]
@@ -110,10 +117,17 @@ def within(tree: TreeArrays, losses: Floats, most_leaves: int) -> TreeArrays:
     return cut(tree, asks > 0)
 
 
-def loss_curve(tree: TreeArrays, held: Floats, criterion: Criterion) -> LossCurve:
+def _losses(tree: TreeArrays, dataset: Dataset) -> tuple[Floats, float]:
+    """Each node's loss, less what the splits below it pay for their choice; and the root's own."""
+    losses, price = dataset.criterion.pruning_losses(tree), dataset.criterion.size_rule.bit_price
+    paid = price * totals(tree, dataset.penalties(tree)) if price else 0.0
+    return losses - paid, float(losses[0])
+
+
+def loss_curve(tree: TreeArrays, held: Floats, dataset: Dataset) -> LossCurve:
     """`held` is [node, sums]. The tree must be `cut`, so that threads never reorder the sums."""
-    losses = criterion.pruning_losses(tree)
-    levels = closing_levels(tree, losses, ALPHAS * losses[0])
+    criterion, (losses, whole) = dataset.criterion, _losses(tree, dataset)
+    levels = closing_levels(tree, losses, ALPHAS * whole)
     # A node is a leaf from its own closing level up to its parent's.
     ends, size = levels[tree.nodes["parent"]], len(ALPHAS) + 1
     ends[0] = len(ALPHAS)
@@ -151,11 +165,14 @@ def prune(
         # The best of many sizes beats a bare root a little even on noise.
         level = len(ALPHAS) - 1
     shrinkage = SHRINKAGES[np.argmin([brier[level] for brier in briers])] if briers else 0.0
-    size, losses = Size(method, float(ALPHAS[level]), shrinkage), criterion.pruning_losses(tree)
-    asks = closing_levels(tree, losses, np.array([size.alpha * losses[0]])) > 0
+    size, (losses, whole) = (
+        Size(method, ALPHAS[level].item(), shrinkage),
+        _losses(tree, data.dataset),
+    )
+    asks = closing_levels(tree, losses, np.array([size.alpha * whole])) > 0
     if not asks[0] and real():
         # A bare root ranks nobody.
-        asks = closing_levels(tree, losses, np.array([size.alpha * losses[0]]), keep_first=True) > 0
+        asks = closing_levels(tree, losses, np.array([size.alpha * whole]), keep_first=True) > 0
     ranks = _ranking_splits(tree, data.dataset)
     if (ranks & ~asks).any() and real():
         return cut(tree, asks | ranks), size, cut(tree, ranks)
@@ -192,10 +209,7 @@ def _ranking_splits(tree: TreeArrays, dataset: Dataset) -> NDArray[np.bool_]:
     share = max(2 * criterion.rarity(tree.sums[0]) ** 2, _LEAST_SHARE)
     bit = criterion.summed_kernel.bit_value(nodes[0])
     price = max(share * nodes["cost"][0], bit * math.log2(2 * len(dataset.encoding.features) or 1))
-    # No node of less cost than that can be worth a split.
-    rich = ~tree.is_leaf & (nodes["cost"] > price)
-    if not rich[0]:
-        return rich
-    savings = np.where(tree.is_leaf, 0.0, tree.splits["gain"])
-    savings[rich] -= bit * np.array(dataset.penalties(tree.splits[rich]))
+    if price >= nodes["cost"][0]:
+        return np.zeros(len(nodes), np.bool_)
+    savings = np.where(tree.is_leaf, 0.0, tree.splits["gain"]) - bit * dataset.penalties(tree)
     return cheapest(tree, totals(tree, savings), price)[0]

@@ -62,7 +62,7 @@ def _train(
             nonlocal grown
             tree = pruning.cut(grow(fold[0]))
             grown = None if refit or len(folds) > 1 else tree
-            return pruning.loss_curve(tree, fold[1].node_sums(tree), dataset.criterion)
+            return pruning.loss_curve(tree, fold[1].node_sums(tree), dataset)
 
         curves = curves or data.pool.map(validate, folds)
         grown = grown or grow(data, last=last and not searches)

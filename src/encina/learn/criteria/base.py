@@ -31,6 +31,7 @@ class SizeRule(NamedTuple):
     octaves: float  # of alpha, over which the loss is smoothed
     given_up: float  # the standard errors of loss that a smaller tree may cost
     clearly: float  # those by which a tree must beat a bare root, if its first split may be chance
+    bit_price: float  # the loss that a split is charged for each bit of `Dataset.penalties`
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +148,10 @@ class Criterion(ABC):
     @abstractmethod
     def errors(self, tree: TreeArrays) -> Floats:
         """The cost of the wrong answers on the training rows."""
+
+    def costs(self, tree: TreeArrays) -> Floats:
+        """Its own impurity times the weight, in a tree that `alternatives` may have grown."""
+        return tree.nodes["cost"]
 
     def pruning_losses(self, tree: TreeArrays) -> Floats:
         """What cost-complexity pruning lowers."""

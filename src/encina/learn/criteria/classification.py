@@ -33,7 +33,7 @@ def class_sums(counts: NDArray[Any], weights: NDArray[Any]) -> Floats:
 
 class Classification(Criterion):
     # Wrong answers come in jumps, so the loss is jagged.
-    size_rule = SizeRule(octaves=1, given_up=0.25, clearly=2)
+    size_rule = SizeRule(octaves=1, given_up=0.25, clearly=2, bit_price=0.4)
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         return self, values.astype(np.int32)
@@ -110,6 +110,12 @@ class Classification(Criterion):
         stakes = self._weights(tree.sums) * self._error_costs
         wrong: Floats = stakes.sum(axis=1) - stakes.max(axis=1)
         return wrong
+
+    def costs(self, tree: TreeArrays) -> Floats:
+        weights = self._weights(tree.sums)
+        shares = weights / weights.sum(axis=1, keepdims=True)
+        each = 1 - shares if self.name == "gini" else -np.log2(np.maximum(shares, 1e-300))
+        return np.asarray(np.einsum("nk,nk->n", weights, each) + 0.0)
 
     def pruning_losses(self, tree: TreeArrays) -> Floats:
         losses: Floats = self.errors(tree) + _RISK_WEIGHT * tree.nodes["cost"]

@@ -17,7 +17,7 @@ from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 
 class Regression(Criterion):
     # A few large errors inflate the standard error of a squared loss.
-    size_rule = SizeRule(octaves=0.25, given_up=0.1, clearly=1)
+    size_rule = SizeRule(octaves=0.25, given_up=0.1, clearly=1, bit_price=0)
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         scale = scale_of(values)
