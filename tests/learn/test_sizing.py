@@ -131,3 +131,88 @@ def test_nearly_unique_categories_do_not_crowd_out_a_real_question():
     lived = (random.random(225)[family] < np.where(rich, 0.75, 0.25)).tolist()
     table = {"ticket": [f"t{code}" for code in family], "rich": rich, "lived": lived}
     assert encina.grow(table, "lived", assess=False).columns_used[0] == "rich"
+
+
+def test_shuffled_columns_are_seldom_asked_about():
+    def asks_noise(seed):
+        random = np.random.default_rng(seed)
+        mark = random.normal(11, 3, 400).round()
+        table = {f"n{i}": random.integers(0, 2 + i % 4, 400) for i in range(25)}
+        table |= {"mark": mark, "fails": mark + random.normal(0, 2.5, 400) < 9.5}
+        return encina.grow(table, "fails", assess=False).columns_used != ["mark"]
+
+    assert sum(map(asks_noise, range(30))) <= 4
+
+
+@pytest.mark.parametrize("flag", [None, "case"])
+def test_a_rare_class_is_ranked_by_every_real_sign(flag):
+    random = np.random.default_rng(0)
+    signs = random.random((4, 8000)) < 0.3
+    chance = 0.006 * 3.0 ** signs[:3].sum(axis=0)
+    table = dict(zip(["a", "b", "c", "noise"], signs, strict=True))
+    table["y"] = np.where(random.random(8000) < chance, "case", "well")
+    tree = encina.grow(table, "y", flag=flag, assess=False)
+    assert sorted(tree.columns_used) == ["a", "b", "c"]
+    assert np.corrcoef(tree.predict_proba(table)[:, 0], chance)[0, 1] > 0.9
+
+
+def prices(rows, seed):
+    random = np.random.default_rng(seed)
+    area, age = random.random((2, rows))
+    return {"area": area, "age": age, "y": 100 + 200 * area - 60 * age + random.normal(0, 15, rows)}
+
+
+@pytest.mark.parametrize("factor", [30, -30, 1e9])
+def test_a_mistyped_target_does_local_damage_only(factor):
+    table, fresh = prices(600, 0), prices(3000, 1)
+    clean = encina.grow(table, "y", assess=False)
+    table["y"][0] *= factor
+    tree = encina.grow(table, "y", assess=False)
+    assert tree.evaluate(fresh).r2 > clean.evaluate(fresh).r2 - 0.03
+    assert tree.model.nodes["rows"].min() >= 3
+    assert ("capped" in str(tree), "capped" in str(clean)) == (True, False)
+
+
+def test_extreme_values_that_a_column_explains_are_not_capped():
+    table = prices(1000, 0)
+    table["castle"] = np.arange(1000) % 100 == 0
+    table["y"] = table["y"] * np.where(table["castle"], 1000, 1)
+    tree = encina.grow(table, "y", assess=False)
+    assert tree.predict(table)[::100].mean() == pytest.approx(table["y"][::100].mean())
+    assert tree.evaluate(table).r2 > 0.97
+
+
+def test_skewed_amounts_are_estimated_near_their_true_means():
+    scores = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        a, b = random.random((2, 4000))
+        mean = np.exp(1.5 * a + (b > 0.5))
+        table = {"a": a, "b": b, "y": mean * random.lognormal(-1.125, 1.5, 4000)}
+        tree = encina.grow(table, "y", assess=False)
+        scores.append(1 - np.square(tree.predict(table) - mean).mean() / mean.var())
+    assert min(scores) > 0.3
+    assert np.median(scores) > 0.55
+
+
+@pytest.mark.parametrize("criterion", ["entropy", "gini", "gain_ratio"])
+def test_a_textbook_table_keeps_its_first_question_with_one_verdict(criterion):
+    settings = {"multiway": True, "criterion": criterion}
+    first = encina.rank("example:tennis", **settings).recommended
+    tree = encina.grow("example:tennis", **settings)
+    assert (first.column, first.by_chance) == ("outlook", True)
+    assert (tree.model.split(0).column, tree.n_leaves) == ("outlook", 5)
+    assert "chance alone could" in " ".join(str(tree).split())
+
+
+@pytest.mark.parametrize("rows", [12, 25, 80])
+def test_a_first_question_that_rank_trusts_is_always_asked(rows):
+    trusted = 0
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        x = random.random(rows) < 0.5
+        table = {"x": x, "y": x ^ (random.random(rows) < min(rows / 70, 0.36))}
+        if not encina.rank(table, "y").recommended.by_chance:
+            trusted += 1
+            assert encina.grow(table, "y", assess=False).n_leaves == 2
+    assert trusted >= 5

@@ -71,6 +71,7 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         training.size.method,
         forced_first=bool(splits["pinned"][0]),
         searched=training.searched,
+        capped=training.capped,
         weighted=criterion.weighted,
         stops=dataset.options.prune,
         weight_scale=criterion.weight_scale,

@@ -156,10 +156,10 @@ class Lookahead:
         while waiting and (effort > 0 or self.thorough):
             _priority, at, node, held, ranking = heapq.heappop(waiting)
             most = held.n_leaves + min(spare, held.n_leaves + 2)
-            best, top_gain = held, 0.0
+            best, greedy = held, None
             ranks = ranking is not None and len(ranking.nodes) > 1
             if not ranks and self._worth_trying(node, held, most):
-                best, top_gain = self._best_subtree(node, held, most)
+                best, greedy = self._best_subtree(node, held, most)
                 effort -= self.trials * self._work(held.nodes["rows"].sum())
                 effort -= len(_BALANCES) * len(self.criteria) * self._work(node["rows"][0])
             spare -= best.n_leaves - held.n_leaves
@@ -167,7 +167,7 @@ class Lookahead:
                 continue
             effort -= _VISIT_OVERHEAD
             stump = growth.measured(growth.divide(index, node, best.split(0), pool, scratch))
-            if stump.splits["gain"][0] < top_gain - 1e-9 * stump.nodes["cost"][0]:
+            if greedy is not None and _passes_over(greedy, stump):
                 passed.append(at)
             values = pruning.totals(best, (self._losses(best) + self.alpha) * best.is_leaf)
             for child in stump.children(0):
@@ -193,14 +193,16 @@ class Lookahead:
         promising = self._value(held) - _MARGIN * self._standard_error(held) > 2 * self.alpha
         return bool(free and most > 1 and promising and may_split(node[0], self.params))
 
-    def _best_subtree(self, node: Records, held: TreeArrays, most: int) -> tuple[TreeArrays, float]:
-        """The best subtree at a node, and what the split that greedy growth asks there gains."""
+    def _best_subtree(
+        self, node: Records, held: TreeArrays, most: int
+    ) -> tuple[TreeArrays, np.void | None]:
+        """The best subtree at a node, and the split that greedy growth asks there."""
         rows = self.index.stretch(int(node["start"][0]), int(node["rows"][0]))
         root = node.copy()
         root["start"] = 0
         choices = self._choices(rows, root)
         if not choices:
-            return held, 0.0
+            return held, None
         greedy, error = choices[0].split.record, self._standard_error(held)
         bar = self._value(held) - _MARGIN * error - 1e-10 * self._losses(held)[0]
         # Threads pay only on large nodes: the rest of a trial holds the interpreter's lock.
@@ -212,7 +214,7 @@ class Lookahead:
                 value += (_FIRST_MARGIN - _MARGIN) * error
             if value < bar:
                 best, bar = trial, value
-        return best, float(greedy["gain"])
+        return best, greedy
 
     def _choices(self, rows: SortedIndex, root: Records) -> list[_Choice]:
         """The best of each balance and criterion, then their second best. The first is greedy."""
@@ -273,6 +275,14 @@ class Lookahead:
 
 def _same(one: np.void, other: np.void) -> bool:
     return all(one[name] == other[name] for name in ("column", "threshold", "balance"))
+
+
+def _passes_over(greedy: np.void, stump: TreeArrays) -> bool:
+    """Whether to say so: always of the first split, and of others if they gain less."""
+    node, split = stump.nodes[0], stump.splits[0]
+    if not node["depth"]:
+        return not _same(split, greedy)
+    return bool(split["gain"] < greedy["gain"] - 1e-9 * node["cost"])
 
 
 def _moved(tree: TreeArrays, node: Records) -> TreeArrays:

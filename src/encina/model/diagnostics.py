@@ -89,7 +89,7 @@ class Method:
 
     criterion: str = "entropy"  # one of `options.CRITERIA`, or "variance"
     # How its size was chosen: "folds", "holdout", "chance" (too few rows to cross-validate, so
-    # only gains beyond chance were kept) or "none".
+    # the smallest gains were dropped) or "none".
     sizing: str = "none"
     forced_first: bool = False
     searched: bool = False
@@ -97,3 +97,4 @@ class Method:
     # Whether a row stops at a question that never saw its value. If not, it takes a branch.
     stops: bool = False
     weight_scale: float = 1.0  # the rows' mean weight, which is the unit of the tree's weights
+    capped: bool = False  # whether wild values of the target were capped to choose its questions

@@ -84,6 +84,12 @@ def _choice_notes(model: Model, node: int, listed: Sequence[ScoredSplit]) -> lis
     question = model.split(node)
     own = next((scored.score for scored in listed if scored.split == question), math.inf)
     if any(scored.score > own * (1 + 1e-9) for scored in listed):
+        if model.method.searched:
+            line = _(
+                "Another question scores higher, but falls behind after allowing for luck "
+                "and looking ahead, or leaves too few rows on one side."
+            )
+            return [line]
         line = _(
             "Another question scores higher, but falls behind after allowing for luck, "
             "or leaves too few rows on one side."

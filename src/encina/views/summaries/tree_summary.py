@@ -148,8 +148,16 @@ def _sizing_text(model: Model) -> str:
     return {
         "folds": _("Size chosen by cross-validation."),
         "holdout": _("Size chosen on held-out rows."),
-        "chance": _("With so few rows, it keeps only gains beyond chance."),
+        "chance": _("With so few rows, it is sized by dropping the smallest gains."),
     }[model.method.sizing]
+
+
+def _luck_lines(model: Model) -> list[str]:
+    """A ranking's verdict on the first question, where no held-out rows have vouched for it."""
+    listed = model.diagnostics.competitors.get(0, ()) if model.method.sizing == "chance" else ()
+    if any(scored.by_chance and scored.split == model.split(0) for scored in listed):
+        return [_("With these rows, chance alone could produce a gain like the first question's.")]
+    return []
 
 
 def _importances_text(model: Model) -> str:
@@ -160,10 +168,16 @@ def _importances_text(model: Model) -> str:
 
 def _method_lines(model: Model) -> list[str]:
     """Where the tree departs from asking the best question and giving the likeliest answer."""
-    target, lines = model.target, []
+    target, lines = model.target, _luck_lines(model)
     if model.method.forced_first:
         lines.append(_("The first question was given, not chosen."))
-    questions = [model.split(node) for node in model.diagnostics.looked_ahead]
+    if 0 in model.diagnostics.looked_ahead and (first := model.split(0)):
+        line = _(
+            'Looking ahead put "{question}" first, instead of the best question on its own, '
+            "because it leads to a better tree."
+        )
+        lines.append(line.format(question=wording.question_text(first, 3)))
+    questions = [model.split(node) for node in model.diagnostics.looked_ahead if node]
     if passed := [f'"{wording.question_text(question, 3)}"' for question in questions if question]:
         line = ngettext(
             "Looking ahead chose {questions} over a question with more gain, "
@@ -173,6 +187,12 @@ def _method_lines(model: Model) -> list[str]:
             len(passed),
         )
         lines.append(line.format(questions=wording.names_text(passed)))
+    if model.method.capped:
+        line = _(
+            "A few extreme values of {column} were capped to choose the questions, "
+            "and no estimate rests on one of them alone."
+        )
+        lines.append(line.format(column=target.feature.name))
     lines += notes.weight_lines(target, model.method.weighted)
     if target.flag is not None and target.miss_cost != 1:
         line = _("Missing a row with {outcome} counts as {cost} false alarms.")
