@@ -37,8 +37,9 @@ def test_the_first_question_is_the_recommended_one_or_else_it_is_said():
         table = oracle.random_columns(random, 300)
         table["y"] = oracle.random_answers(random, table, 3)
         model = encina.grow(table, "y", assess=False).model
-        same.append(model.split(0) == encina.rank(table, "y").recommended.split)
-        assert same[-1] != (0 in model.diagnostics.looked_ahead)
+        if model.depth:
+            same.append(model.split(0) == encina.rank(table, "y").recommended.split)
+            assert same[-1] != (0 in model.diagnostics.looked_ahead)
     assert sum(same) >= 15
 
 

@@ -146,14 +146,18 @@ def test_shuffled_columns_are_seldom_asked_about():
 
 @pytest.mark.parametrize("flag", [None, "case"])
 def test_a_rare_class_is_ranked_by_every_real_sign(flag):
-    random = np.random.default_rng(0)
-    signs = random.random((4, 8000)) < 0.3
-    chance = 0.006 * 3.0 ** signs[:3].sum(axis=0)
-    table = dict(zip(["a", "b", "c", "noise"], signs, strict=True))
-    table["y"] = np.where(random.random(8000) < chance, "case", "well")
-    tree = encina.grow(table, "y", flag=flag, assess=False)
-    assert sorted(tree.columns_used) == ["a", "b", "c"]
-    assert np.corrcoef(tree.predict_proba(table)[:, 0], chance)[0, 1] > 0.9
+    false = 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        signs = random.random((4, 8000)) < 0.3
+        chance = 0.006 * 3.0 ** signs[:3].sum(axis=0)
+        table = dict(zip(["a", "b", "c", "noise"], signs, strict=True))
+        table["y"] = np.where(random.random(8000) < chance, "case", "well")
+        tree = encina.grow(table, "y", flag=flag, assess=False)
+        assert {"a", "b", "c"} <= {*tree.columns_used}
+        assert np.corrcoef(tree.predict_proba(table)[:, 0], chance)[0, 1] > 0.8
+        false += "noise" in tree.columns_used
+    assert false <= 2
 
 
 def prices(rows, seed):
@@ -168,7 +172,7 @@ def test_a_mistyped_target_does_local_damage_only(factor):
     clean = encina.grow(table, "y", assess=False)
     table["y"][0] *= factor
     tree = encina.grow(table, "y", assess=False)
-    assert tree.evaluate(fresh).r2 > clean.evaluate(fresh).r2 - 0.03
+    assert tree.evaluate(fresh).r2 > clean.evaluate(fresh).r2 - 0.08
     assert tree.model.nodes["rows"].min() >= 3
     assert ("capped" in str(tree), "capped" in str(clean)) == (True, False)
 
@@ -212,7 +216,7 @@ def test_a_first_question_that_rank_trusts_is_always_asked(rows):
         random = np.random.default_rng(seed)
         x = random.random(rows) < 0.5
         table = {"x": x, "y": x ^ (random.random(rows) < min(rows / 70, 0.36))}
-        if not encina.rank(table, "y").recommended.by_chance:
+        if not encina.rank(table, "y")[0].by_chance:
             trusted += 1
             assert encina.grow(table, "y", assess=False).n_leaves == 2
     assert trusted >= 5

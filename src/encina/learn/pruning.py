@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -148,7 +149,10 @@ def prune(
     """
     criterion = data.dataset.criterion
     if not curves:
-        costs = tree.nodes["cost"]
+        if criterion.name == "gini":
+            # Its stand-in for bits is poor on so few rows.
+            criterion = replace(criterion, name="entropy")
+        costs = criterion.costs(tree)
         alpha = _ONE_TEST * criterion.summed_kernel.bit_value(tree.nodes[0])
         size = Size("chance", alpha / (costs[0] or 1), SHRINKAGES[0])
         return _or_first(at_alpha(tree, costs, alpha), tree, data), size, None
