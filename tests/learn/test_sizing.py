@@ -146,7 +146,7 @@ def test_shuffled_columns_are_seldom_asked_about():
 
 @pytest.mark.parametrize("flag", [None, "case"])
 def test_a_rare_class_is_ranked_by_every_real_sign(flag):
-    false = 0
+    false, likeness = 0, []
     for seed in range(10):
         random = np.random.default_rng(seed)
         signs = random.random((4, 8000)) < 0.3
@@ -155,9 +155,11 @@ def test_a_rare_class_is_ranked_by_every_real_sign(flag):
         table["y"] = np.where(random.random(8000) < chance, "case", "well")
         tree = encina.grow(table, "y", flag=flag, assess=False)
         assert {"a", "b", "c"} <= {*tree.columns_used}
-        assert np.corrcoef(tree.predict_proba(table)[:, 0], chance)[0, 1] > 0.8
+        likeness.append(np.corrcoef(tree.predict_proba(table)[:, 0], chance)[0, 1])
         false += "noise" in tree.columns_used
     assert false <= 2
+    # One question alone would reach 0.5.
+    assert np.mean(likeness) > 0.85
 
 
 def prices(rows, seed):
