@@ -257,6 +257,18 @@ def test_an_option_that_does_not_apply_is_refused(format, options, message):
         tree.export(format, **options)
 
 
+@pytest.mark.parametrize("mode", ["", "ANSI", "NO_BACKSLASH_ESCAPES", "TRADITIONAL"])
+def test_mariadb_reads_text_alike_in_any_mode(mode, monkeypatch):
+    def store(self, cursor, frame):
+        engines.Server.store(self, cursor, frame)
+        cursor.execute(f"SET sql_mode = '{mode}'")
+
+    monkeypatch.setattr(engines.MariaDB, "store", store)
+    texts = ["aa", "AA", "aa ", "áa", "dir\\", "it's", '"']
+    frame = pl.DataFrame({'a "b`': texts * 3, "y": texts * 3})
+    assert engines.in_mariadb(awkward.grow(frame), frame) == texts * 3
+
+
 def test_what_cannot_be_exported_is_refused():
     model = awkward.grow({"x": [1, 2], "y": ["a", "b\0"]})
     with pytest.raises(EncinaError, match="null character"):

@@ -3,6 +3,7 @@
 import csv
 import random
 import sqlite3
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 
@@ -15,6 +16,7 @@ from engines import function_of
 
 import encina
 from encina.errors import EncinaError
+from encina.model.risk import Term
 from encina.predict.predictor import Predictor
 from encina.table import read
 
@@ -216,3 +218,18 @@ def test_an_export_can_give_each_figure_that_predict_does(run, seed, messy):
         assert run(tree.model, rows, returns=key) == expected[key].to_list()
     assert expected["risk"].n_unique() > expected["probability"].n_unique()
     assert run(tree.model, rows, returns="risk") == pytest.approx(tree.risk(path), abs=1e-14)
+
+
+@pytest.mark.parametrize("seed", [1, 3, 7, 9])
+def test_sqlite_parses_the_longest_readings_at_the_deepest_nesting(seed, messy, tmp_path):
+    _tree, path, _new = messy(seed)
+    rows = as_text(path).with_columns(y=pl.Series(random.Random(0).choices("ab", k=400)))
+    rows.write_csv(tmp_path / "noise.csv", separator=";")
+    tree = encina.grow(tmp_path / "noise.csv", "y", prune=False, assess=False)
+    stopping = replace(tree.model.method, stops=True)
+    model = replace(tree.model, method=stopping, terms=(Term(tree.columns_used[0], 0.5),))
+    database = sqlite3.connect(":memory:")
+    engines.in_sqlite.store(database.cursor(), rows)
+    sql = encina.Tree(model).export("sql", returns="risk")
+    query = f"SELECT COUNT(risk) FROM (SELECT ROUND({sql}, 3) AS risk FROM t)"
+    assert database.execute(query).fetchall() == [(400,)]
