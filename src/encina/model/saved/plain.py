@@ -3,17 +3,19 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import msgspec
 
 from encina.model.saved.damage import Damage, require
 from encina.model.saved.document import Document
-from encina.model.splits import Form
+from encina.model.splits import Form, Split
 
 # JSON has no infinity, msgspec would write null, and the bare text "inf" could be a class's name.
 _NON_FINITE = [{"float": text} for text in ("inf", "-inf", "nan")]
 _FORMS = {form.name.lower(): int(form) for form in Form}
+_USUAL = {field.name: field.default for field in fields(Split)}  # left out, to save room
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, and no terminal or file takes it
 
 
@@ -29,7 +31,8 @@ def _spelt(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if isinstance(split := value.get("split"), dict):
-        split["form"] = Form(split["form"]).name.lower()
+        value["split"] = {key: item for key, item in split.items() if item != _USUAL.get(key, ...)}
+        value["split"]["form"] = Form(split["form"]).name.lower()
     return {key: _spelt(item) for key, item in value.items()}
 
 

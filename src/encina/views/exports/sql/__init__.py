@@ -1,5 +1,6 @@
 """A tree as one SQL CASE expression."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from encina.model.model import Model
@@ -12,6 +13,7 @@ from encina.views.exports.sql.numbers import Codes, Numbers
 from encina.views.exports.sql.reader import Reader
 from encina.views.exports.sql.texts import Texts
 from encina.views.exports.sql.times import Clocks, Dates
+from encina.views.summaries.wording import value_text
 
 # SQLite's parser has a stack of 100. Each nested CASE takes 6, and the conditions and the query
 # around this one need the rest.
@@ -59,7 +61,7 @@ def _tree(
         links, last = chains.starting_at(node)
         for check, child, ends in links:
             conditions = (*given, _condition(check, readers[check.feature.name]))
-            when = f"{indent}WHEN {' AND '.join(conditions)}"
+            when = f"{indent}WHEN {_gloss(check)}{' AND '.join(conditions)}"
             if ends:
                 yield f"{when} THEN {literals[child]}"
             elif nesting < _MOST_NESTING:
@@ -73,6 +75,14 @@ def _tree(
 
     # Alone, a constant would be read as a column's number by GROUP BY and ORDER BY.
     return list(clauses(0, nesting, () if model.depth else ("1 = 1",)))
+
+
+def _gloss(check: Check) -> str:
+    """A comparison as people read it. No character of the name can end the comment."""
+    if check.operator not in ("<", ">="):
+        return ""
+    name = re.sub(r"[^\w .-]", "_", check.feature.name)
+    return f"/* {name} {check.operator} {value_text(check.threshold, check.feature.dtype)} */ "
 
 
 def _guard(reader: Reader) -> Iterator[str]:
