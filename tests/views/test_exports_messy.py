@@ -1,6 +1,7 @@
 """On a table as its user has it, an export gives predict's answer, or fails."""
 
 import csv
+import os
 import random
 import sqlite3
 from dataclasses import replace
@@ -180,6 +181,8 @@ ODD = {
 @everywhere
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_an_odd_cell_gets_the_same_answer_or_an_error(run, kind, tmp_path):
+    if run is engines.in_duckdb and engines.in_postgres.variable not in os.environ:
+        pytest.skip("A query for each cell is slow in DuckDB; it runs under .ci/databases")
     tree, cases = odd_cases(kind, tmp_path.parent)
     found = engines.each_or_error(run, tree.model, list(cases))
     assert {

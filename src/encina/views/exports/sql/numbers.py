@@ -119,8 +119,8 @@ class Codes(Numbers):
 
     @property
     def _wide(self) -> bool:
-        codes = map(meanings.number_of, self.feature.categories)
-        return any(isinstance(code, int) and abs(code) >= 2**53 for code in codes)
+        digits = (code.removeprefix("-") for code in self.feature.categories)
+        return any(code.isdecimal() and int(code) >= 2**53 for code in digits)
 
     @property
     def blank(self) -> str:
