@@ -37,8 +37,8 @@ _TOPICS = (
     r"|socio ?econom\w+|servicios sociales|social services|criminal|antecedentes",
 )
 _HEADING = re.compile(rf"\b(?:{'|'.join(_TOPICS)})\b")
-# Alone, these say where a person is from. In a longer heading they are usually about goods.
-_ORIGINS = frozenset({"origin", "origen", "country", "pais"})
+# Alone, these tell a person's origin or sex. In a longer heading they are usually about things.
+_ALONE = re.compile(r"origin|origen|country|pais|nombre|apellido ?s?|(first|last|given|sur) ?name")
 # A gradebook's mark for "Religión" or "Tarea: la familia" is a mark.
 _MARK = re.compile(r"\b(tarea|cuestionario|examen|nota|assignment|quiz|exam|mark|grade|ev|real)\b")
 _CATEGORY = re.compile(
@@ -53,7 +53,7 @@ _MOST_CATEGORIES = 30
 def is_sensitive(name: str, categories: Sequence[str] = ()) -> bool:
     """Whether a column tells of sex, origin, beliefs, health, family, hardship or the like."""
     heading = _words(name)
-    if heading in _ORIGINS or (_HEADING.search(heading) and not _MARK.search(heading)):
+    if _ALONE.fullmatch(heading) or (_HEADING.search(heading) and not _MARK.search(heading)):
         return True
     if len(categories) > _MOST_CATEGORIES:
         return False

@@ -37,6 +37,7 @@ def _telling(model: Model, table: Table) -> tuple[list[str], list[str]]:
     """The columns that tell the rows apart: those of names, and those of codes or addresses."""
     whys = {table.find(entry.column): entry.why for entry in model.diagnostics.set_aside}
     counted = [model.features[at].name for at in model.used] + [one.column for one in model.terms]
+    counted = [name for name in counted if not _PART_OF_NAME.match(bare(name))]
     known = {table.find(feature.name) for feature in model.features}
     taken = {*map(table.find, (*counted, model.target.feature.name))}
     some, names, codes = table.frame.head(_GLIMPSE), [], []

@@ -82,7 +82,7 @@ def case_page(speaker: Speaker, case: Case, rulebook: Rulebook | None = None) ->
     everyone = speaker.record(0, beside=node, everyone=True) + "."
     reason = everyone
     if conditions:
-        line = _("With {conditions}: {record}.")
+        line = _("{record}. They had {conditions}.")
         reason = line.format(conditions=listing(conditions), record=speaker.record(node))
     share = dots = None
     figure, heading = wording.answer_text(model, node), target.feature.name
@@ -148,13 +148,13 @@ def _steps(speaker: Speaker, case: Case) -> list[Step]:
 
 
 def _change_lines(speaker: Speaker, case: Case, rulebook: Rulebook) -> list[str]:
-    """Nothing if the only way elsewhere is to be someone else."""
-    limits = case.change.limits(rulebook) if case.change else []
-    if not case.change or any(
-        is_sensitive(one.feature.name, one.feature.categories) for one in limits
-    ):
+    """Nothing for a row to check, or if the only way elsewhere is to be someone else."""
+    if case.change is None or case.stop is not None:
         return []
-    line = _("With {conditions} and the rest the same, the group would be another: {record}.")
+    limits = case.change.limits(rulebook)
+    if any(is_sensitive(one.feature.name, one.feature.categories) for one in limits):
+        return []
+    line = _("With {conditions} and the rest the same, it would be another group. {record}.")
     record = speaker.record(case.change.leaf, beside=case.node)
     return [
         line.format(conditions=listing(map(limit_words, limits)), record=record),
@@ -205,7 +205,7 @@ def summarise_list(
         to_check=[case_page(speaker, case, rulebook) for case in to_check],
         notes=[
             *filter(None, notes),
-            *(score.lines if score else []),
+            *(score.lines[:1] if score else []),
             *data_cautions((), model.diagnostics.simulated),
         ],
     )
