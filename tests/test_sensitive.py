@@ -10,14 +10,8 @@ from encina.model.sensitive import is_sensitive
     [
         *("Sexo", "GÉNERO", "sex", "Nacionalidad", "PaísDeOrigen", "native-country", "race"),
         *("Religión", "N.E.A.E.", "Educational special needs", "health", "Pareja", "romantic"),
-        *(
-            "Mother's occupation",
-            "estudios_madre",
-            "Estado civil",
-            "Medu",
-            "Nombre",
-            "Beca comedor",
-        ),
+        *("Mother's occupation", "estudios_madre", "Estado civil", "Medu", "Beca comedor"),
+        *("Nombre", "Apellido(s)", "Last name"),
     ],
 )
 def test_headings_that_tell_who_someone_is(name):

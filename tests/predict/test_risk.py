@@ -5,20 +5,11 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from at_risk import pupils
 from sklearn.metrics import roc_auc_score
 from terminal import output, record, run
 
 import encina
-
-
-def pupils(seed, rows=600, rate=0.0):
-    random = np.random.default_rng(seed)
-    mark, absences = random.uniform(0, 10, rows).round(2), random.exponential(5, rows).round()
-    effort, sex = random.choice(["low", "high"], rows), random.choice(["F", "M"], rows)
-    odds = 4 + rate - mark + 0.15 * absences + (effort == "low") + (sex == "M")
-    fails = odds + random.logistic(size=rows) > 0
-    columns = {"mark": mark, "absences": absences, "effort": effort, "sex": sex}
-    return pl.DataFrame(columns | {"y": np.where(fails, "fail", "pass")})
 
 
 @pytest.fixture(scope="module")
@@ -151,16 +142,3 @@ def test_a_conditions_own_number_teaches_the_order(target, flag):
     table = {"luck": luck, "mark": mark, "final": final}
     tree = encina.grow(table, target, flag=flag, max_leaf_nodes=1, assess=False)
     assert np.corrcoef(tree.risk(table), final)[0, 1] < -0.9
-
-
-def test_dask_learns_scores_and_applies_the_order(stump):
-    dd = pytest.importorskip("dask.dataframe")
-    old, new = (pupils(seed, 8000).to_pandas() for seed in (12, 13))
-    parts = dd.from_pandas(new, npartitions=3)
-    assert stump.risk(parts).compute().tolist() == stump.risk(new).tolist()
-    assert stump.evaluate(parts).auc == pytest.approx(stump.evaluate(new).auc)
-    tree = encina.grow(dd.from_pandas(old, npartitions=3), "y", flag="fail", max_depth=1)
-    assert tree.evaluate(new).auc > 0.92
-    assert tree.unseen.auc == pytest.approx(tree.evaluate(new).auc, abs=0.02)
-    with pytest.raises(encina.EncinaError, match="top"):
-        tree.evaluate(parts, top=8)
