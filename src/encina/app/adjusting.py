@@ -1,6 +1,7 @@
 """One column at one node: where its threshold can go, or how its categories can be grouped."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -94,9 +95,14 @@ class Adjuster:
 
     def _cuts(self, start: Split) -> list[ScoredSplit]:
         """The thresholds to drag through. The first one shown may not be among those ranked."""
-        cuts = {
-            _place(one.split): one for one in self._builder.rank(self._path, column=start.column)
-        }
+        if start.ordinal:
+            codes = np.unique(self._node.lines(self._position))
+            levels = [int(code) for code in codes[1:] if code > self._feature.unranked]
+            tops = (replace(start, categories=self._feature.categories[at:]) for at in levels)
+            scored = [self._builder.score(self._path, split) for split in tops]
+        else:
+            scored = [*self._builder.rank(self._path, column=start.column)]
+        cuts = {_place(one.split): one for one in scored}
         if _place(start) not in cuts:
             cuts[_place(start)] = self._builder.score(self._path, start)
         return [cuts[place] for place in sorted(cuts)]

@@ -40,6 +40,7 @@ def setting_name(name: str) -> str:
         "labels": _("Call that"),
         "output": _("Save"),
         "format": _("Save"),
+        **dict.fromkeys(("group", "time", "count", "shuffle", "miss_cost"), _("More settings")),
         "for_table": _("This year’s file"),
     }.get(name) or _("the command line")
 
@@ -52,7 +53,12 @@ def choices(name: str) -> dict[object, str]:
         "separator": {",": _("Commas"), ";": _("Semicolons"), "\t": _("Tabs"), " ": _("Spaces")},
         "decimal": {",": _("Decimal comma (7,5)"), ".": _("Decimal point (7.5)")},
         "date_order": {"dmy": _("Day first"), "mdy": _("Month first"), "ymd": _("Year first")},
-        "encoding": {"utf-8": "UTF-8", "cp1252": "Windows-1252", "utf-16": "UTF-16"},
+        "encoding": {
+            "utf-8": "UTF-8",
+            "cp1252": "Windows-1252",
+            "mac_roman": "Mac Roman",
+            "utf-16": "UTF-16",
+        },
         "exact_text": {True: _("Keep spellings apart")},
         "shuffle": {True: _("Treat rows as unrelated")},
         "odd_rows": {"keep": _("Keep it"), "skip": _("Leave it out")},

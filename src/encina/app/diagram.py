@@ -55,6 +55,7 @@ class Diagram(NamedTuple):
     whole_link: str  # empty unless the picture starts below the root
     width: int  # the least that keeps it readable
     zoom: float
+    linked: bool
 
 
 def _room(call: Call) -> tuple[float, float]:
@@ -64,10 +65,13 @@ def _room(call: Call) -> tuple[float, float]:
     return max(width - beside - 110, 300), max(height - 270 - _KEY, 330)
 
 
-def diagram(call: Call, model: Model, place: Place | None, address: str) -> Diagram:
-    """Each box links to `address`. A dashed one also moves the picture down to it."""
+def diagram(call: Call, model: Model, place: Place | None, address: str = "") -> Diagram:
+    """Each box links to `address`. A dashed one also moves the picture down to it.
+
+    With no address, nothing is linked and the way to the node is lit.
+    """
     chosen, place = place and place.node(model), place or Place()
-    picture = Picture(model, most=_CATEGORIES)
+    picture = Picture(model, None if address else chosen, most=_CATEGORIES)
     steps = model.path(chosen or 0)
     way = [*(node for node, _branch in steps), chosen or 0]
     wanted = {*way[place.top :], *model.children(way[-1])[:12]}
@@ -92,12 +96,14 @@ def diagram(call: Call, model: Model, place: Place | None, address: str) -> Diag
     def up(depth: int) -> str:
         return link(address, **Place(place.branches[:depth], min(depth, place.top)).query)
 
+    drawn = _BOX.sub(linked, picture.draw(plan, role="group")) if address else picture.draw(plan)
     return Diagram(
-        Markup(_BOX.sub(linked, picture.draw(plan, role="group"))),
+        Markup(drawn),
         [(_answered(model, *step), up(depth)) for depth, step in enumerate(steps)],
         up(0) if place.top else "",
         round(plan.size[0] * _SMALLEST),
         round(max(min(across / plan.size[0], down / plan.size[1], _LARGEST), _SMALLEST), 2),
+        bool(address),
     )
 
 

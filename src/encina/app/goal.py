@@ -1,5 +1,6 @@
 """What to find out, and from which columns: the user's choices, with a guess for each."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -25,6 +26,7 @@ from encina.table import Column, Table
 from encina.views.summaries.wording import label_text, value_text
 
 OPERATORS = {"<": "<", "<=": "≤", ">=": "≥", ">": ">", "=": "=", "!=": "≠"}
+ROLES = ("group", "time", "count")  # options that name a column
 _MARK_SCALES = (10, 20, 100)
 _SECONDS_SINCE_1970 = (1e9, 3e9)
 
@@ -47,7 +49,10 @@ class Goal:
         if not len(values):
             return cls(column.name)
         if len(scale := scale_of(column, table)) > 2:
-            return cls(column.name, "condition", "<", scale[1])
+            # The lowest word may come with several numbers: IN 2, IN 3, IN 4.
+            words = [re.sub(r"[\W\d]", "", level) for level in scale]
+            above = next((at for at, word in enumerate(words) if word != words[0]), 1)
+            return cls(column.name, "condition", "<", scale[above])
         if not column.dtype.numeric:
             counts = np.bincount(values, minlength=len(column.categories))
             rarer = column.categories[counts.argmin()] if len(counts) == 2 else ""
@@ -65,7 +70,7 @@ class Goal:
         return cls(column.name, "classification", ">=", middle, flag=rarer)
 
     @classmethod
-    def guess(cls, table: Table, contents: Contents, unknown: frozenset[str]) -> "Goal":
+    def guess(cls, table: Table, columns: list[Column], unknown: frozenset[str]) -> "Goal":
         """Outcomes come last in a table, and are among the columns still `unknown` this year."""
         if example := table.example:
             name, operator, value = read_expression(example.target, table)
@@ -73,8 +78,8 @@ class Goal:
                 return cls(name, flag=example.flag or "", guessed=True)
             yes, no = example.labels or ("", "")
             return cls(name, "condition", operator, value, (yes, no), guessed=True)
-        columns = [*contents.columns.values()]
-        usable = [one for one in columns if not why_useless(one) and not _tells_time(one)]
+        usable = [one for one in columns if not (why_useless(one) or _tells_time(one))]
+        usable = [one for one in usable if one.name not in table.aside]
         later = [one for one in usable if one.name in unknown] or usable or columns
         # A mark in words often follows the same mark in figures, which says where passing starts.
         marks = [one for one in later[-2:] if _mark_scale(one)]
@@ -130,7 +135,7 @@ class Choices:
 
     goal: Goal
     ticks: dict[str, bool] = field(default_factory=dict)  # those that the user has changed
-    more: dict[str, Any] = field(default_factory=dict)  # options set by a message's buttons
+    more: dict[str, Any] = field(default_factory=dict)  # any other options
 
 
 @dataclass(frozen=True)
@@ -152,6 +157,8 @@ class Survey:
         table, goal = contents.table, choices.goal
         assert table is not None
         given = {name: value for name, value in (goal.options() | choices.more).items() if value}
+        if goal.kind != "condition" and "flag" not in given:
+            given.pop("miss_cost", None)
         target, problem, answers = None, None, np.empty(0)
         try:
             target, answers = read_target(table, settings_of(given)[0])

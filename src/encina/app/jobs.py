@@ -100,6 +100,8 @@ class Worker:
                 raise Detour(redirect(job.back))
             raise Detour(page(call, "waiting.html", job=job, cancel=self.cancel_address))
         self._job = None
+        if job.problem and job.back == "/":
+            raise Detour(page(call, "problem.html", 400, problem=job.problem))
         if job.problem:
             self.problem = job.problem
             raise Detour(redirect(job.back))

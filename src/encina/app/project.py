@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from encina.api import grow
 from encina.app.controls import Question
-from encina.app.goal import Choices, Goal, Survey
+from encina.app.goal import ROLES, Choices, Goal, Survey
 from encina.app.jobs import Job, Notes, Worker
 from encina.app.pages import Call, Detour, page, redirect
 from encina.app.uploads import Contents, Upload
@@ -23,6 +23,8 @@ from encina.options import Options
 from encina.runtime import notices
 from encina.runtime.language import _
 from encina.table import Table
+
+_STEPS = ("table", "goal", "tree", "list", "review")
 
 
 @dataclass(eq=False)
@@ -45,6 +47,21 @@ class Result:
         return model
 
 
+@dataclass
+class Listing:
+    """How the list is made and reviewed."""
+
+    top: int = 8
+    lowest: bool = False
+    flag: int | None = None  # the class to look for, if the tree flags none
+    by: str = ""
+
+    def flag_of(self, model: Model) -> int | None:
+        if model.target.flag is None and self.flag in range(len(model.target.classes)):
+            return self.flag
+        return model.target.flag
+
+
 @dataclass(eq=False)
 class Project:
     address: str
@@ -53,8 +70,7 @@ class Project:
     opened: Result | None = None  # a saved tree, which comes with no table
     choices: Choices | None = None
     step: str = "table"  # the last one shown
-    top: int = 8  # the length of the list
-    flag: int | None = None  # the class that the list is about, if the tree flags none
+    listing: Listing = field(default_factory=Listing)
 
     def __post_init__(self) -> None:
         self.worker = Worker(f"{self.address}/cancel")
@@ -65,6 +81,22 @@ class Project:
         self.step = step
         shell: dict[str, Any] = {"project": self, "step": step, "problem": self.worker.problem}
         return page(call, template, **shell | values, fix_address=f"{self.address}/fix")
+
+    def back(self, call: Call) -> Response:
+        """To the step that a form was sent from."""
+        step = call.query.get("step")
+        return redirect(f"{self.address}/{step if step in _STEPS else 'table'}")
+
+    def give(self, call: Call, upload: Upload) -> None:
+        """Only at the goal does this year's file untick columns: later, the tree must stay."""
+        if upload.about == "current" and (choices := self.choices) is not None:
+            survey = self.survey(call)
+            if call.query.get("step") != "goal":
+                choices.ticks = survey.ticked
+            else:
+                kept = choices.ticks.items()
+                choices.ticks = {n: tick for n, tick in kept if not tick or n in survey.sensitive}
+        self.uploads[upload.about] = upload
 
     def contents(self, call: Call, about: str) -> Contents:
         upload = self.uploads[about]
@@ -105,8 +137,11 @@ class Project:
         def work(_job: Job) -> None:
             unknown, goal = self._unknown(call, table), choices.goal
             # A guess is made again when there is more to go on.
-            if goal.column not in contents.columns or (goal.guessed and not self._results):
-                choices.goal = replace(Goal.guess(table, contents, unknown), words=goal.words)
+            roles = [choices.more.get(name) for name in ROLES]
+            free = {name: one for name, one in contents.columns.items() if name not in roles}
+            if free and (goal.column not in free or (goal.guessed and not self._results)):
+                guess = Goal.guess(table, [*free.values()], unknown)
+                choices.goal = replace(guess, words=goal.words)
             self._survey = basis(), Survey.of(choices, contents, unknown)
 
         if self._survey is None or self._survey[0] != basis():

@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute
 
 from encina.app.pages import Call, get, post, redirect, shell_routes
 from encina.app.project import Project, Projects
-from encina.app.screens import building, goal, saving, start, table, teaching, tree
+from encina.app.screens import building, goal, listing, review, saving, start, table, teaching, tree
 from encina.app.workbench import Workbench, workbench_routes
 from encina.errors import EncinaError
 
@@ -28,7 +28,7 @@ def routes(projects: Projects) -> list[BaseRoute]:
                     return handler(call, project)
                 except EncinaError as error:
                     project.worker.problem = str(error)
-                    return table.back(call, project)
+                    return project.back(call)
 
         return handle
 
@@ -65,5 +65,11 @@ def routes(projects: Projects) -> list[BaseRoute]:
         post(f"{_WORK}/teach", within(teaching.begin)),
         get(f"{_WORK}/worksheets", within(teaching.save)),
         *workbench_routes(f"{_WORK}/build", bench),
+        get(f"{_WORK}/list", within(listing.show)),
+        get(f"{_WORK}/list/{{row:int}}", within(listing.show_row)),
+        get(f"{_WORK}/list/save/{{form}}", within(listing.save)),
+        post(f"{_WORK}/arrange", within(listing.arrange)),
+        post(f"{_WORK}/own-rows", within(listing.use_own_rows)),
+        get(f"{_WORK}/review", within(review.show)),
         get(f"{_WORK}/save/{{form}}", within(saving.save)),
     ]

@@ -50,7 +50,7 @@ class Contents:
 
 @dataclass(eq=False)
 class Upload:
-    about: str  # its part in the work: "table", "current" or "outcomes"
+    about: str  # its part in the work: "table", "current", "outcomes" or "listed"
     source: list[NamedBytes] | list[str] | str  # only the command line and the examples give text
     reading: dict[str, Any] = field(default_factory=dict)
     contents: Contents | None = None

@@ -77,13 +77,16 @@ def review(
 
 def read_list(source: Any) -> Table:
     """A table that `predict` wrote, or the names on a printed list."""
-    if isinstance(source, str | PathLike) and Path(source).suffix.lower() in (".html", ".htm"):
+    held = source if isinstance(source, tables.NamedBytes) else None
+    name = held.name if held else source
+    if isinstance(name, str | PathLike) and Path(name).suffix.lower() in (".html", ".htm"):
         try:
-            found = _PRINTED.search(Path(source).read_text(encoding="utf-8", errors="replace"))
+            page = held.data if held else Path(name).read_bytes()
+            found = _PRINTED.search(page.decode(errors="replace"))
             source = json.decode(found[1] if found else "", type=dict[str, list[str]])
         except (OSError, DecodeError):
             message = _("{path} cannot be read as a list that predict wrote.")
-            raise EncinaError(message, path=source) from None
+            raise EncinaError(message, path=name) from None
     with notices.collected():  # how it was read is no news
         return tables.read(source, Reading(), echo=True)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from starlette.responses import Response
 
-from encina.app.goal import OPERATORS, Goal, Survey, class_names, scale_of
+from encina.app.goal import OPERATORS, ROLES, Goal, Survey, class_names, scale_of
 from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
@@ -62,6 +62,7 @@ def show(call: Call, project: Project) -> Response:
         found=found[:4],
         scale=scale,
         preview=_preview(survey),
+        more=project.choices.more,
         current=current,
         most_bytes=MOST_BYTES,
     )
@@ -78,8 +79,14 @@ def choose(call: Call, project: Project) -> Response:
     for at in map(count_in, fields.getlist("offered")):
         if at in named and survey.ticked.get(named[at]) != (at in ticked):
             choices.ticks[named[at]] = at in ticked
+    for role in ROLES:
+        choices.more[role] = named.get(call.number(role, -1))
+    choices.more["shuffle"] = "shuffle" in fields
+    cost = call.number("miss_cost", 1)
+    choices.more["miss_cost"] = cost if cost > 1 else None
     if call.number("column") != call.number("shown") and column in columns:
         choices.goal = Goal.about(columns[column], project.table(call))
+        choices.more["miss_cost"] = None
     else:
         kind, operator = fields.get("kind", goal.kind), fields.get("operator", goal.operator)
         changed = Goal(

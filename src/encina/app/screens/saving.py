@@ -14,16 +14,15 @@ from encina.runtime.language import _
 from encina.views.rendering import FORMATS, render
 
 
-def stem_of(project: Project) -> str:
-    upload = project.uploads.get("table")
-    return PurePath(upload.names[0] if upload else project.title).stem.removeprefix("example:")
+def stem_of(name: str) -> str:
+    return PurePath(name).stem.removeprefix("example:")
 
 
 def save(call: Call, project: Project) -> Response:
     result, form = project.grown(call), call.request.path_params["form"]
-    name = (
-        _("{name}-tree").format(name=stem_of(project)) if not project.opened else stem_of(project)
-    )
+    name = stem_of(project.title)
+    if upload := project.uploads.get("table"):
+        name = _("{name}-tree").format(name=stem_of(upload.names[0]))
     if form == "json":
         return download(saved.dumps(result.model), f"{name}.json")
     if not FORMATS.get(form):

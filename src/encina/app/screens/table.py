@@ -19,7 +19,6 @@ from encina.table import Column
 from encina.views.summaries.wording import rows_text, why_text
 
 _ROWS = 12
-_STEPS = ("table", "goal", "tree", "list", "review")
 
 
 def kind_text(column: Column, as_codes: bool = False) -> str:
@@ -60,11 +59,6 @@ def show(call: Call, project: Project) -> Response:
     )
 
 
-def back(call: Call, project: Project) -> Response:
-    step = call.query.get("step")
-    return redirect(f"{project.address}/{step if step in _STEPS else 'table'}")
-
-
 def set_reading(call: Call, project: Project) -> Response:
     if (upload := project.uploads.get(call.query.get("about", ""))) is None:
         raise unusable()
@@ -77,7 +71,7 @@ def set_reading(call: Call, project: Project) -> Response:
     if (sheet := call.fields.get("sheet", "")) != upload.sheet_text:
         changes["sheet"] = sheet or None
     upload.set(changes)
-    return back(call, project)
+    return project.back(call)
 
 
 def set_kinds(call: Call, project: Project) -> Response:
@@ -85,18 +79,18 @@ def set_kinds(call: Call, project: Project) -> Response:
     if project.choices is not None:
         chosen = {*map(count_in, call.fields.getlist("codes"))}
         project.choices.more["categorical"] = [n for at, n in enumerate(names) if at in chosen]
-    return back(call, project)
+    return project.back(call)
 
 
 def take_later(call: Call, project: Project) -> Response:
-    """This year's file, or its outcomes. With no files, the one that was given is forgotten."""
-    if (about := call.query.get("about", "")) not in ("current", "outcomes"):
+    """This year's file, its outcomes or an earlier list. With no files, forget the one given."""
+    if (about := call.query.get("about", "")) not in ("current", "outcomes", "listed"):
         raise unusable()
     if "name" in call.query:
-        project.uploads[about] = Upload(about, files_in(call))
+        project.give(call, Upload(about, files_in(call)))
     else:
         project.uploads.pop(about, None)
-    return back(call, project)
+    return project.back(call)
 
 
 def fix(call: Call, project: Project) -> Response:
@@ -111,7 +105,7 @@ def fix(call: Call, project: Project) -> Response:
         raise
     except (ValueError, TypeError, KeyError) as error:
         raise unusable() from error
-    return back(call, project)
+    return project.back(call)
 
 
 def _choose(call: Call, project: Project, name: str, value: Any) -> None:

@@ -40,7 +40,8 @@ export function attachUploads() {
   document.addEventListener("drop", (event) => {
     event.preventDefault();
     marks.remove("dragging");
-    const [input] = all("[data-upload]");
+    const zone = event.target instanceof Element ? event.target.closest(".dropzone") : null;
+    const [input] = all("[data-upload]", zone ?? document);
     if (input) upload(input, [...(event.dataTransfer?.files ?? [])]);
   });
   document.addEventListener("paste", (event) => {

@@ -1,0 +1,84 @@
+"""How long an edit takes to show: `python benchmarks/editing.py [ROWS ...]`.
+
+Each time is from sending the edit to a real server until its new page has arrived, so it includes
+ranking the chosen node, scoring the tree and drawing it. The table is simulated: eight numbers,
+two columns of categories, and two classes.
+"""
+
+import io
+import statistics
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from served import Client, serving
+
+ROUNDS = 5
+
+
+def table(rows):
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=(8, rows)).round(3)
+    kinds = random.integers(0, 6, (2, rows))
+    signal = numbers[0] + numbers[1] * (kinds[0] < 3) + numbers[2] ** 2 / 2
+    columns = {f"x{at}": column for at, column in enumerate(numbers)}
+    columns |= {f"kind{at}": np.array([*"abcdef"])[codes] for at, codes in enumerate(kinds)}
+    columns["outcome"] = np.where(signal + random.normal(size=rows) > 1, "high", "low")
+    pl.DataFrame(columns).write_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+def measure(client, rows):
+    work = client.upload({"table.parquet": table(rows)}).path.removesuffix("/table")
+    bench, times = f"{work}/build", defaultdict(list)
+    page = client.get(bench)
+
+    def timed(name, action):
+        nonlocal page
+        start = time.perf_counter()
+        reply = action()
+        times[name].append(1000 * (time.perf_counter() - start))
+        assert reply.status == 200 and 'role="alert">' not in reply.text, reply.words
+        page = page if "/try" in reply.path else reply
+
+    def edit(name, **fields):
+        revision = page.attributes(r'name="revision" value="(\d+)"')[0]
+        timed(name, lambda: client.post(f"{bench}/edit", revision=revision, **fields))
+
+    for turn in range(ROUNDS):
+        # A new threshold each time, so that no node below it has been ranked before.
+        root = {"column": "x0", "cut": 90 + 5 * turn}
+        edit("cut the root", action="prune")
+        edit("split the root", action="split", **root)
+        timed("choose a new node", lambda: client.get(f"{bench}?at=0"))
+        timed("open another column", lambda: client.get(f"{bench}?at=0&column=x5"))
+        timed("drag a threshold", lambda: client.get(f"{bench}/try?at=0&column=x5&cut=70"))
+        edit("split that node", action="split", at="0", column="kind0")
+        edit("move the root's threshold", action="split", **root | {"cut": 91 + 5 * turn})
+        edit("undo", action="undo")
+        edit("size slider", action="resize", depth=4 + turn)
+        edit("undo", action="undo")
+        edit("grow from a quarter of the rows", action="grow", at="0.0")
+    client.post(f"{work}/close")
+    return times
+
+
+def main(sizes):
+    with serving() as app:
+        client = Client(app.address)
+        measure(client, 2_000)  # loads the kernels and the templates
+        found = [measure(client, rows) for rows in sizes]
+    print("| Milliseconds, median (worst) |", " | ".join(f"{rows:,} rows" for rows in sizes), "|")
+    print("|---|" + "--:|" * len(sizes))
+    for name in found[0]:
+        cells = (f"{statistics.median(one[name]):.0f} ({max(one[name]):.0f})" for one in found)
+        print(f"| {name.capitalize()} |", " | ".join(cells), "|")
+
+
+if __name__ == "__main__":
+    main([*map(int, sys.argv[1:])] or [10_000, 1_000_000])
