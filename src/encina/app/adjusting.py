@@ -22,7 +22,7 @@ from encina.views.svg import palette
 _MOST_CHIPS, _MOST_BRANCHES = 120, 12
 
 
-class Group(NamedTuple):
+class RowMix(NamedTuple):
     """Some rows, to be shown with a bar of their classes."""
 
     name: str
@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 class Chip(NamedTuple):
     code: int
-    group: Group
+    group: RowMix
     yes: bool
     shown: bool
 
@@ -44,17 +44,17 @@ class Trial(NamedTuple):
     question: str
     measure: str
     score: str
-    groups: list[Group]
+    groups: list[RowMix]
     arithmetic: list[str]
 
 
-def group_of(name: str, stats: NodeStats, target: Target) -> Group:
+def group_of(name: str, stats: NodeStats, target: Target) -> RowMix:
     rows = wording.rows_text(stats.rows)
     if not stats.rows:
-        return Group(name, rows, "", [])
+        return RowMix(name, rows, "", [])
     if target.numeric:
         mean = wording.estimate_text(stats.mean, stats.entropy**0.5)
-        return Group(name, rows, _("mean {mean}").format(mean=mean), [])
+        return RowMix(name, rows, _("mean {mean}").format(mean=mean), [])
     told = target.watched
     told = stats.counts.index(max(stats.counts)) if told is None else told
     share = wording.share_text(stats.counts[told], stats.rows)
@@ -62,7 +62,7 @@ def group_of(name: str, stats: NodeStats, target: Target) -> Group:
     parts = [
         (stats.counts[at] / stats.rows, palette.class_colour(target, at).solid) for at in order
     ]
-    return Group(name, rows, f"{wording.subject_text(target, told)}: {share}", parts)
+    return RowMix(name, rows, f"{wording.subject_text(target, told)}: {share}", parts)
 
 
 def _place(split: Split) -> float:

@@ -17,14 +17,14 @@ _CATEGORIES = 4
 _BOX = re.compile(r'<g data-node="(\d+)"[^>]*')
 
 
-class Place(NamedTuple):
+class NodeAddress(NamedTuple):
     """A node, by the branches that lead to it, which outlast an edit as its number does not."""
 
     branches: tuple[int, ...] = ()
     top: int = 0  # how many of them lie above the picture
 
     @classmethod
-    def asked(cls, call: Call, model: Model) -> "Place":
+    def asked(cls, call: Call, model: Model) -> "NodeAddress":
         """As far along the way that the request names as the tree goes."""
         node, branches = 0, []
         for part in call.fields.get("at", "").split("."):
@@ -35,7 +35,7 @@ class Place(NamedTuple):
         return cls(tuple(branches), min(call.number("top"), len(branches)))
 
     @classmethod
-    def of(cls, model: Model, node: int, top: int) -> "Place":
+    def of(cls, model: Model, node: int, top: int) -> "NodeAddress":
         return cls(tuple(branch for _node, branch in model.path(node)), top)
 
     def node(self, model: Model) -> int:
@@ -65,12 +65,12 @@ def _room(call: Call) -> tuple[float, float]:
     return max(width - beside - 110, 300), max(height - 270 - _KEY, 330)
 
 
-def diagram(call: Call, model: Model, place: Place | None, address: str = "") -> Diagram:
+def diagram(call: Call, model: Model, place: NodeAddress | None, address: str = "") -> Diagram:
     """Each box links to `address`. A dashed one also moves the picture down to it.
 
     With no address, nothing is linked and the way to the node is lit.
     """
-    chosen, place = place and place.node(model), place or Place()
+    chosen, place = place and place.node(model), place or NodeAddress()
     picture = Picture(model, None if address else chosen, most=_CATEGORIES)
     steps = model.path(chosen or 0)
     way = [*(node for node, _branch in steps), chosen or 0]
@@ -85,7 +85,7 @@ def diagram(call: Call, model: Model, place: Place | None, address: str = "") ->
     def linked(box: re.Match[str]) -> str:
         node, below = int(box[1]), opened[int(box[1])]
         top = place.top if below is None else int(model.nodes["depth"][below])
-        there = Place.of(model, node, top)
+        there = NodeAddress.of(model, node, top)
         return (
             f'{box[0]} id="box-{there.query["at"]}" role="link" tabindex="0" '
             f'data-href="{escape(link(address, **there.query))}"'
@@ -94,7 +94,7 @@ def diagram(call: Call, model: Model, place: Place | None, address: str = "") ->
         )
 
     def up(depth: int) -> str:
-        return link(address, **Place(place.branches[:depth], min(depth, place.top)).query)
+        return link(address, **NodeAddress(place.branches[:depth], min(depth, place.top)).query)
 
     drawn = _BOX.sub(linked, picture.draw(plan, role="group")) if address else picture.draw(plan)
     return Diagram(

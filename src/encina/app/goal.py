@@ -139,7 +139,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Survey:
+class GoalSurvey:
     """What some choices mean for a table."""
 
     options: dict[str, Any]  # as `grow` takes them, without those at their defaults
@@ -152,7 +152,7 @@ class Survey:
     ticked: dict[str, bool] = field(default_factory=dict)  # every other column but the target's
 
     @classmethod
-    def of(cls, choices: Choices, contents: Contents, unknown: frozenset[str]) -> "Survey":
+    def of(cls, choices: Choices, contents: Contents, unknown: frozenset[str]) -> "GoalSurvey":
         """Before any ticks: the slow part."""
         table, goal = contents.table, choices.goal
         assert table is not None
@@ -176,7 +176,7 @@ class Survey:
         sensitive = {one.name for one in columns if is_sensitive(one.name, one.categories)}
         return cls(given, target, answers, problem, set_aside, sensitive, unknown)
 
-    def with_ticks(self, choices: Choices, contents: Contents) -> "Survey":
+    def with_ticks(self, choices: Choices, contents: Contents) -> "GoalSurvey":
         assert contents.table is not None
         unticked = self.sensitive | self.unknown | contents.doubts.keys()
         ticked = {

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from encina.api import grow
 from encina.app.controls import Question
-from encina.app.goal import ROLES, Choices, Goal, Survey
+from encina.app.goal import ROLES, Choices, Goal, GoalSurvey
 from encina.app.jobs import Job, Notes, Worker
 from encina.app.pages import Call, Detour, page, redirect
 from encina.app.uploads import Contents, Upload
@@ -75,7 +75,7 @@ class Project:
     def __post_init__(self) -> None:
         self.worker = Worker(f"{self.address}/cancel")
         self._results: dict[str, Result] = {}
-        self._survey: tuple[object, Survey] | None = None
+        self._survey: tuple[object, GoalSurvey] | None = None
 
     def page(self, call: Call, template: str, step: str, **values: Any) -> Response:
         self.step = step
@@ -124,7 +124,7 @@ class Project:
             current.table, current.problem = None, Question.of(error, "current")
             return frozenset()
 
-    def survey(self, call: Call) -> Survey:
+    def survey(self, call: Call) -> GoalSurvey:
         table, contents = self.table(call), self.contents(call, "table")
         if not contents.columns:
             raise Detour(redirect(f"{self.address}/table"))
@@ -142,7 +142,7 @@ class Project:
             if free and (goal.column not in free or (goal.guessed and not self._results)):
                 guess = Goal.guess(table, [*free.values()], unknown)
                 choices.goal = replace(guess, words=goal.words)
-            self._survey = basis(), Survey.of(choices, contents, unknown)
+            self._survey = basis(), GoalSurvey.of(choices, contents, unknown)
 
         if self._survey is None or self._survey[0] != basis():
             self.worker.run(call, _("Looking at the columns"), work, "/")

@@ -8,10 +8,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from encina.app.adjusting import Adjuster, group_of
-from encina.app.cells import cells_of
-from encina.app.diagram import Place, diagram
+from encina.app.diagram import NodeAddress, diagram
 from encina.app.jobs import Worker
 from encina.app.pages import Call, get, link, page, post, redirect, unusable
+from encina.app.preview import cells_of
 from encina.builder import Builder
 from encina.errors import EncinaError
 from encina.model.model import Model
@@ -129,7 +129,7 @@ def _adjuster(call: Call, bench: Workbench, node: int) -> tuple[list[ScoredSplit
 
 def _show(call: Call, bench: Workbench) -> Response:
     builder, model = bench.builder, bench.builder.model
-    place = Place.asked(call, model)
+    place = NodeAddress.asked(call, model)
     node = place.node(model)
     questions, adjuster = _adjuster(call, bench, node)
     most = _MOST_QUESTIONS if "all" in call.query else _USUAL_QUESTIONS
@@ -164,7 +164,7 @@ def _show(call: Call, bench: Workbench) -> Response:
 
 def _try(call: Call, bench: Workbench) -> Response:
     model = bench.builder.model
-    adjuster = _adjuster(call, bench, Place.asked(call, model).node(model))[1]
+    adjuster = _adjuster(call, bench, NodeAddress.asked(call, model).node(model))[1]
     if adjuster is None:
         raise unusable()
     return page(call, "trial.html", adjuster=adjuster)
@@ -172,7 +172,7 @@ def _try(call: Call, bench: Workbench) -> Response:
 
 def _edit(call: Call, bench: Workbench) -> Response:
     builder, model, worker = bench.builder, bench.builder.model, bench.worker
-    place, action = Place.asked(call, model), call.fields.get("action", "")
+    place, action = NodeAddress.asked(call, model), call.fields.get("action", "")
     node = place.node(model)
     path, back = model.node_path(node), link(bench.address, **place.query)
     if call.number("revision") != bench.revision:

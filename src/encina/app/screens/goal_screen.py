@@ -3,7 +3,7 @@
 import numpy as np
 from starlette.responses import Response
 
-from encina.app.goal import OPERATORS, ROLES, Goal, Survey, class_names, scale_of
+from encina.app.goal import OPERATORS, ROLES, Goal, GoalSurvey, class_names, scale_of
 from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
@@ -18,7 +18,7 @@ _MOST_LABELS = 30
 _NO_OUTCOME = (Why.COUNTER, Why.EMPTY, Why.CONSTANT, Why.CROWDED, Why.REPEATED_IDENTIFIER)
 
 
-def _preview(survey: Survey) -> tuple[str, list[tuple[float, str]]]:
+def _preview(survey: GoalSurvey) -> tuple[str, list[tuple[float, str]]]:
     """The rows by their answer, in words and as a bar."""
     target, known = survey.target, survey.answers
     if target is None or not len(known):

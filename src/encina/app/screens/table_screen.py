@@ -6,9 +6,9 @@ from typing import Any
 from starlette.responses import Response
 
 from encina.app import controls
-from encina.app.cells import MOST_COLUMNS, cells_of
 from encina.app.goal import Goal
 from encina.app.pages import Call, count_in, redirect, unusable
+from encina.app.preview import MOST_COLUMNS, cells_of
 from encina.app.project import Project
 from encina.app.uploads import Upload, files_in
 from encina.errors import EncinaError

@@ -8,7 +8,7 @@ from encina.app import controls
 from encina.app.controls import Question
 from encina.app.pages import Call
 from encina.app.project import Project
-from encina.app.screens.listing import doubts_of, labels_to_flag, selection
+from encina.app.screens.list_screen import doubts_of, labels_to_flag, selection
 from encina.app.uploads import MOST_BYTES
 from encina.errors import EncinaError
 from encina.learn.weights import counted

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from encina import table as tables
 from encina.app import controls
 from encina.app.controls import Question
-from encina.app.diagram import Place, diagram
+from encina.app.diagram import NodeAddress, diagram
 from encina.app.pages import Call, Detour, download, redirect, unusable
 from encina.app.project import Project
 from encina.app.screens.saving import stem_of
@@ -164,7 +164,7 @@ def show_row(call: Call, project: Project) -> Response:
             (at, one.name, texts[at], [wording.value_text(c, one.dtype) for c in one.categories])
             for at, one in features.items()
         ],
-        diagram=diagram(call, model, Place.of(model, case.node, 0)),
+        diagram=diagram(call, model, NodeAddress.of(model, case.node, 0)),
     )
 
 

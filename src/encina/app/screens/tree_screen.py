@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from encina.app.adjusting import group_of
-from encina.app.diagram import Place, diagram
+from encina.app.diagram import NodeAddress, diagram
 from encina.app.pages import Call, redirect
 from encina.app.project import Project
 from encina.app.screens.saving import script_of
@@ -15,7 +15,7 @@ from encina.views.summaries.tree_summary import summarise_tree
 def show(call: Call, project: Project) -> Response:
     result = project.grown(call)
     model, address = result.model, f"{project.address}/tree"
-    place = Place.asked(call, model) if "at" in call.query else None
+    place = NodeAddress.asked(call, model) if "at" in call.query else None
     node = place.node(model) if place else 0
     split = model.split(node)
     return project.page(
