@@ -11,7 +11,7 @@ from encina.kernels.arrays import DECIMAL, WHOLE
 from encina.kernels.binned import find_bins
 from encina.kernels.thresholds import threshold_between
 from encina.learn.encoding import STYLES
-from encina.model.schema import Feature
+from encina.model.schema import Feature, Scale
 from encina.table.column import Column
 
 # With one more code for a blank, a value takes one byte.
@@ -54,6 +54,8 @@ def write_codes(column: Column, feature: Feature, bins: Bins | None, codes: NDAr
     """Each row's bin or category, then one more code for blanks. False if a category is new."""
     if bins is None:
         known = feature.codes(column.categories)
+        if feature.scale is Scale.ORDINAL:
+            known = [max(code, 0) for code in known]  # as `privacy.pooled` places a rare one
         found = np.array([*known, len(feature.categories)])[column.values]
         codes[:] = found
         return bool(found.min(initial=0) >= 0)

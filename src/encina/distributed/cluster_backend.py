@@ -1,7 +1,7 @@
 """Rows on a cluster, as a backend. The workers keep them and send sums."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -141,7 +141,7 @@ class ClusterBackend(Backend):
         task = _("Counting the rows")
         return self.spread.cluster.fold(work, self.spread.blocks, RowSample.joined, task)
 
-    def described_features(self) -> Sequence[Feature]:
+    def described_features(self, columns: Iterable[int]) -> Sequence[Feature]:
         return self.dataset.encoding.features
 
     def _sum(

@@ -24,13 +24,14 @@ from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
 from encina.learn.expressions import Expression
 from encina.learn.features import candidates, judge, sift
+from encina.learn.privacy import CROWD, FEWEST_ROWS, pooled, with_range
 from encina.learn.selection import settled
 from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.ties import Ties, not_a_time, sorts_by_time, too_few_values, tying_columns
 from encina.learn.weights import checked_weights, class_weights, read_weights
 from encina.model.arrays import Floats
-from encina.model.schema import DType, Feature, Target
+from encina.model.schema import Feature, Target
 from encina.model.statistics import Dealing
 from encina.options import Options
 from encina.runtime.language import _
@@ -65,6 +66,7 @@ def load(
     derived = sampling.find_derived(divided, seen, target, names)
     judged, computed_from = with_derived(judged, derived, columns)
     columns, set_aside = sift(table, target, options, wanted, judged)
+    columns = [pooled(column, table.rows) for column in columns]
     if not columns:
         raise EncinaError(_("No column is left to ask about besides the target."))
     validator = _validator(seen, options, *tying_columns(table, options, identifiers, in_order))
@@ -193,12 +195,16 @@ def _class_totals(criterion: Criterion, heaviest: float, part: Part) -> Floats:
 
 
 def _described(feature: Feature, summary: Summary, blanks: int) -> Feature:
-    finite = summary.points[np.isfinite(summary.points)]
-    if not len(finite):
+    trim = (CROWD - 0.5) / (summary.filled or 1) * (summary.rows >= FEWEST_ROWS)
+    finite = np.isfinite(summary.points)
+    if not finite.any() or trim > 0.5:
         return feature.replace(blanks=blanks)
-    low, high, upper = float(finite[0]), float(finite[-1]), float(summary.quantiles(0.75))
-    upper_in_range = upper if feature.dtype is DType.NUMBER and upper <= high else None
-    return feature.replace(low=low, high=high, blanks=blanks, upper=upper_in_range)
+    inner = replace(summary, points=summary.points[finite], counts=summary.counts[finite])
+    trim = trim if summary.exact else max(trim, 0.01)
+    low, upper, high = inner.quantiles([trim, min(0.75, 1 - trim), 1 - trim]).astype(float).tolist()
+    return with_range(
+        feature, low, upper, high, summary.rows, blanks=blanks, fractions=not summary.whole
+    )
 
 
 def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
@@ -206,6 +212,7 @@ def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
     info["size"] = recoding.sizes
     info["way"] = [COUNTED if feature.scale.ordered else CATEGORIES for feature in features]
     info["style"] = [bins.style if bins else MIDDLE for bins in recoding.bins]
+    info["pooled"] = [feature.pooled for feature in features]
     place_members(info)
     ordered = {position: bins for position, bins in enumerate(recoding.bins) if bins}
     levels = {position: bins.starts for position, bins in ordered.items()}

@@ -16,6 +16,7 @@ from encina.distributed.pieces import Divided, Folded, Part, Reader, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
 from encina.learn.expressions import read_expression
+from encina.learn.privacy import CROWD
 from encina.learn.selection import coded
 from encina.learn.target import no_target
 from encina.model.diagnostics import Why
@@ -68,7 +69,7 @@ def _ordered(name: str, summary: Summary) -> Column:
 
 def _categories(name: str, summary: Summary) -> Column:
     labels = list(summary.categories)
-    repeats = [min(count, 2) for count in summary.categories.values()]
+    repeats = [min(count, CROWD) for count in summary.categories.values()]
     codes = np.append(np.arange(len(labels)).repeat(repeats), BLANK_CODE)
     if summary.dtype is DType.CODE:
         labels = sorted(labels, key=lambda code: (float(code), len(code), code))

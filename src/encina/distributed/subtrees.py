@@ -101,6 +101,7 @@ def _grow_one(recoding: Recoding, params: GrowthParams, root: Records, block: Bl
     decode(block.codes, 0, np.arange(len(info)), recoding.sizes, numbers)
     listed = np.array([not feature.scale.ordered for feature in recoding.features])
     info["style"][[bins is None for bins in recoding.bins]] = MIDDLE
+    info["pooled"] = [feature.pooled for feature in recoding.features]
     info["way"][listed], info["size"][listed] = CATEGORIES, recoding.sizes[listed]
     index = presort(numbers.T, info, recoding.criterion.kernel(block.targets), ThreadPool())
     # Its arrays have spare room, which pickling leaves behind.

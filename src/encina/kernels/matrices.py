@@ -34,22 +34,28 @@ def lines(matrix: Matrix) -> Floats:
     return np.asarray(dense(matrix), np.float64).T
 
 
-def upper_quartiles(matrix: Matrix) -> Floats:
-    """Of each column's filled cells. An even spread of a few hundred rows places it well enough."""
+def order_statistics(matrix: Matrix, columns: list[int], trim: int) -> Floats:
+    """[3, column]: of the finite cells, the least and greatest but `trim`, and the upper quartile.
+
+    An even spread of a few hundred rows places them well enough. NaN where there are too few.
+    """
     some, at_once = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1], _CELLS_AT_ONCE // _SAMPLE_ROWS
-    uppers, asked = np.zeros(matrix.shape[1]), np.arange(matrix.shape[1])
+    some, found, asked = some[:, columns], np.zeros((3, len(columns))), np.arange(len(columns))
     if not isinstance(some, np.ndarray):
-        # Where nearly all are zeros, so is the quartile.
-        asked = np.flatnonzero(5 * np.bincount(some.indices) >= some.shape[0] - 5)
+        # Where nearly all are zeros, so are these.
+        asked = np.flatnonzero(np.bincount(some.indices) > trim)
         some = some[:, asked]
     for start in range(0, len(asked), at_once):
-        lines = dense(some[:, start : start + at_once]).T.copy()
+        lines = dense(some[:, start : start + at_once]).T
+        lines = np.where(np.isfinite(lines), lines, np.nan)
         lines.sort()
-        filled = lines.shape[1]
-        if np.isnan(lines[:, -1]).any():
-            filled = filled - np.isnan(lines).sum(axis=1)
-        uppers[asked[start : start + at_once]] = lines[np.arange(len(lines)), filled * 3 // 4]
-    return uppers
+        last = np.count_nonzero(lines == lines, axis=1) - 1 - trim
+        places = np.array(
+            [np.minimum(trim, last), last, np.minimum((last + 1 + trim) * 3 // 4, last)]
+        )
+        picked = lines[np.arange(len(lines)), np.maximum(places, 0)]
+        found[:, asked[start : start + at_once]] = np.where(last >= trim, picked, np.nan)
+    return found
 
 
 def leaves_of(tree: TreeArrays, matrix: Matrix, rows: NDArray[np.integer]) -> Ints:

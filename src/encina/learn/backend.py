@@ -1,7 +1,7 @@
 """What learning asks of a set of rows, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -80,8 +80,8 @@ class Backend(ABC):
         """The rows that are `picked` at these rates."""
 
     @abstractmethod
-    def described_features(self) -> Sequence[Feature]:
-        """The features, with the range and blanks that their values have."""
+    def described_features(self, columns: Iterable[int]) -> Sequence[Feature]:
+        """The features; at least those at `columns` with the range and blanks of their values."""
 
     def node_sums(self, tree: TreeArrays) -> Floats:
         """[node, sums] of the rows that pass through each node."""

@@ -21,7 +21,9 @@ def with_competitors(diagnostics: Diagnostics, tree: TreeArrays, data: Backend) 
     competitors: dict[int, tuple[ScoredSplit, ...]] = {}
     dataset, room = data.dataset, _MOST_COUNTS
     for at, node in data.nodes(tree, MOST_NODES):
-        best = node.best_splits(dataset.params(penalized=False))
+        best = node.best_splits(
+            dataset.params(penalized=False)._replace(min_leaf=dataset.fewest_shown)
+        )
         best.sort(key=lambda one: -one.record["merit"])
         if at == 0:
             diagnostics = replace(diagnostics, sweeps=sweeps.top_sweeps(node, best))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
+from encina.learn import privacy
 from encina.learn.criteria import Criterion
 from encina.learn.encoding import Encoding
 from encina.model.arrays import Floats, TreeArrays
@@ -60,6 +61,12 @@ class Dataset:
             THRESHOLD_PENALTY * np.log2(choices - 1),
             a_category * (choices - 2),
         )
+
+    @property
+    def fewest_shown(self) -> int:
+        """The fewest rows that a branch may have. The mean of one or two is their own value."""
+        means = not self.criterion.classes and self.rows >= privacy.FEWEST_ROWS
+        return int(min(max(self.options.min_samples_leaf, privacy.CROWD * means), 2**30))
 
     def params(self, *, penalized: bool) -> GrowthParams:
         """`penalized` growth allows for chance; otherwise the highest raw score wins."""

@@ -9,6 +9,7 @@ from encina.errors import EncinaError
 from encina.kernels.arrays import CATEGORIES, MIDDLE, MOST_CATEGORIES
 from encina.learn.encoding import STYLES, Encoding, numeric_info
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS, Identifier, mostly_different
+from encina.learn.privacy import pooled
 from encina.learn.selection import coded, ordered
 from encina.learn.target import feature_of
 from encina.model.arrays import Floats
@@ -150,12 +151,14 @@ def lay_out(
     columns: Sequence[Column], rows: int, set_aside: tuple[SetAside, ...], pool: ThreadPool
 ) -> FeatureMatrix:
     matrix, info = np.empty((rows, len(columns)), order="F"), numeric_info(len(columns))
+    columns = [pooled(column, rows) for column in columns]
     features, wide = [*map(feature_of, columns)], {}
     for position, column in enumerate(columns):
         if features[position].scale is Scale.ORDINAL:
             info["style"][position] = MIDDLE
         elif not column.dtype.numeric:
             info["way"][position], info["size"][position] = CATEGORIES, len(column.categories)
+            info["pooled"][position] = features[position].pooled
         elif column.values.dtype == np.int64:
             wide[position] = np.unique(column.values[~column.is_blank()])
             info["style"][position] = MIDDLE

@@ -56,7 +56,9 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     if criterion.classes and criterion.weighted:
         counts = data.node_sums(tree)[:, STATS + criterion.classes :]
     nodes, splits = tree.nodes.copy(), tree.splits.copy()
-    features = dataset.encoding.in_values(splits, data.described_features())
+    features = dataset.encoding.in_values(
+        splits, data.described_features(set(splits["column"][~tree.is_leaf].tolist()))
+    )
     # These are single rows' values, and a model may be pickled and shared.
     splits["below"] = splits["above"] = 0
     if scale != 1:

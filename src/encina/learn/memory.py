@@ -1,6 +1,6 @@
 """Rows in memory, as a backend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import matrices
-from encina.kernels.arrays import GrowthParams
-from encina.learn import growth, intervals, stops
+from encina.kernels.arrays import DECIMAL, GrowthParams
+from encina.learn import growth, intervals, privacy, stops
 from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion, Targets, criterion_for
 from encina.learn.cross_validation import CrossValidator, FoldPlan
@@ -151,23 +151,22 @@ class MemoryBackend(Backend):
         margins = np.empty(0) if self.margins is None else self.margins[rows]
         return RowSample(cells, self.targets.values[rows], weights, margins)
 
-    def described_features(self) -> Sequence[Feature]:
-        encoding = self.dataset.encoding
-        found = encoding.info[["low", "high", "blanks"]].tolist()
-        uppers = matrices.upper_quartiles(self.matrix).tolist()
-        for position, levels in encoding.levels.items():
-            found[position] = float(levels[0]), float(levels[-1]), found[position][2]
-            uppers[position] = np.nan
-        return [
-            feature.replace(
-                low=low, high=high, blanks=blanks, upper=upper if upper <= high else None
+    def described_features(self, columns: Iterable[int]) -> Sequence[Feature]:
+        encoding, rows = self.dataset.encoding, self.dataset.rows
+        features, columns = list(encoding.features), list(columns)
+        trim = (privacy.CROWD - 1) * (rows >= privacy.FEWEST_ROWS)
+        ends = matrices.order_statistics(self.matrix, columns, trim).T.tolist()
+        found = encoding.info[["blanks", "style"]][columns].tolist()
+        for at, (low, high, upper), (blanks, style) in zip(columns, ends, found, strict=True):
+            if at in encoding.levels and low <= high:
+                (low, high), upper = (
+                    encoding.levels[at][[int(low), int(high)]].astype(float).tolist(),
+                    np.nan,
+                )
+            features[at] = privacy.with_range(
+                features[at], low, upper, high, rows, blanks=blanks, fractions=style == DECIMAL
             )
-            if -np.inf < low <= high < np.inf and not feature.categories
-            else feature.replace(blanks=blanks)
-            for feature, (low, high, blanks), upper in zip(
-                encoding.features, found, uppers, strict=True
-            )
-        ]
+        return features
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,9 @@ def rank(
 
 
 def _every_column(ranked: RankedSplits, node: NodeData) -> RankedSplits:
-    best = node.best_splits(node.dataset.params(penalized=True))
+    best = node.best_splits(
+        node.dataset.params(penalized=True)._replace(min_leaf=node.dataset.fewest_shown)
+    )
     scored = node.pool.map(partial(node.score, columns=len(best)), best)
     order, merits = in_order(scored), [split.record["merit"] for split in best]
     gains = any(one.gain for one in scored)

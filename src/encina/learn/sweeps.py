@@ -71,7 +71,7 @@ def top_sweeps(node: NodeData, ranked: Sequence[EncodedSplit]) -> tuple[Sweep, .
         and best["choices"] > 2
         and features[best["column"]].dtype.numeric
     ]
-    fewest = node.dataset.options.min_samples_leaf
+    fewest = node.dataset.fewest_shown
     charted = node.pool.map(
         lambda best: along(node, best, _MOST_CHARTED, fewest), ordered[:_MOST_COLUMNS]
     )

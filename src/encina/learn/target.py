@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from encina.errors import EncinaError, Option
 from encina.learn.expressions import read_expression
 from encina.learn.selection import ordered
-from encina.model.schema import Condition, DType, Feature, Label, Scale, Target
+from encina.model.schema import OTHER, Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
 from encina.options import Options
 from encina.runtime import notices
@@ -228,6 +228,11 @@ def unordered(column: str, categories: tuple[str, ...], operator: str) -> Encina
 def category_code(column: str, categories: tuple[str, ...], value: str) -> int:
     if value in categories:
         return categories.index(value)
+    if OTHER in categories:
+        message = _(
+            'Fewer than three rows have "{value}" in {column}, so it cannot be asked about.'
+        )
+        raise EncinaError(message, value=value, column=column)
     shown = [*categories[:8], *["…"] * (len(categories) > 8)]
     message = _('No row has "{value}" in {column}. It holds {values}.')
     raise EncinaError(message.format(value=value, column=column, values=listing(shown)))

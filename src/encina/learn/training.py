@@ -13,9 +13,6 @@ from encina.learn.pins import Pins
 from encina.learn.pruning import LossCurve, Size
 from encina.model.arrays import TreeArrays
 
-# From this many rows on, a pruned tree's leaf is never the mean of one or two of them.
-_ROWS_FOR_MEANS, _FEWEST_IN_A_MEAN = 30, 3
-
 
 class Training(NamedTuple):
     """A finished tree, and how it came about."""
@@ -51,7 +48,11 @@ def train(
 def _train(
     data: Backend, pins: Pins, curves: Sequence[LossCurve], refit: bool, last: bool
 ) -> Training:
-    dataset, params = data.dataset, _params(data)
+    dataset, prune = data.dataset, data.dataset.options.prune
+    params = dataset.params(penalized=prune)
+    # With a branch for each category, one rare category would rule its whole column out.
+    if prune and not params.multiway:
+        params = params._replace(min_leaf=dataset.fewest_shown)
     searches = isinstance(data, MemoryBackend) and Lookahead.suits(data)
     grow = partial(_grow, params=params, pins=pins)
     if dataset.options.prune:
@@ -74,16 +75,6 @@ def _train(
         return Training(tree, grown, size, curves)
     tree, looked_ahead = Lookahead(data, params, pins, grown, tree, size.alpha, ranking).run()
     return Training(tree, grown, size, curves, True, looked_ahead)
-
-
-def _params(data: Backend) -> GrowthParams:
-    dataset, options = data.dataset, data.dataset.options
-    params = dataset.params(penalized=options.prune)
-    # With a branch for each category, one rare category would rule its whole column out.
-    means = options.prune and not dataset.criterion.classes and not options.multiway
-    if means and dataset.rows >= _ROWS_FOR_MEANS:
-        return params._replace(min_leaf=max(params.min_leaf, _FEWEST_IN_A_MEAN))
-    return params
 
 
 def _grow(data: Backend, params: GrowthParams, pins: Pins, last: bool = False) -> TreeArrays:

@@ -54,7 +54,7 @@ def split_of(encoded: EncodedSplit, feature: Feature) -> Split:
 def encoded(split: Split, column: int, feature: Feature) -> EncodedSplit:
     """The reverse of `split_of`. Categories that `feature` lacks are left out."""
     record = np.zeros(1, SPLIT)[0]
-    codes = sorted(code for code in feature.codes(split.categories) if code >= 0)
+    codes = sorted({code for code in feature.codes(split.categories) if code >= 0})
     record["column"], record["member_count"] = column, len(codes)
     for name in ("form", "branches", "blank_branch", "blanks_seen", "other_branch"):
         record[name] = getattr(split, name)

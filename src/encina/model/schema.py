@@ -8,6 +8,9 @@ from msgspec import Struct, structs
 
 Label = str | int | float | bool
 
+# A last category that stands for all those that training seldom or never saw.
+OTHER = "(any other)"
+
 
 class DType(StrEnum):
     """How a column's values are stored."""
@@ -53,7 +56,7 @@ class Feature(Struct, frozen=True):
     spellings: Mapping[str, str] = {}
     # Whether case, padding and accent form were ignored, as they are in files.
     loose: bool = False
-    # The finite range of an ordered column, when it had one.
+    # The finite range of a numeric column: unless its table is tiny, trimmed and rounded.
     low: float | None = None
     high: float | None = None
     blanks: int = 0
@@ -76,19 +79,25 @@ class Feature(Struct, frozen=True):
     # Whether a float32 cell stands for its short decimal, 0.7, and not for 0.699999988.
     decimal32: bool = False
 
+    fractions: bool = False  # some of its numbers were not whole
     unranked: int = 0  # an ordinal feature's first categories that are off its scale, such as "NP"
 
     def __post_init__(self) -> None:
         if self.dtype in _CODED and self.scale is Scale.CONTINUOUS:
             structs.force_setattr(self, "scale", Scale.NOMINAL)
 
+    @property
+    def pooled(self) -> bool:
+        return self.categories[-1:] == (OTHER,)
+
     def replace(self, **changes: object) -> "Feature":
         return structs.replace(self, **changes)
 
     def codes(self, categories: Iterable[str]) -> list[int]:
-        """Each category's position in training, or -1 if it is new."""
+        """Each category's position in training. A new one has that of `OTHER`, or else -1."""
         positions = {name: code for code, name in enumerate(self.categories)}
-        return [positions.get(name, -1) for name in categories]
+        other = positions[OTHER] if self.pooled else -1
+        return [positions.get(name, other) for name in categories]
 
 
 @dataclass(frozen=True)

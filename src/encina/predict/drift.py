@@ -43,7 +43,7 @@ def seen_in(feature: Feature, column: Column) -> Seen:
     if not len(values):
         return Seen(rows, 0, np.inf, -np.inf, 0)
     if not feature.dtype.numeric:
-        known = np.array(feature.codes(column.categories))[values] >= 0
+        known = np.isin(column.categories, feature.categories)[values]
         return Seen(rows, len(values), np.inf, -np.inf, int(np.count_nonzero(known)))
     within = (values >= (feature.low or 0)) & (values <= (feature.high or 0))
     ends = float(values.min()), float(values.max())

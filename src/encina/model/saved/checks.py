@@ -13,7 +13,7 @@ from encina.model.diagnostics import Diagnostics, Method
 from encina.model.risk import Term
 from encina.model.saved.damage import require
 from encina.model.saved.document import Document, Node
-from encina.model.schema import DType, Feature, Target
+from encina.model.schema import OTHER, DType, Feature, Target
 from encina.model.splits import NO, YES, Form, Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit, Sweep
 from encina.options import CRITERIA, WORD_RULES
@@ -86,7 +86,7 @@ def _sound_feature(feature: Feature) -> bool:
         and not (categories and feature.dtype.numeric)
         and categories.issuperset(feature.spellings.values())
         and (feature.dtype is not DType.BOOLEAN or categories <= {"false", "true"})
-        and (feature.dtype is not DType.CODE or all(map(_CODE.fullmatch, categories)))
+        and (feature.dtype is not DType.CODE or all(map(_CODE.fullmatch, categories - {OTHER})))
         and (not ends or (len(ends) == 2 and ends[0] <= ends[1]))
         and all(math.isfinite(end) and _on_scale(end, feature.dtype) for end in ends)
         and _are_counts(feature.blanks)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from encina.model.model import Model
-from encina.model.schema import Feature
+from encina.model.schema import OTHER, Feature
 from encina.model.splits import YES, Form, Split
 
 
@@ -86,6 +86,11 @@ class Chains:
         if split.categories:
             rest = () if split.form is Form.EACH else model.others.get(node, feature.categories)
             seen = tuple(dict.fromkeys((*split.categories, *rest)))
+            if feature.pooled and OTHER in seen:
+                unseen = tuple(sorted(set(feature.categories).difference(seen)))
+                return [Check(feature, "in" if unseen else "none", blanks, categories=unseen)] * (
+                    blanks or bool(unseen)
+                )
             return [Check(feature, "not in", blanks, categories=seen)]
         if blanks:
             return [Check(feature, "none", True)]

@@ -73,7 +73,7 @@ def may_group(feature: Feature) -> bool:
     whole = all(
         end is not None and end % 1 == 0 for end in (feature.low, feature.upper, feature.high)
     )
-    return not feature.notation and whole and (feature.high or 0) >= 1000
+    return not (feature.notation or feature.fractions) and whole and (feature.high or 0) >= 1000
 
 
 def misleading_single(threshold: float) -> float | None:

@@ -153,7 +153,9 @@ def _surprise_text(limit: Limit, value: str | None, to_smaller: bool) -> str | N
         return line.format(column=name, group=group)
     if limit.among is None and not limit.except_for:
         return None  # it was only asked whether it is blank
-    if value not in limit.feature.categories and to_smaller:
+    if limit.feature.pooled and value not in limit.feature.categories:
+        line = _("{column} = {value} ({value} is rare or new, so it counts as any other)")
+    elif value not in limit.feature.categories and to_smaller:
         line = _("{column} = {value} ({value} is new, so it answers no to the first question)")
     elif value not in limit.feature.categories:
         line = _("{column} = {value} ({value} is new, so it takes the larger branch)")

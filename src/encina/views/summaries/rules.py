@@ -58,7 +58,7 @@ class Limit:
         """The categories that pass, unless naming those that fail is shorter."""
         if not self.except_for or self.among is not None:
             return self.among
-        if len(self.feature.categories) > 2 * len(self.except_for):
+        if self.feature.pooled or len(self.feature.categories) > 2 * len(self.except_for):
             return None
         return _without(self.feature.categories, self.except_for)
 

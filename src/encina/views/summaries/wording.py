@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from encina.model.diagnostics import Why
 from encina.model.model import Model
-from encina.model.schema import DType, Label, Target
+from encina.model.schema import OTHER, DType, Label, Target
 from encina.model.splits import YES, Form, Split
 from encina.runtime.language import (
     _,
@@ -30,6 +30,8 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 def value_text(value: float | str, dtype: DType, zoned: bool = False) -> str:
     """A threshold or a category, exactly. Dates are ISO, which reads the same everywhere."""
+    if value == OTHER:
+        return _("(any other)")
     if isinstance(value, str):
         if dtype is DType.BOOLEAN:
             return _("true") if value == "true" else _("false")

@@ -1,0 +1,50 @@
+"""A tree is shared, so it must not learn a value that only one or two rows have."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from encina.model.schema import OTHER, DType, Feature
+from encina.table.column import BLANK_CODE, Column
+
+# A smaller table is worked by hand, row by row.
+FEWEST_ROWS = 30
+# A value is nobody's own once this many rows share it.
+CROWD = 3
+
+
+def pooled(column: Column, rows: int) -> Column:
+    """With its rare categories as one, `OTHER`. Off a scale, they join its lowest category."""
+    if rows < FEWEST_ROWS or column.dtype not in (DType.TEXT, DType.CODE):
+        return column
+    counts = np.bincount(column.values + 1, minlength=len(column.categories) + 1)[1:].tolist()
+    ranked = set(column.ranked)
+    kept = [
+        name
+        for name, count in zip(column.categories, counts, strict=True)
+        if (count >= CROWD and name != OTHER) or name in ranked
+    ]
+    if len(kept) == len(counts):
+        return column
+    positions, rare = {name: code for code, name in enumerate(kept)}, 0 if ranked else len(kept)
+    codes = np.array([*(positions.get(name, rare) for name in column.categories), BLANK_CODE])
+    return replace(
+        column,
+        values=codes.astype(np.int32)[column.values],
+        categories=(*kept, *[OTHER] * (not ranked)),
+        spellings={raw: name for raw, name in column.spellings.items() if name in positions},
+    )
+
+
+def with_range(
+    feature: Feature, low: float, upper: float, high: float, rows: int, **found: object
+) -> Feature:
+    """`low` and `high` leave out the most extreme rows. They are rounded to the range's size."""
+    if not (feature.dtype.numeric and -math.inf < low <= high < math.inf):
+        return feature.replace(**found)
+    if rows >= FEWEST_ROWS and 1e-300 < (span := high - low) < math.inf:
+        digits = 1 - math.floor(math.log10(span))
+        digits = digits if feature.dtype is DType.NUMBER else min(digits, 0)
+        low, upper, high = round(low, digits), round(upper, digits), round(high, digits)
+    return feature.replace(low=low, high=high, upper=upper if upper <= high else None, **found)
