@@ -76,7 +76,7 @@ def write_messy(path, seed, new=False):
     with path.open("w", encoding="utf-8", newline="") as file:
         out = csv.writer(file, delimiter=";" if spanish else ",")
         out.writerow([*names, "y"])
-        for _row in range(150 if new else 400):
+        for row in range(150 if new else 400):
             levels = [chance.randrange(4) for _name in names]
             cells = [columns[name](level) for name, level in zip(names, levels, strict=True)]
             for at, name in enumerate(names):
@@ -87,6 +87,8 @@ def write_messy(path, seed, new=False):
                     odd = ["", "NA"] + ["55", "gym"] * new
                 if gaps[name] and chance.random() < 0.12:
                     cells[at] = chance.choice(odd)
+                if row < 4 and seed % 3 and name in ("zona", "aula", "código", "gen"):
+                    cells[at] = f"90{row}"  # categories too rare to keep
             out.writerow([*cells, "pass" if sum(levels) + chance.gauss(0, 0.4) > 4.5 else "fail"])
     return names
 

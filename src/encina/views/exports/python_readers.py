@@ -147,7 +147,7 @@ def curve(value: float | None, weight: float, centre: float, spread: float, blan
 
 
 def category(value: Any, known: dict[str, str], guesses: dict[str, str], loose: bool) -> str | None:
-    """`guesses` has lower-case keys that match in any case, and after "=" what is not text: "=8001."."""
+    """`guesses` has lower-case keys that match in any case, and typed values such as "=True"."""
     if value is None:
         return None
     if type(value).__name__ in ("bool", "bool_"):
