@@ -71,7 +71,9 @@ def first_rank(scale, data):
         pupils = data / "lesson" / "alumnos.csv"
         target = ("--target", read(pupils).names[-1])
         yield first_run("`rank` of a class", ("rank", pupils, *target), 1.5)
-        yield first_run("`entropy` of a class", ("entropy", pupils, *target), 1.5)
+        yield first_run("`entropy`", ("entropy", "8", "2"), 1.5)
+        with tempfile.TemporaryDirectory() as folder:
+            yield first_run("`lesson` of a class", ("lesson", pupils, *target, "-o", folder), 1.5)
 
 
 def first_grow(scale, data):

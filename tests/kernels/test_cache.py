@@ -52,7 +52,7 @@ def test_a_classroom_table_is_ranked_without_compiling(install):
     program = """
 import encina
 table = {"hours": [1.5, 2, 7, 9], "bus": list("abab"), "y": list("nnyy")}
-print(encina.rank(table, "y").questions[0].gain)
+print(encina.rank(table, "y")[0].gain)
 """
     assert run(install, program) == (1, False)
 
