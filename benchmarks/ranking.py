@@ -1,9 +1,9 @@
 """How well `risk` orders rows, beside the leaf's chance and beside sorting; and what it costs.
 
-    python benchmarks/ranking.py DATA [--only auc,pupils,speed] [--seed 0]
+    python benchmarks/ranking.py DATA [--only auc,others,pupils,speed] [--seed 0]
 
-DATA holds `classification/*.csv`, each with a last column `target`, and `as-published/` with
-`student-mat.csv` and `student-por.csv`.
+DATA holds `classification/*.csv` and `regression/*.csv`, each with a last column `target`, and
+`as-published/` with `student-mat.csv` and `student-por.csv`.
 """
 
 import argparse
@@ -14,8 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import encina
 
@@ -30,24 +35,55 @@ def orders(training, new, target, seed, **options):
     return tree.predict_proba(new)[:, tree.model.target.flag], tree.risk(new)
 
 
-def auc(data, seed):
-    """Five folds of each two-class table, with the rarer class flagged."""
-    print(f"{'AUC':24}{'chance':>8}{'risk':>8}")
-    means = []
-    for path in sorted((data / "classification").glob("*.csv")):
+def logistic(training, new, flag):
+    """Logistic regression on every column: numbers standardised, and categories one-hot."""
+    inputs = training.drop("target").schema
+    numbers = [name for name, dtype in inputs.items() if dtype.is_numeric()]
+    words = [name for name in inputs if name not in numbers]
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (OneHotEncoder(handle_unknown="ignore"), words),
+    )
+    model = make_pipeline(columns, LogisticRegression(max_iter=1000))
+    return model.fit(training, training["target"] == flag).decision_function(new)
+
+
+def tables_in(folder):
+    for path in sorted(folder.glob("*.csv")):
         table = pl.read_csv(path, infer_schema_length=None)
-        counts = table["target"].value_counts().sort("count", "target")
-        if len(counts) != 2:
-            continue
-        flag, fold = counts["target"][0], np.random.RandomState(0).permutation(len(table)) % 5
-        scores = []
+        yield path.stem, table, table["target"].value_counts().sort("count", "target")["target"]
+
+
+def compare(tables, seed):
+    """Mean AUC over five folds, of each (name, table, flagged class)."""
+    print(f"{'AUC':24}{'chance':>8}{'risk':>8}{'logistic':>9}")
+    means = []
+    for name, table, flag in tables:
+        fold, scores = np.random.RandomState(0).permutation(len(table)) % 5, []
         for held in (fold == part for part in range(5)):
-            new = table.filter(held)
-            found = orders(table.filter(~held), new, "target", seed, flag=flag)
+            old, new = table.filter(~held), table.filter(held)
+            found = (*orders(old, new, "target", seed, flag=flag), logistic(old, new, flag))
             scores.append([roc_auc_score(new["target"] == flag, order) for order in found])
         means.append(np.mean(scores, axis=0))
-        print(f"{path.stem:24}{means[-1][0]:8.3f}{means[-1][1]:8.3f}", flush=True)
-    print("{:24}{:8.4f}{:8.4f}\n".format(f"mean of {len(means)}", *np.mean(means, axis=0)))
+        print("{:24}{:8.3f}{:8.3f}{:9.3f}".format(name, *means[-1]), flush=True)
+    print("{:24}{:8.4f}{:8.4f}{:9.4f}\n".format(f"mean of {len(means)}", *np.mean(means, axis=0)))
+
+
+def auc(data, seed):
+    """The two-class tables, with the rarer class flagged."""
+    found = tables_in(data / "classification")
+    compare(((name, table, labels[0]) for name, table, labels in found if len(labels) == 2), seed)
+
+
+def others(data, seed):
+    """The other tables as two classes: the middle class by size, or a number's top quarter."""
+    target, tables = pl.col("target"), []
+    for name, table, labels in tables_in(data / "classification"):
+        if len(labels) > 2:
+            tables.append((name, table.with_columns(target == labels[len(labels) // 2]), True))
+    for name, table, _labels in tables_in(data / "regression"):
+        tables.append((name, table.with_columns(target >= target.quantile(0.75)), True))
+    compare(tables, seed)
 
 
 def pupils(data, seed):
@@ -94,13 +130,14 @@ def speed(data, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="auc,pupils,speed")
+    parser.add_argument("--only", default="auc,others,pupils,speed")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", encina.EncinaWarning)
     logging.getLogger("encina").setLevel(logging.ERROR)
+    parts = {"auc": auc, "others": others, "pupils": pupils, "speed": speed}
     for part in arguments.only.split(","):
-        {"auc": auc, "pupils": pupils, "speed": speed}[part](arguments.data, arguments.seed)
+        parts[part](arguments.data, arguments.seed)
 
 
 if __name__ == "__main__":

@@ -169,6 +169,8 @@ def _by_category(
     means *= rows / (rows + _PRIOR_ROWS)
     if feature.scale is Scale.ORDINAL:
         rows[feature.unranked : -1] = 0
+    elif feature.pooled:
+        rows[-2] = 0  # rare categories have nothing in common, and get no points
     commonest = np.argsort(-rows, kind="stable")[:_MOST_CATEGORIES]
     kept = sorted(commonest[rows[commonest] >= _FEWEST_ALIKE].tolist())
     points = {categories[code]: float(means[code]) for code in kept if code < size - 1}

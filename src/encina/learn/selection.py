@@ -8,7 +8,8 @@ import numpy as np
 
 from encina import table as tables
 from encina.errors import EncinaError, Option
-from encina.options import Options
+from encina.options import Options, Reading
+from encina.runtime import notices
 from encina.runtime.language import _
 from encina.table import Table, scales, spelling
 from encina.table.column import Column
@@ -52,26 +53,30 @@ def _expanded(patterns: Sequence[str], table: Table, target: str | None) -> tupl
 def _unknown(source: object, table: Table, target: str | None) -> Unknown | None:
     if source is None or isinstance(source, Unknown):
         return source
-    today = source if isinstance(source, Table) else tables.read(source)
     others = [name for name in table.names if name != target]
-    unknown = Unknown(name for name in others if not _filled(today, name, table))
+    # Only its blanks matter, so every sheet and row will do, and how it was read is no news.
+    with notices.collected():
+        reading = Reading(sheet=("all",), odd_rows="keep")
+        today = source if isinstance(source, Table) else tables.read(source, reading)
+        shares = {name: _share_filled(today, name) for name in others}
+    unknown = Unknown(name for name in others if not _known(shares[name], name, table))
     if len(unknown) == len(others):
         message = _("The table given as {option} has none of these columns filled in: {names}.")
         raise EncinaError(message, option=Option("for_table"), names=spelling.some(others, 12))
     return unknown
 
 
-def _filled(today: Table, name: str, training: Table) -> bool:
+def _known(share: float, name: str, training: Table) -> bool:
     """A mark that a few pupils have so far is not known yet, unless few ever have it."""
-    if today.find(name) is None or not today.rows:
-        return False
-    share = _share_filled(today.column(name))
-    if not 0 < share < 0.5 or not training.rows:
+    if not 0 < share < 0.5:
         return share > 0
-    return share >= _share_filled(training.column(name)) / 2
+    return share >= _share_filled(training, name) / 2
 
 
-def _share_filled(column: Column) -> float:
+def _share_filled(table: Table, name: str) -> float:
+    if table.find(name) is None or not table.rows:
+        return 0.0
+    column = table.column(name)
     # A column that holds nothing but dashes is read as text.
     empty = [code for code, name in enumerate(column.categories) if spelling.means_blank(name)]
     only_marks = len(empty) == len(column.categories) > 0
