@@ -12,6 +12,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from encina.errors import EncinaError, Option, options_worded_by
+from encina.options import Options
 from encina.runtime.language import _, listing
 from encina.runtime.notices import printable
 
@@ -96,6 +97,11 @@ def _is_button(option: Option) -> bool:
     return option.value is not None and option.name in (*READING, *LEARNING)
 
 
+def _in_english(option: Option) -> Option:
+    """A message gives the rule for words as it would be typed in the reader's language."""
+    return Option("words", Options(words=option.value).words) if option.name == "words" else option
+
+
 def _mark(about: str, option: Option, words: str) -> str:
     fields = [about, option.name, option.value, words]
     return f"⟦{_SECRET}{json.dumps(fields).encode().hex()}⟧"
@@ -120,7 +126,7 @@ class Question(NamedTuple):
     ) -> "Question":
         """Buttons replace the sentences that would name them. `words` reword some, by value."""
         fixes = {
-            field: option
+            field: _in_english(option)
             for field, option in error.fields.items()
             if isinstance(option, Option) and _is_button(option)
         }
