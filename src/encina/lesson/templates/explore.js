@@ -22,7 +22,12 @@
   }
 
   function draw() {
-    show(byWater, gain((acorn) => acorn.dataset.watered === "1"), "width", "100%");
+    show(
+      byWater,
+      gain((acorn) => acorn.dataset.watered === "1"),
+      "width",
+      "100%",
+    );
     area.querySelectorAll(".curve > span").forEach((bar, index) => {
       const threshold = Number(slider.min) + index;
       const value = gain((acorn) => Number(acorn.dataset.sun) >= threshold);

@@ -30,7 +30,10 @@
   /** "0,846", ".846", "6/10" and "60 %" as a number with the decimals typed; null if it is none.
    * @param {string} text @param {string} unit */
   function plain(text, unit) {
-    const bare = text.replace(/\s|bits?/gi, "").replace(/[,'’]/g, ".").replace("−", "-");
+    const bare = text
+      .replace(/\s|bits?/gi, "")
+      .replace(/[,'’]/g, ".")
+      .replace("−", "-");
     const parts = bare.match(/^(-?(?=\.?\d)\d*\.?(\d*))(?:\/(\d+)|(%))?$/);
     if (!parts) return null;
     const [, number, decimals, divisor, percent] = parts;
@@ -94,7 +97,9 @@
   async function send() {
     // A number that is still being typed would count as a try.
     const ready = (/** @type {string} */ id) => !blanks.get(id).matches(".cell :focus:not(.done)");
-    const answers = Object.keys(kept).filter(ready).map((id) => ({ id, ...typed(blanks.get(id)) }));
+    const answers = Object.keys(kept)
+      .filter(ready)
+      .map((id) => ({ id, ...typed(blanks.get(id)) }));
     if (sending || !answers.length) return;
     sending = true;
     try {
