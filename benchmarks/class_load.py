@@ -121,7 +121,7 @@ class SimulatedPupil(Visitor):
         if form and re.search(r'id="prune" disabled', page):
             fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form[0])
             self.leaves |= {max(self.leaves) + 1}
-            fields = {name: html.unescape(value) for name, value in fields}
+            fields = {name: html.unescape(value) for name, value in fields if name != "grouped"}
             reply = self.ask("/contest/edit", fields | {"action": "split"})
         else:
             boxes = re.findall(r'data-href="([^"]+)"', page or "") or ["/contest"]

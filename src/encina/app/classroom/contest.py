@@ -24,7 +24,7 @@ Cells = dict[str, list[int | float | str | None]]
 
 # Few rows are soon memorised by hand, and many hidden ones give a steady score.
 _SHARE_SEEN = 1 / 3
-_TRIES = 4
+_TRIES = 6
 
 
 @dataclass(frozen=True)
@@ -87,23 +87,28 @@ def contest_for(material: Material) -> Contest:
 
 
 def _drawn(material: Material, random: Random) -> Contest | None:
-    """A division of the rows on which a tree that memorises does worse than Encina's."""
+    """Of a few divisions of the rows, that on which a tree that memorises loses most."""
     cells, target = _anonymous(material), material.pool.target
     if cells is None:
         return None
     name, criterion = target.feature.name, material.options.criterion
     flag = None if target.flag is None else class_text(target, target.flag)
     keywords = _keywords(cells, name, flag, criterion)
+    best, most_lost, rows = None, 0, read(cells)
     for _try in range(_TRIES):
-        found = memorising(read(cells), Options(**keywords), random, _SHARE_SEEN)
+        found = memorising(rows, Options(**keywords), random, _SHARE_SEEN)
         if found is None:
-            return None
+            break
         seen, hidden = (part.frame.to_dict(as_series=False) for part in (found.seen, found.unseen))
         own, deep = (grow(seen, **keywords, assess=False, prune=one).model for one in (True, False))
-        if rows_right(own, found.unseen) > rows_right(deep, found.unseen):
+        # To Encina's tree, and to the small greedy ones that pupils mostly build.
+        small = max(trial.right_unseen for trial in found.trials[:3])
+        lost = min(rows_right(own, found.unseen), small) - rows_right(deep, found.unseen)
+        if lost > most_lost:
             trees = saved.dumps(own), saved.dumps(deep)
-            return Contest(seen, hidden, name, flag, criterion, material.simulated, *trees)
-    return None
+            best = Contest(seen, hidden, name, flag, criterion, material.simulated, *trees)
+            most_lost = lost
+    return best
 
 
 def _anonymous(material: Material) -> Cells | None:

@@ -165,7 +165,9 @@ class PupilPages:
             raise unusable()
         attempts = {one.id: _judged(blanks[one.id], one) for one in sent}
         self._store.record(pupil, attempts)
-        return JSONResponse([_result(blanks[at], attempt) for at, attempt in attempts.items()])
+        # The verdict given is the one kept, so no try is checked without being counted.
+        kept = self._store.attempts(pupil)
+        return JSONResponse([_result(blanks[at], kept[at]) for at in attempts])
 
     def _bench(self, call: Call) -> Workbench:
         pupil = self._pupil(call)

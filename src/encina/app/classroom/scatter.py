@@ -12,7 +12,7 @@ from encina.views.svg.charts import Axis, Plot, round_ticks, upright_axis
 from encina.views.svg.drawing import ACCENT, INK, LINE, PAPER, SOFT, tag, text
 from encina.views.svg.lettering import Style, width
 
-_SIZE = (700, 420)
+_SIZE = (520, 350)
 _HIDDEN = "#c4500a"
 _LABEL = Style(14, bold=True)
 
@@ -24,7 +24,7 @@ def scatter_svg(entries: Sequence[Entry], named: Sequence[tuple[str, Entry]], re
     most = max([reach, *(one.leaves for one in every)]) + 1
     plot = Plot(
         Axis(0, most, round_ticks(0, most, least_step=1), rounded, _("Leaves")),
-        upright_axis(min([0.65, *scores]) - 0.02, 1, percent, _("Right answers")),
+        upright_axis(min([0.65, *scores]) - 0.03, 1, percent, _("Right answers")),
         _SIZE,
     )
     stems, dots = [], []
@@ -40,9 +40,11 @@ def scatter_svg(entries: Sequence[Entry], named: Sequence[tuple[str, Entry]], re
     for name, one in named:
         stems.append(plot.line((one.leaves,) * 2, (one.seen, one.hidden), stroke=INK))
         x, length = plot.x(one.leaves), width(name, _LABEL)
-        for score, fill in ((one.seen, PAPER), (one.hidden, _HIDDEN)):
-            shape = f"M{x:.1f} {plot.y(score) - 10:.1f}l10 10l-10 10l-10-10z"
-            dots.append(tag("path", d=shape, fill=fill, stroke=INK, stroke_width=2))
+        for score, fill, size in ((one.seen, PAPER, 9), (one.hidden, _HIDDEN, 7)):
+            shape = (
+                f"M{x:.1f} {plot.y(score) - size:.1f}l{size} {size}l-{size} {size}l-{size}-{size}z"
+            )
+            dots.append(tag("path", d=shape, fill=fill, stroke=INK, stroke_width=1.6))
         # The label stands clear of the dots, on the floor of the chart.
         low = min(one.seen, one.hidden)
         leader = f"M{x:.1f} {plot.y(low):.1f}V{plot.floor - 22}"
@@ -54,6 +56,6 @@ def scatter_svg(entries: Sequence[Entry], named: Sequence[tuple[str, Entry]], re
 
 def _dot(plot: Plot, across: float, score: float, *, seen: bool) -> str:
     look = {"fill": PAPER, "stroke": ACCENT} if seen else {"fill": _HIDDEN, "stroke": PAPER}
-    place = {"cx": plot.x(across), "cy": plot.y(score), "r": 5.5 if seen else 7}
+    place = {"cx": plot.x(across), "cy": plot.y(score), "r": 4.2 if seen else 5.2}
     part = "seen" if seen else "hidden"
-    return tag("circle", **place, **look, stroke_width=2.2 if seen else 1, data_part=part)
+    return tag("circle", **place, **look, stroke_width=1.8 if seen else 0.5, data_part=part)

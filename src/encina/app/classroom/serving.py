@@ -37,7 +37,6 @@ class ClassServer:
             self._listeners.append(listen(LOOPBACK, port))
         store.change(port=port)
         self.address = f"http://{LOOPBACK}:{port}{HOME}?token={store.state.token}"
-        self.public = not host.is_loopback
         teacher = TeacherPages(
             store, self._judge, self.pupils_addresses, self.stop, public=self.public
         )
@@ -53,6 +52,10 @@ class ClassServer:
         )
         self._server = server_of(Guard(pages, self._is_ours, MOST_BYTES))
         self._server.config.limit_concurrency = MOST_CONNECTIONS
+
+    @property
+    def public(self) -> bool:
+        return not self._host.is_loopback
 
     def pupils_addresses(self) -> list[str]:
         return [f"{address}:{self.port}" for address in reachable_at(self._host)]

@@ -103,6 +103,8 @@ def _folded(nickname: str) -> str:
 class Store:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.RLock()
+        if not path.is_file():
+            raise EncinaError(_("There is no class in {path}. Check the name."), path=path)
         try:
             address = f"{path.absolute().as_uri()}?mode=rw"
             self._db = sqlite3.connect(address, uri=True, check_same_thread=False)

@@ -1,7 +1,8 @@
 // The acorns to play with. The page brings every gain that they can give; this only counts.
 (() => {
+  /** @type {HTMLElement} */
   const area = document.querySelector(".playground");
-  if (!(area instanceof HTMLElement)) return;
+  if (!area) return;
   const gains = JSON.parse(area.dataset.gains);
   const acorns = [...area.querySelectorAll("button")];
   const slider = area.querySelector("input");
