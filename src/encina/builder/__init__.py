@@ -10,40 +10,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from encina.builder.arguments import Node, find_node, pin_of, require_feature, spelt, target_options
+from encina.builder.judging import finished, seen_score
 from encina.errors import EncinaError, EncinaWarning, Option
 from encina.learn import pruning, ranker
-from encina.learn.competitors import with_competitors
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.editing import Editor, Subset, without_branches
-from encina.learn.evaluation import depth_curve, losses_by_depth, metrics_of, score_held
-from encina.learn.expressions import Expression, asked_expressions, read_expression
-from encina.learn.fit import diagnostics_of, finish, with_terms
+from encina.learn.evaluation import depth_curve, losses_by_depth
+from encina.learn.expressions import asked_expressions, read_expression
 from encina.learn.memory import MemoryBackend
-from encina.learn.pins import Pin, cannot_divide, check_pin, read_pin, resolve
+from encina.learn.pins import cannot_divide, check_pin, resolve
 from encina.learn.pruning import Size
-from encina.learn.target import category_code
 from encina.learn.training import Training, train
 from encina.model.arrays import TreeArrays
 from encina.model.diagnostics import DepthCurve
-from encina.model.model import Model, plain_threshold
-from encina.model.schema import DType, Target
-from encina.model.splits import YES, Form, NodePath, Split
+from encina.model.model import Model
+from encina.model.splits import NodePath, Split
 from encina.model.statistics import Metrics, ScoredSplit
 from encina.options import Options, as_tuple, settings_of
 from encina.ranking import Ranking
-from encina.runtime.language import _, listing
+from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
 from encina.sources import InMemory, open_source
 from encina.table import Table, files_of
 from encina.tree import Tree
-from encina.views.summaries.wording import value_text, why_text
 
 if TYPE_CHECKING:
     import polars as pl
-
-Node = Iterable[Any] | str
-_Threshold = float | str | None
-_Categories = Sequence[str | None] | None
 
 # Less than one row's worth, so a leaf's answer is always that of most of its rows.
 _SHRINKAGE = 0.5
@@ -85,7 +78,7 @@ class Builder:
             raise EncinaError(message, option=Option("hold_out"), value=repr(hold_out))
         given = options | {"target": target}
         if tree is not None and target is None:
-            given = _target_options(tree.model.target) | options
+            given = target_options(tree.model.target) | options
         chosen, reading = settings_of(given)
         source, self._inputs = open_source(table, reading), files_of(table)
         if not isinstance(source, InMemory):
@@ -152,12 +145,13 @@ class Builder:
     @cached_property
     def automatic(self) -> Tree:
         """What Encina grows on the same rows, scored on the same rows kept back."""
-        return Tree(self._finished(self._training, competitors=False), inputs=self._inputs)
+        model = finished(self._editor.data, self._held, self._training, competitors=False)
+        return Tree(model, inputs=self._inputs)
 
     @property
     def seen(self) -> Metrics:
         """The score on the rows that it is built from, which flatters it."""
-        return self._score(self._editor.data, self._arrays, self._drafts[-1].shrinkage, "given")
+        return seen_score(self._editor.data, self._arrays, self._drafts[-1].shrinkage)
 
     @cached_property
     def depth_curve(self) -> DepthCurve | None:
@@ -175,7 +169,7 @@ class Builder:
         subset = self.subset(node)
         asked = asked_expressions(self._table, as_tuple(ask), column, ())
         for one in asked:
-            self._require(one.column)
+            require_feature(self._editor.data.dataset, one.column)
         if as_tuple(ask):
             return Ranking(ranker.rank(subset.node, self._table, asked))
         if column not in subset.rankings:
@@ -185,9 +179,9 @@ class Builder:
 
     def score(self, node: Node, question: str | ScoredSplit | Split) -> ScoredSplit:
         """What a question would gain at a node, without asking it."""
-        at, (question, at_least, among) = self._find(node), _spelt(question, None, None)
-        pin = self._pin(read_expression(question, self._table), at_least, among, at)
+        at, (question, at_least, among) = self._find(node), spelt(question, None, None)
         data = self._editor.subset(self._arrays, at).node
+        pin = pin_of(question, at_least, among, self._table, data)
         if (split := resolve(pin, data)) is None:
             raise cannot_divide(question)
         return data.score(split)
@@ -225,9 +219,9 @@ class Builder:
         answer is yes; `among=[None]` asks whether it is blank. The branches below the node go,
         unless this only moves its threshold or regroups its categories.
         """
-        at, (question, at_least, among) = self._find(node), _spelt(question, at_least, among)
+        at, (question, at_least, among) = self._find(node), spelt(question, at_least, among)
         data = self._editor.subset(self._arrays, at).node
-        pin = self._pin(read_expression(question, self._table), at_least, among, at)
+        pin = pin_of(question, at_least, among, self._table, data)
         check_pin(pin, data)
         arrays = self._editor.split(self._arrays, at, pin)
         for name, size in (
@@ -309,117 +303,12 @@ class Builder:
         return self._editor.encoding.path_of(self._arrays, node)
 
     def _find(self, path: Node) -> int:
-        node = 0
-        for name in as_tuple(path):
-            split = self._editor.split_at(self._arrays, node)
-            if split is None:
-                message = _("The node {path} is a leaf, so it has no branch {name}.")
-                raise EncinaError(message, path=repr(self._path(node)), name=repr(name))
-            names = split.branch_names
-            spelt = name if name is None or name in names else str(name).lower()
-            if spelt not in names:
-                raise EncinaError(
-                    _("The node {path} has no branch {name}. Use {names}."),
-                    path=repr(self._path(node)),
-                    name=repr(name),
-                    names=listing(map(repr, names[:12]), either=True),
-                )
-            node = self._arrays.children(node)[names.index(spelt)]
-        return node
-
-    def _require(self, column: str) -> None:
-        dataset = self._editor.data.dataset
-        if column not in dataset.encoding.positions:
-            reasons = {entry.column: why_text(entry.why) for entry in dataset.set_aside}
-            why = reasons.get(column, _("it defines the target"))
-            raise EncinaError(_("{column} cannot be asked about: {why}."), column=column, why=why)
-
-    def _pin(
-        self,
-        asked: Expression,
-        at_least: _Threshold,
-        among: _Categories,
-        node: int,
-    ) -> Pin:
-        self._require(name := asked.column)
-        if sum(part is not None for part in (asked.operator, at_least, among)) > 1:
-            raise EncinaError(_("Give one condition for each question."))
-        encoding = self._editor.encoding
-        feature = encoding.features[encoding.positions[name]]
-        if among is not None:
-            if (values := as_tuple(among)) == (None,):
-                return Split(name, feature.dtype, Form.BLANK, blank_branch=YES, blanks_seen=True)
-            codes = {category_code(name, feature.categories, str(value)) for value in values}
-            categories = tuple(feature.categories[code] for code in sorted(codes))
-            return Split(name, feature.dtype, Form.AMONG, categories=categories)
-        if isinstance(at_least, int | float) and feature.dtype is DType.NUMBER:
-            if not np.isfinite(float(at_least)):
-                raise EncinaError(_("A threshold must be a finite number."))
-            return Split(
-                name, feature.dtype, Form.AT_LEAST, plain_threshold(at_least, feature.dtype)
-            )
-        if at_least is not None:
-            asked = Expression(name, ">=", str(at_least))
-        return read_pin(asked, self._table, self._editor.subset(self._arrays, node).node)
+        return find_node(self._editor, self._arrays, path)
 
     def _model(self, draft: _Draft, *, competitors: bool) -> Model:
         if (key := (draft, competitors)) not in self._models:
             training = Training(draft.tree, draft.tree, Size("hand", shrinkage=draft.shrinkage))
-            model = self._finished(training, competitors=competitors)
+            model = finished(self._editor.data, self._held, training, competitors=competitors)
             self._models = {old: kept for old, kept in self._models.items() if old[0] is draft}
             self._models[key] = model
         return self._models[key]
-
-    def _finished(self, training: Training, *, competitors: bool) -> Model:
-        data, diagnostics = self._editor.data, diagnostics_of(self._editor.data)
-        if self._held is not None:
-            scored = score_held(data, self._held, training, ranked=competitors)
-            unseen = metrics_of(self._held, [scored], "holdout")
-            diagnostics = replace(diagnostics, unseen=unseen)
-        if competitors:
-            diagnostics = with_competitors(diagnostics, training.tree, data)
-        model = finish(data, training, diagnostics)
-        return with_terms(model, data, training) if competitors else model
-
-    @staticmethod
-    def _score(rows: MemoryBackend, tree: TreeArrays, shrinkage: float, method: str) -> Metrics:
-        criterion = rows.dataset.criterion
-        answers = criterion.answers(criterion.estimates(tree, shrinkage))
-        clusters = [] if method == "given" else [rows.cluster_sums(tree, answers)]
-        return rows.validator.metrics(criterion, rows.tally(tree, answers), method, clusters)
-
-
-def _spelt(
-    question: str | ScoredSplit | Split, at_least: _Threshold, among: _Categories
-) -> tuple[str, _Threshold, _Categories]:
-    """A question as the arguments that would be typed for it."""
-    if isinstance(question, str):
-        return question, at_least, among
-    split = question.split if isinstance(question, ScoredSplit) else question
-    if (threshold := split.threshold) is not None:
-        plain = split.dtype is DType.NUMBER
-        return split.column, threshold if plain else value_text(threshold, split.dtype), None
-    if split.ordinal:
-        return split.column, split.categories[0], None
-    if split.form is Form.EACH:
-        return split.column, None, None
-    return split.column, None, [None] if split.form is Form.BLANK else [*split.categories]
-
-
-def _target_options(target: Target) -> dict[str, Any]:
-    """The options that ask what a tree answers."""
-    name, condition = target.feature.name, target.condition
-    options: dict[str, Any] = {"miss_cost": target.miss_cost, "weight": target.weight}
-    if target.flag is not None and target.flag_chosen:
-        options["flag"] = target.classes[target.flag]
-    if condition is None:
-        task = "regression" if target.numeric else "classification"
-        return options | {"target": name, "task": task}
-    value = condition.value
-    if target.feature.dtype in (DType.DATE, DType.MOMENT):
-        value = value_text(value, target.feature.dtype)
-    return options | {
-        "target": f"{name}{condition.operator}{value}",
-        "labels": target.classes[::-1],
-        "words": target.words,
-    }
