@@ -29,7 +29,7 @@ def test_only_the_sentences_change_with_the_language(tree, marks):
     english, spanish = (record("predict", tree, marks, "--lang", n)[0] for n in ("en", "es"))
     assert spanish == english | {
         "reason": "G1 < 8: 18 de 18 filas así tenían G3 < 10",
-        "would_change": "Con 8 <= G1 < 9, la respuesta sería G3 >= 10",
+        "would_change": "Si 8 <= G1 < 9, la respuesta sería G3 >= 10",
     }
 
 

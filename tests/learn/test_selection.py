@@ -109,3 +109,12 @@ def test_which_columns_are_asked_about(options, asked):
 def test_a_wildcard_that_matches_nothing_is_a_mistake():
     with pytest.raises(encina.EncinaError, match="No column matches"):
         encina.rank(TASKS, "Task final", ignore="quiz*")
+
+
+def test_how_this_years_table_was_read_is_not_said(tmp_path, caplog):
+    today = tmp_path / "today.csv"
+    today.write_text("Marks so far\n\nfirst,second\n4,-\nNP,-\n6,-\n7,-\n")
+    old = {"first": [1, 2, 8, 9] * 9, "second": [1, 2, 8, 9] * 9, "y": list("aabb") * 9}
+    tree = encina.grow(old, "y", for_table=today, shuffle=True)
+    assert [feature.name for feature in tree.model.features] == ["first"]
+    assert not caplog.text

@@ -117,7 +117,7 @@ def test_would_change_is_the_smallest_change_by_brute_force(seed, tmp_path):
     for row, result in enumerate(record("predict", tmp_path / "tree.json", tmp_path / "grid.csv")):
         differs = (cells != cells[row])[answers != answers[row]]
         conditions, answer = re.fullmatch(
-            "With (.*), the answer would be (.*)", result["would_change"]
+            "If (.*), the answer would be (.*)", result["would_change"]
         ).groups()
         named = [bool(re.search(rf"\b{name}\b", conditions)) for name in "abc"]
         assert answer == str(not answers[row]).lower()
@@ -128,8 +128,48 @@ def test_would_change_is_the_smallest_change_by_brute_force(seed, tmp_path):
 def test_would_change_takes_the_nearer_way_or_none(school, tmp_path):
     new = write_csv(tmp_path / "near.csv", {"nota": [4, 1], "faltas": [12, 7]})
     assert [row["would_change"] for row in record("predict", school[0], new)] == [
-        "With nota >= 5, the answer would be aprobaron",
-        "With faltas < 6, the answer would be aprobaron",
+        "If nota >= 5, the answer would be aprobaron",
+        "If faltas < 6, the answer would be aprobaron",
     ]
     encina.grow({"nota": [1, 2, 3], "y": list("aab")}, "y").save(tmp_path / "leaf.json")
     assert record("predict", tmp_path / "leaf.json", new)[0]["would_change"] is None
+
+
+@pytest.mark.parametrize(
+    ("language", "labels", "phrases"),
+    [
+        ("es", "suspende,aprueba", ["riesgo de suspender?", "30 de 30 alumnos así suspendieron."]),
+        ("en", "fail,pass", ["risk of failing?", "30 of 30 alumnos like this failed."]),
+        ("es", "refuerzo,no", ["riesgo de «refuerzo»?", "así acabaron en «refuerzo»."]),
+    ],
+)
+def test_a_page_reads_aloud_without_a_gradebooks_headings(language, labels, phrases, tmp_path):
+    marks = {"Tarea:Tema 1 (Real)": [2, 3, "-", 7, 8, 9] * 10, "Final": [2, 2, 2, 7, 7, 7] * 10}
+    table, tree = write_csv(tmp_path / "marks.csv", marks), tmp_path / "tree.json"
+    output("grow", table, "-t", "Final<5", "--labels", labels, "--shuffle", "-o", tree)
+    page = tmp_path / "list.html"
+    output("predict", tree, table, "--top", 1, "--noun", "alumnos", "--lang", language, "-o", page)
+    text = page.read_text()
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    assert re.search(r"Tema 1 (below|por debajo de) 5 (or blank|o en blanco)\.", text)
+    assert "(Real)" not in text
+
+
+def test_the_screen_gives_a_shared_reason_once(school):
+    screen = output("predict", *school, "--top", 2, width=160)
+    assert (screen.count("32 of 32"), screen.count("as above")) == (1, 1)
+
+
+def test_pooled_categories_earn_no_points_and_are_worded_as_others(tmp_path):
+    random = np.random.default_rng(0)
+    club = [*(f"rare {row // 2}" for row in range(40)), *random.choice(["a", "b"], 260).tolist()]
+    old = pl.DataFrame({"club": club, "mark": random.uniform(0, 10, 300).round(1)})
+    old = old.with_columns(y=(pl.col("mark") < 3) | (pl.int_range(300) < 40))
+    stump = encina.grow(old, "y", flag=True, first="mark>=3", max_depth=1)
+    assert {name for term in stump.model.terms for name in term.points} == {"a", "b"}
+    encina.grow(old, "y", flag=True).save(tree := tmp_path / "tree.json")
+    new = write_csv(tmp_path / "new.csv", {"club": ["rare 1", "a"], "mark": [8, 9.9]})
+    rare, _common = record("predict", tree, new)
+    assert rare["would_change"] == "If club = a or b, the answer would be false"
+    output("predict", tree, new, "-o", tmp_path / "list.html")
+    assert "club other than a or b" in (tmp_path / "list.html").read_text()

@@ -20,7 +20,7 @@ class Change(NamedTuple):
 def change_texts(model: Model, changes: Sequence[Change | None]) -> list[str | None]:
     rulebook, line = (
         Rulebook(model, MOST_CATEGORIES),
-        _("With {conditions}, the answer would be {answer}"),
+        _("If {conditions}, the answer would be {answer}"),
     )
 
     def text(change: Change) -> str:

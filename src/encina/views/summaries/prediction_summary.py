@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from encina.errors import Option
@@ -72,11 +73,13 @@ def _grid(
         }
     doubt, first = Span(_("check"), "strong"), next(iter(columns))
     if model.method.stops:  # such a row's answer is only that of everyone who got as far
-        pairs = zip(columns[first], added["needs_review"], strict=True)
+        marked = zip(columns[first], added["needs_review"], strict=True)
         columns[first] = [
-            doubt if review and not target.numeric else answer for answer, review in pairs
+            doubt if review and not target.numeric else answer for answer, review in marked
         ]
-    rows = [*zip(*who.values(), *columns.values(), added["reason"], strict=True)]
+    pairs = pairwise([None, *added["reason"]])
+    reasons = [Span(_("as above"), "quiet") if one == last else one for last, one in pairs]
+    rows = [*zip(*who.values(), *columns.values(), reasons, strict=True)]
     headings = [*who, *columns, _("Why")]
     return TextTable(headings, rows, numbers=(0, len(headings) - 2))
 

@@ -74,10 +74,13 @@ class RiskList:
 
 
 def case_page(speaker: Speaker, case: Case, rulebook: Rulebook | None = None) -> CasePage:
-    model, target, node = speaker.model, speaker.target, case.node
+    model, target, node, plain = speaker.model, speaker.target, case.node, speaker.plain
     rulebook = rulebook or Rulebook(model, wording.MOST_CATEGORIES)
     conditions = [
-        limit_words(one, blank=one.feature.name in case.blanks) for one in rulebook.limits(node)
+        limit_words(
+            one, blank=one.feature.name in case.blanks or (one.takes_blanks and one.blanks_seen)
+        )
+        for one in rulebook.limits(node)
     ]
     everyone = speaker.record(0, beside=node, everyone=True) + "."
     reason = everyone
@@ -94,18 +97,18 @@ def case_page(speaker: Speaker, case: Case, rulebook: Rulebook | None = None) ->
     return CasePage(
         row=case.row + 1,
         name=case.name,
-        values=[(name, value or _("(blank)")) for name, value in case.values.items()],
+        values=[(plain(name), value or _("(blank)")) for name, value in case.values.items()],
         answer=wording.answer_text(model, node),
         warned=not target.numeric and wording.is_warned(target, int(model.answers[node])),
         figure=figure,
         share=share,
-        reason=reason,
-        check=_check_text(speaker, case),
-        everyone=everyone if conditions else "",
+        reason=plain(reason),
+        check=plain(_check_text(speaker, case)),
+        everyone=plain(everyone) if conditions else "",
         dots=dots,
         steps=_steps(speaker, case),
-        record_heading=heading,
-        change=_change_lines(speaker, case, rulebook),
+        record_heading=plain(heading),
+        change=[*map(plain, _change_lines(speaker, case, rulebook))],
     )
 
 
@@ -143,7 +146,7 @@ def _steps(speaker: Speaker, case: Case) -> list[Step]:
         if split.form is not Form.EACH:
             line = _("Yes: {value}") if branch else _("No: {value}")
             answer = line.format(value=own)
-        steps.append(step(question, answer, model.children(node)[branch]))
+        steps.append(step(speaker.plain(question), answer, model.children(node)[branch]))
     return steps
 
 
@@ -175,18 +178,8 @@ def summarise_list(
     notes: Sequence[str] = (),
 ) -> RiskList:
     """`rows` is how many the table has. `notes` say how the list is ordered."""
-    model, target = speaker.model, speaker.target
+    model, plain = speaker.model, speaker.plain
     rulebook, unseen = Rulebook(model, wording.MOST_CATEGORIES), model.diagnostics.unseen
-    title = (
-        _("Estimates of {column}").format(column=target.feature.name)
-        if target.numeric
-        else _("Answers for {column}").format(column=target.feature.name)
-    )
-    heading = _("Estimate") if target.numeric else wording.chance_heading(model, target)
-    if target.flag is not None:
-        title = _("Who is most at risk of {outcome}?").format(
-            outcome=wording.subject_text(target, target.flag)
-        )
     line = _("{shown} of {rows} {noun}, by a tree that learnt from {earlier} earlier ones.")
     opening = line.format(
         shown=whole(len(listed)), rows=whole(rows), noun=speaker.noun, earlier=whole(model.rows(0))
@@ -194,18 +187,18 @@ def summarise_list(
     score = summarise_score(unseen, model) if unseen else None
     cases = [*listed, *to_check]
     return RiskList(
-        title=title,
-        opening=[opening, *label_lines(model.target)],
+        title=plain(speaker.title),
+        opening=[opening, *map(plain, label_lines(model.target))],
         cautions=[*sensitive_lines(model), *(score.cautions if score else [])],
         name_heading=name_heading,
         identities=identities,
-        figure_heading=heading,
-        columns=[*cases[0].values][:_MOST_COLUMNS] if cases else [],
+        figure_heading=plain(speaker.figure_heading),
+        columns=[*map(plain, cases[0].values)][:_MOST_COLUMNS] if cases else [],
         listed=[case_page(speaker, case, rulebook) for case in listed],
         to_check=[case_page(speaker, case, rulebook) for case in to_check],
         notes=[
-            *filter(None, notes),
-            *(score.lines[:1] if score else []),
+            *map(plain, filter(None, notes)),
+            *map(plain, score.lines[:1] if score else []),
             *data_cautions((), model.diagnostics.simulated),
         ],
     )

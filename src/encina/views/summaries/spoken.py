@@ -1,7 +1,10 @@
 """Rules and results in sentences that can be read aloud: no signs, and the user's own noun."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from encina.model.model import Model
 from encina.model.schema import DType, Feature, Scale, Target
@@ -13,7 +16,26 @@ from encina.views.summaries.rules import Limit
 
 # A label such as "failed" or "suspendieron" ends a sentence by itself.
 _PAST_TENSE = re.compile(r"[a-z]{3,}(ed|aron|eron)( .+)?")
+# Moodle heads a mark "Quiz:First term (Real)".
+_GRADEBOOK = re.compile(r"[^\d:]+: ?(.+) \((?:Real|Percentage|Porcentaje|Letter|Letra)\)")
 _MOST_SIGNS = 4
+
+
+class Verb(NamedTuple):
+    past: str  # "failed"
+    noun: str  # "failing", to follow "risk of"
+
+
+def verb_for(label: str, count: int = 2) -> Verb | None:
+    """For the usual labels of a school, in the reader's language."""
+    verbs = {
+        _("fail|fails|failed"): Verb(ngettext("failed", "failed", count), _("failing")),
+        _("pass|passes|passed"): Verb(ngettext("passed", "passed", count), _("passing")),
+        _("dropout|drops out|dropped out"): Verb(
+            ngettext("dropped out", "dropped out", count), _("dropping out")
+        ),
+    }
+    return next((verb for labels, verb in verbs.items() if bare(label) in labels.split("|")), None)
 
 
 def noun_for(heading: str | None) -> str:
@@ -45,7 +67,7 @@ def comparison_words(feature: Feature, operator: str, value: float | str) -> str
 
 
 def limit_words(limit: Limit, *, blank: bool = False) -> str:
-    """`blank` says that the row in question has no value there."""
+    """`blank` says that some of the rows in question have no value there."""
     feature, name, text = limit.feature, limit.feature.name, limit.values_text
     if text is None:
         line = _("{column} left blank") if limit.takes_blanks else _("a value in {column}")
@@ -56,6 +78,9 @@ def limit_words(limit: Limit, *, blank: bool = False) -> str:
             wording.value_text(end, feature.dtype, feature.zoned) for end in (limit.low, limit.high)
         )
         text = _("{column} from {low} to under {high}").format(column=name, low=low, high=high)
+    elif limit.listed is None and limit.except_for:
+        others = wording.categories_text(limit.except_for, feature.dtype, limit.most)
+        text = _("{column} other than {categories}").format(column=name, categories=others)
     elif operator in ("<", ">="):
         text = comparison_words(feature, operator, level)
     return _("{condition} or blank").format(condition=text) if blank else text
@@ -64,6 +89,8 @@ def limit_words(limit: Limit, *, blank: bool = False) -> str:
 def outcome_words(target: Target, position: int, count: int = 2) -> str:
     """What some rows did, to follow them in a sentence: "ended with G3 below 10"."""
     label, condition = wording.label_text(target.classes[position]), target.condition
+    if verb := verb_for(label, count):
+        return verb.past
     if _PAST_TENSE.fullmatch(label) and (count != 1 or "ron" not in label):
         return label
     if condition is None or wording.is_labelled(target):
@@ -83,6 +110,43 @@ class Speaker:
     model: Model
     target: Target
     noun: str
+
+    @cached_property
+    def _short_names(self) -> dict[str, str]:
+        names = [one.name for one in (*self.model.features, self.target.feature)]
+        short = {
+            name: found[1] if (found := _GRADEBOOK.fullmatch(name)) else name for name in names
+        }
+        uses = Counter(short.values())
+        return {name: one for name, one in short.items() if one != name and uses[one] == 1}
+
+    def plain(self, text: str) -> str:
+        """With a gradebook's headings cut down to the names that the teacher gave."""
+        for name, short in self._short_names.items():
+            text = text.replace(name, short)
+        return text
+
+    @property
+    def title(self) -> str:
+        target, column = self.target, self.target.feature.name
+        if target.flag is None:
+            line = _("Estimates of {column}") if target.numeric else _("Answers for {column}")
+            return line.format(column=column)
+        outcome = wording.subject_text(target, target.flag)
+        if verb := verb_for(outcome):
+            return _("Who is most at risk of {doing}?").format(doing=verb.noun)
+        return _("Who is most at risk of {outcome}?").format(outcome=outcome)
+
+    @property
+    def figure_heading(self) -> str:
+        """What to call a row's chance or estimate."""
+        target = self.target
+        if target.numeric:
+            return _("Estimate")
+        verb = target.flag is not None and verb_for(wording.subject_text(target, target.flag))
+        if verb and not self.model.method.weighted:
+            return _("Chance of {outcome}").format(outcome=verb.noun)
+        return wording.chance_heading(self.model, target)
 
     def counted(self, node: int, beside: int | None = None) -> int:
         """The class to count at a node: the flagged one, or else the answer at `beside`."""
