@@ -14,11 +14,12 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.feature_selection import SelectKBest
+from sklearn.inspection import partial_dependence
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, export_text
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import encina
@@ -184,3 +185,120 @@ def test_a_tree_with_any_kind_of_label_saves(dtype, tmp_path):
     model.tree_.save(tmp_path / "tree.json")
     assert np.array_equal(model.predict(X[:4]), labels)
     assert encina.load(tmp_path / "tree.json").classes == ["2026-01-01", "2026-06-01"]
+
+
+def test_the_arrays_are_scikit_learns_for_the_same_tree():
+    weights = np.random.default_rng(0).uniform(1, 3, len(Y))
+    ours = TreeClassifier(prune=False, max_depth=3).fit(X, Y, weights).tree_
+    peer = DecisionTreeClassifier(criterion="entropy", max_depth=3).fit(X, Y, weights).tree_
+    assert isinstance(ours, encina.Tree)
+    for name in ("node_count", "max_depth", "n_leaves", "n_features", "n_outputs", "n_classes"):
+        assert getattr(ours, name) == getattr(peer, name)
+    pairs = [(0, 0)]
+    for own, their in pairs:
+        for name in ("value", "impurity", "n_node_samples", "weighted_n_node_samples", "feature"):
+            assert getattr(ours, name)[own] == pytest.approx(getattr(peer, name)[their])
+        if peer.children_left[their] >= 0:
+            pairs.append((ours.children_left[own], peer.children_left[their]))
+            pairs.append((ours.children_right[own], peer.children_right[their]))
+    assert len(pairs) == ours.node_count
+
+
+def dummies(seed):
+    """Whole numbers, decimals with blanks, and true/false, after a column that is set aside."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "name": [f"pupil {row}" for row in range(400)],
+            "absences": random.integers(0, 6, 400),
+            "mark": np.where(random.random(400) < 0.2, np.nan, random.normal(size=400).round(1)),
+            "repeats": random.random(400) < 0.5,
+        }
+    )
+    return frame, random.normal(size=400) + frame["absences"] / 2 + frame["repeats"] > 1.5
+
+
+def test_following_the_arrays_by_hand_reaches_the_same_leaves():
+    model, (rows, _labels) = TreeClassifier(prune=False).fit(*dummies(0)), dummies(1)
+    tree, ends = model.tree_, []
+    for row in rows.to_numpy():
+        node = 0
+        while tree.children_left[node] >= 0:
+            value = row[tree.feature[node]]
+            left = value <= tree.threshold[node] or (
+                value != value and tree.missing_go_to_left[node]
+            )
+            node = (tree.children_left if left else tree.children_right)[node]
+        ends.append(node)
+    assert ends == model.apply(rows).tolist() == tree.apply(rows.to_numpy()).tolist()
+    assert set(tree.feature) == {-2, 1, 2, 3}
+
+
+def test_scikit_learn_draws_it_and_whole_numbers_read_right():
+    model = TreeClassifier(prune=False).fit([[0], [0], [1], [1]], list("aabb"))
+    for tree in (model, model.to_sklearn()):
+        assert export_text(tree).startswith("|--- feature_0 <= 0.99\n|   |--- class: a")
+
+
+def test_a_question_about_categories_has_no_threshold_and_says_so():
+    columns, labels = pupils()
+    model = TreeClassifier().fit(pd.DataFrame(columns), labels)
+    assert model.tree_.n_node_samples[0] == 200
+    with pytest.raises(encina.EncinaError, match=r"(town|joined).*to_sklearn"):
+        export_text(model)
+
+
+@pytest.mark.parametrize("prune", [True, False])
+@pytest.mark.parametrize("first", [0, 1])
+def test_to_sklearn_takes_the_same_rows_and_gives_the_same_labels(prune, first):
+    (frame, labels), rows = dummies(0), dummies(1)[0].iloc[:, first:]
+    labels = np.where(labels, *np.array(["2026-01-01", "2026-06-01"], "datetime64[D]"))
+    model = TreeClassifier(prune=prune).fit(frame.iloc[:, first:], labels)
+    converted = model.to_sklearn()
+    assert (type(converted) is DecisionTreeClassifier) == bool(first)
+    assert np.array_equal(converted.predict_proba(rows), model.predict_proba(rows))
+    assert np.array_equal(converted.predict(rows), model.predict(rows))
+
+
+def test_the_pruning_path_is_scikit_learns_and_each_alpha_closes_its_branch():
+    x, y = make_friedman1(300, random_state=0)
+    ours = TreeRegressor(max_depth=5).cost_complexity_pruning_path(x, y)
+    peer = DecisionTreeRegressor(max_depth=5).cost_complexity_pruning_path(x, y)
+    assert ours.ccp_alphas == pytest.approx(peer.ccp_alphas)
+    assert ours.impurities == pytest.approx(peer.impurities)
+    for alpha, impurity in zip(ours.ccp_alphas, ours.impurities, strict=True):
+        model = TreeRegressor(prune=False, max_depth=5, ccp_alpha=alpha).fit(x, y)
+        assert np.mean((model.predict(x) - y) ** 2) == pytest.approx(impurity)
+
+
+def test_columns_are_made_categories_or_ordered_by_name_or_position():
+    codes = np.random.default_rng(0).integers(0, 6, (200, 1))
+    odd = codes[:, 0] % 2
+    assert TreeClassifier(max_depth=1, categorical=[0]).fit(codes, odd).score(codes, odd) == 1
+    frame = pd.DataFrame({"code": codes[:, 0]})
+    model = TreeClassifier(max_depth=1, order={"code": [0, 2, 4, 1, 3, 5]}).fit(frame, odd)
+    assert model.tree_.model.split(0).ordinal and model.score(frame, odd) == 1
+    with pytest.raises(encina.EncinaError, match="position 3"):
+        TreeClassifier(categorical=[3]).fit(codes, odd)
+
+
+def test_a_frame_given_to_a_tree_that_knows_no_names_gets_a_warning():
+    model = TreeClassifier(prune=False).fit(X, Y)
+    with pytest.warns(encina.EncinaWarning, match="taken in order"):
+        model.predict(pd.DataFrame(X, columns=list("fedcba")))
+    own = pd.DataFrame(X, columns=model.tree_.names)
+    assert model.predict(own.iloc[:, ::-1]).tolist() == Y.tolist()
+
+
+def test_partial_dependence_is_scikit_learns():
+    x, y = make_friedman1(500, random_state=0)
+    x = x.round(1)
+    ours, peer = (
+        partial_dependence(model.fit(x, y), x, [(0, 3)])["average"]
+        for model in (TreeRegressor(prune=False, max_depth=3), DecisionTreeRegressor(max_depth=3))
+    )
+    assert ours == pytest.approx(peer)
+    frame = pd.DataFrame({"town": ["sur", "este"] * 50, "x": x[:100, 0]})
+    model = TreeRegressor().fit(frame, [3.0, 1.0] * 50)
+    found = partial_dependence(model, frame, ["town"], categorical_features=["town"])
+    assert found["average"].tolist() == [[1, 3]]

@@ -13,7 +13,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, export_text, plot_tree
 
 import encina
-from encina.predict.routing import route_array
 
 pytestmark = pytest.mark.filterwarnings("ignore::encina.EncinaWarning")
 
@@ -152,5 +151,5 @@ def test_dtreeviz_follows_the_same_paths(numeric):
     names = [f"x{at}" for at in range(X.shape[1])]
     picture = tool("dtreeviz").model(tree.to_sklearn(), X, y, feature_names=names, target_name="y")
     paths = [picture.shadow_tree.predict_path(row)[-1].id for row in X.astype(np.float32)]
-    assert paths == route_array(tree.model, X).tolist()
+    assert paths == tree.apply(X).tolist()
     assert "x" in picture.explain_prediction_path(X[0])

@@ -1,6 +1,7 @@
-"""A model as a fitted scikit-learn tree that gives the same answers."""
+"""A model in scikit-learn's terms: its arrays, and a fitted tree that gives the same answers."""
 
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,13 +15,73 @@ from encina.errors import EncinaError, Option
 from encina.kernels.routing import find_branches
 from encina.model.arrays import Floats
 from encina.model.model import Model
-from encina.model.schema import DType
-from encina.model.splits import NO, Form
+from encina.model.schema import DType, Feature
+from encina.model.splits import NO, YES, Form
 from encina.model.stops import STOP
 from encina.predict.routing import value_reader
 from encina.predict.words import strange_words
 from encina.runtime.language import _
 from encina.views.summaries.wording import statement
+
+
+def node_values(model: Model) -> Floats:
+    """[node, output, class]."""
+    return model.estimates[:, None].copy()
+
+
+def class_counts(model: Model) -> NDArray[np.intp]:
+    """How many classes each output has. A number counts as one."""
+    return np.array(model.estimates.shape[1:], np.intp)
+
+
+def impurities(model: Model) -> Floats:
+    found: Floats = model.nodes["cost"] / model.nodes["weight"]
+    return found
+
+
+def left_branches(model: Model) -> NDArray[np.intp]:
+    """Each node's branch for the lower values: `NO`, unless it asks "is it false?"."""
+    left = np.full(len(model.nodes), NO, np.intp)
+    for node in np.flatnonzero(_asks_about(model, _is_boolean) & ~model.tree.is_leaf).tolist():
+        if (split := model.split(node)) and split.form is Form.AMONG:
+            left[node] = YES if split.categories == ("false",) else NO
+    return left
+
+
+def upper_limits(model: Model, precision: type[np.floating[Any]]) -> Floats:
+    """The most that goes left at each node, as scikit-learn asks `<=` where we ask `>=`.
+
+    It is NaN where no threshold can ask the question.
+    """
+    splits = model.splits
+    with np.errstate(over="ignore"):
+        limits = np.nextafter(splits["threshold"].astype(precision), precision(-np.inf))
+        # Tools round what they draw, and `x <= 1.0` would misstate a question about zeros and ones.
+        whole = _asks_about(model, _is_whole) & (splits["threshold"] == splits["threshold"].round())
+        drawn = np.minimum(limits, (splits["threshold"] - 0.01).astype(precision))
+    numbers, booleans = _asks_about(model, _is_number), _asks_about(model, _is_boolean)
+    parted = splits["member_count"] == np.where(splits["form"] == Form.EACH, 2, 1)
+    cases = [splits["form"] == Form.BLANK, numbers & whole, numbers, booleans & parted]
+    return np.select(cases, [np.inf, drawn, limits, 0.5], np.nan).astype(np.float64)
+
+
+def _asks_about(model: Model, test: Callable[[Feature], bool]) -> NDArray[np.bool_]:
+    passed: NDArray[np.bool_] = np.array([*map(test, model.features), False])
+    return passed.take(model.splits["column"])
+
+
+def _is_number(feature: Feature) -> bool:
+    return feature.dtype is DType.NUMBER and not feature.cuts
+
+
+def _is_whole(feature: Feature) -> bool:
+    ends = (feature.low, feature.high)
+    return not feature.fractions and all(end is not None and end % 1 == 0 for end in ends)
+
+
+def _is_boolean(feature: Feature) -> bool:
+    """Only with both values seen: otherwise a threshold could not say where the other goes."""
+    return feature.dtype is DType.BOOLEAN and feature.categories == ("false", "true")
 
 
 class _Input(NamedTuple):
@@ -44,8 +105,8 @@ class SplitEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     That column holds the number of the row's branch, or NaN if the row stops at the question.
     """
 
-    def __init__(self, model: Model, inputs: tuple[_Input, ...]) -> None:
-        self.model, self.inputs = model, inputs
+    def __init__(self, model: Model, names: tuple[str, ...], inputs: tuple[_Input, ...]) -> None:
+        self.model, self.names, self.inputs = model, names, inputs
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -54,7 +115,7 @@ class SplitEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Floats:
-        model, names = self.model, tuple(feature.name for feature in self.model.features)
+        model, names = self.model, self.names
         table = tables.read(dict(zip(names, X.T, strict=True)) if isinstance(X, np.ndarray) else X)
         tree, strange = (
             model.checked if model.method.stops else model.tree,
@@ -79,8 +140,19 @@ class SplitEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([name(*column) for column in self.inputs], object)
 
 
-def to_sklearn(model: Model) -> Any:
-    """A bare tree if every feature is a number that float32 can compare; otherwise a pipeline."""
+def to_sklearn(model: Model, names: Sequence[str] = (), classes: Any = None) -> Any:
+    """A bare tree if float32 can compare every feature; otherwise a pipeline.
+
+    `names` are the columns that it will be given, if not just the features. `classes` are the
+    caller's own labels.
+    """
+    converted = _converted(model, tuple(names or (feature.name for feature in model.features)))
+    if classes is not None:
+        (converted[-1] if isinstance(converted, Pipeline) else converted).classes_ = classes
+    return converted
+
+
+def _converted(model: Model, names: tuple[str, ...]) -> Any:
     if model.target.classes and (model.answers != model.estimates.argmax(axis=1)).any():
         message = _(
             "scikit-learn's trees always answer the likeliest class, and this one does not. "
@@ -89,18 +161,19 @@ def to_sklearn(model: Model) -> Any:
         raise EncinaError(message, option=Option("miss_cost"))
     asking = np.flatnonzero(~model.tree.is_leaf).tolist()
     columns = model.splits["column"].tolist()
-    plain = [feature.dtype is DType.NUMBER and not feature.cuts for feature in model.features]
+    plain = [_is_number(feature) or _is_boolean(feature) for feature in model.features]
+    unfit = np.isnan(upper_limits(model, np.float32)) | (model.nodes["branches"] > 2)
     for node in asking:
-        plain[columns[node]] &= _fits_float32(float(model.splits["threshold"][node]))
-    if all(plain):
+        threshold = float(model.splits["threshold"][node])
+        plain[columns[node]] &= not unfit[node] and _fits_float32(threshold)
+    if all(plain) and len(plain) == len(names):
         # Guarding every node against blanks would double a tree whose table never had one.
         guarded = {
             at for at in asking if model.stops_blanks(at) and model.features[columns[at]].blanks
         }
         inputs = [_Input(at) for at in range(len(plain))]
         fitted = _fitted(model, inputs, {at: columns[at] for at in asking}, guarded)
-        names = [feature.name for feature in model.features]
-        if names != [f"x{at}" for at in range(len(names))]:
+        if names != tuple(f"x{at}" for at in range(len(names))):
             fitted.feature_names_in_ = np.array(names, object)
         return fitted
 
@@ -115,7 +188,7 @@ def to_sklearn(model: Model) -> Any:
     places = {column: place for place, column in enumerate(inputs)}
     guarded = set(asking) if model.method.stops else set()
     fitted = _fitted(model, inputs, {at: places[input_at(at)] for at in asking}, guarded)
-    return Pipeline([("encoder", SplitEncoder(model, tuple(inputs))), ("tree", fitted)])
+    return Pipeline([("encoder", SplitEncoder(model, names, tuple(inputs))), ("tree", fitted)])
 
 
 def _fits_float32(threshold: float) -> bool:
@@ -127,6 +200,11 @@ def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded:
     """`places` has each asking node's position in `inputs`. Blanks stop at the `guarded` nodes."""
     nodes, weights = model.nodes, model.nodes["weight"] * model.method.weight_scale
     records, sources, deepest = list[tuple[Any, ...]](), list[int](), 0
+    limits, lefts, impurity = (
+        upper_limits(model, np.float32),
+        left_branches(model),
+        impurities(model),
+    )
     # Each of scikit-learn's nodes is one of ours, with the branches still to be told apart. With
     # `STOP` alone it is the leaf of the rows that stop there.
     waiting = deque([(0, _branches(model, 0, guarded), 0)])
@@ -145,29 +223,25 @@ def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded:
             _Test(_tree.TREE_UNDEFINED, -2.0, False),
         )
         if len(branches) > 1:
-            test = _test(model, node, branches, places[node], inputs[places[node]])
+            place = places[node]
+            if STOP in branches:
+                test = _Test(place, np.inf, blanks_left=False)
+            elif inputs[place].node is not None:
+                test = _Test(place, branches[len(branches) // 2] - 0.5, blanks_left=False)
+            else:
+                branches = [lefts[node], 1 - lefts[node]]
+                test = _Test(place, limits[node], model.splits["blank_branch"][node] == branches[0])
             left = len(records) + len(waiting) + 1
             right, half = left + 1, len(below) if STOP in branches else len(below) // 2
             waiting += [(node, part, depth + 1) for part in (branches[:half], branches[half:])]
-        records.append((left, right, *test, model.impurity(node), *sums))
+        records.append((left, right, *test, impurity[node], *sums))
         sources.append(node)
         deepest = max(deepest, depth)
-    return _estimator(model, len(inputs), records, model.estimates[sources], deepest)
+    return _estimator(model, len(inputs), records, node_values(model)[sources], deepest)
 
 
 def _branches(model: Model, node: int, guarded: set[int]) -> list[int]:
     return [*range(model.nodes["branches"][node]), *[STOP] * (node in guarded)]
-
-
-def _test(model: Model, node: int, branches: list[int], place: int, column: _Input) -> _Test:
-    split = model.splits[node]
-    if STOP in branches or (column.node is None and split["form"] == Form.BLANK):
-        return _Test(place, np.inf, blanks_left=False)
-    if column.node is not None:
-        return _Test(place, branches[len(branches) // 2] - 0.5, blanks_left=False)
-    # scikit-learn rounds values to float32, and asks `<=` where we ask `>=`.
-    below = np.nextafter(np.float32(split["threshold"]), np.float32(-np.inf))
-    return _Test(place, float(below), split["blank_branch"] == NO)
 
 
 _FIELDS = (
@@ -186,9 +260,9 @@ def _estimator(
     nodes = state["nodes"][[int(record[0] == _tree.TREE_LEAF) for record in records]]
     for name, column in zip(_FIELDS, zip(*records, strict=True), strict=True):
         nodes[name] = column
-    fitted.tree_ = rebuild(features, np.array(values.shape[1:], np.intp), *rest)
+    fitted.tree_ = rebuild(features, class_counts(model), *rest)
     state |= {"max_depth": depth, "node_count": len(nodes), "nodes": nodes}
-    fitted.tree_.__setstate__(state | {"values": values[:, None].copy()})
+    fitted.tree_.__setstate__(state | {"values": values})
     if classes := model.target.classes:
         fitted.criterion = "gini" if model.method.criterion == "gini" else "entropy"
         fitted.classes_, fitted.n_classes_ = np.array(classes), np.intp(len(classes))

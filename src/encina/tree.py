@@ -39,7 +39,7 @@ class Tree:
         self.model = model
         self._inputs = inputs  # the files of training rows, which `save` must not replace
 
-    def __reduce__(self) -> tuple[type["Tree"], tuple[Model]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model,)
 
     @property

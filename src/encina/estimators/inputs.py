@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,11 +44,23 @@ class Inputs(NamedTuple):
     def rows(self) -> int:
         return self.data.rows if isinstance(self.data, Table) else int(self.data.shape[0])
 
+    def name_of(self, column: Any) -> Any:
+        """An option may give a column by its position."""
+        if isinstance(column, bool | np.bool_) or not isinstance(column, Integral):
+            return column
+        if not -len(self.names) <= int(column) < len(self.names):
+            message = _("X has no column at position {position}.")
+            raise EncinaError(message, position=column)
+        return self.names[int(column)]
+
     def features(
         self, target: Target, answers: NDArray[Any], options: Options, pool: ThreadPool
     ) -> tuple[FeatureMatrix, Ties]:
         check_columns(len(self.names))
         if not isinstance(self.data, Table):
+            if options.categorical or options.order:
+                table = self._replace(data=by_position(self.data, self.names))
+                return table.features(target, answers, options, pool)
             exact = np.float32 if np.can_cast(self.data.dtype, np.float32) else np.float64
             matrix, count = self.data, len(self.names)
             matrix = _canonical(matrix) if sparse.issparse(matrix) else np.asarray(matrix, exact)

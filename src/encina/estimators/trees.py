@@ -1,18 +1,23 @@
 """`TreeClassifier` and `TreeRegressor`."""
 
 import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import Bunch, check_random_state, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
-from encina.errors import EncinaError
+from encina.conversion import to_sklearn
+from encina.errors import EncinaError, EncinaWarning
+from encina.estimators.fitted import FittedTree, path_matrix
 from encina.estimators.folds import given_ties
 from encina.estimators.inputs import (
     Inputs,
@@ -26,19 +31,24 @@ from encina.estimators.inputs import (
 from encina.kernels.matrices import dense
 from encina.learn.fit import fit
 from encina.learn.memory import assemble, pool_for
+from encina.learn.pruning import weakest_links
 from encina.learn.target import with_flag
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Label, Target
-from encina.options import Options
+from encina.options import Options, as_tuple
 from encina.predict import drift, routing
+from encina.predict.dependence import dependence
 from encina.runtime.language import _
 from encina.table import Table
-from encina.tree import Tree
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    tree_: Tree
+    tree_: FittedTree
+
+    # Pipelines need not pass it around.
+    __metadata_request__predict: ClassVar = {"check_input": metadata_routing.UNUSED}
+    __metadata_request__predict_proba: ClassVar = __metadata_request__predict
 
     def __init__(
         self,
@@ -52,6 +62,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         ccp_alpha: float = 0.0,
         prune: bool = True,
         multiway: bool = False,
+        categorical: Iterable[str | int] = (),
+        order: Mapping[str | int, Sequence[Label]] | None = None,
         search: bool | str = "auto",
         cv: Any = None,
         random_state: Any = None,
@@ -66,6 +78,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.ccp_alpha = ccp_alpha
         self.prune = prune
         self.multiway = multiway
+        self.categorical = categorical
+        self.order = order
         self.search = search
         self.cv = cv
         self.random_state = random_state
@@ -82,8 +96,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         nested = self.n_jobs is None and get_active_backend()[0].nesting_level
         return 1 if nested else self.n_jobs
 
-    def _options(self, rows: int, **particular: Any) -> Options:
-        seed = self.random_state
+    def _options(self, inputs: Inputs, **particular: Any) -> Options:
+        seed, rows = self.random_state, inputs.rows
+        order: Any = self.order
+        if isinstance(order, Mapping):
+            order = {inputs.name_of(column): levels for column, levels in order.items()}
         if seed is not None and not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
         return Options(
@@ -95,6 +112,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             ccp_alpha=self.ccp_alpha,
             prune=self.prune,
             multiway=self.multiway,
+            categorical=tuple(map(inputs.name_of, as_tuple(self.categorical))),
+            order=order,
             search=self.search,
             assess=False,
             seed=seed or 0,
@@ -117,8 +136,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             if options.prune:
                 ties = given_ties(ties, self.cv, groups, answers)
             data = assemble(features, target, answers, weights, options, pool, ties)
-            self.tree_ = Tree(fit(data, {}))
-        self._names = inputs.names
+            self.tree_ = FittedTree(fit(data, {}), inputs.names)
+        self.n_outputs_ = 1
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
             self.feature_names_in_ = np.array(inputs.names, object)
@@ -131,15 +150,20 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self, "tree_")
         return self.tree_.model
 
-    def _route(self, X: Any, answers: NDArray[Any] | None = None) -> NDArray[Any]:
-        """Columns are matched by name if both tables have names, and otherwise by position."""
-        model = self._model
+    def _route(self, X: Any, check: bool, answers: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Columns are matched by name if both tables have names, and otherwise by position.
+
+        Without `check`, nothing is said of columns that seem blank, rescaled or out of order.
+        """
+        model, names = self._model, self.tree_.names
         if model.takes(np.empty((0, self.n_features_in_))):
-            array = few_numbers(X, self._names)
+            array = few_numbers(X, names)
             X = array if model.takes(array) else X
         inputs = read_inputs(X)
         data = inputs.data
-        if not (isinstance(data, Table) and inputs.named and "feature_names_in_" in vars(self)):
+        knows_names = "feature_names_in_" in vars(self)
+        by_name = inputs.named and (knows_names or set(names) <= set(inputs.names))
+        if not (isinstance(data, Table) and by_name):
             if len(inputs.names) != self.n_features_in_:
                 # scikit-learn's checks look for these very words.
                 raise EncinaError(
@@ -147,37 +171,53 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                     f"{self.n_features_in_} features as input."
                 )
             if model.takes(data):
-                drift.warn(drift.array_doubts(model, data), stacklevel=3)
+                drift.warn(drift.array_doubts(model, data) if check else [], stacklevel=3)
                 return routing.route_array(model, data, self._threads, answers)
             if sparse.issparse(data) and model.takes(glimpse := _glimpse(data)):
-                drift.warn(drift.array_doubts(model, glimpse), stacklevel=3)
+                drift.warn(drift.array_doubts(model, glimpse) if check else [], stacklevel=3)
                 return routing.route_sparse(model, data, answers)
-            data = by_position(X, self._names)
-        drift.warn(drift.doubts(model, data), stacklevel=3)
+            if inputs.named and check:
+                message = _(
+                    "X has feature names, but the tree was fitted without them, so its columns "
+                    "are taken in order. To match them by name, fit on a frame."
+                )
+                warnings.warn(message, EncinaWarning, stacklevel=3)
+            data = by_position(X, names)
+        drift.warn(drift.doubts(model, data) if check else [], stacklevel=3)
         return routing.route(model, data, self._threads, answers)
 
-    def apply(self, X: Any) -> NDArray[np.intp]:
+    def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches."""
-        return self._route(X).astype(np.intp)
+        return self._route(X, check_input).astype(np.intp)
 
-    def decision_path(self, X: Any) -> Any:
+    def decision_path(self, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix with a one for each node that each row passes through."""
-        ends, model = self._route(X), self._model
-        parts = routing.paths(model, ends, self._threads)
-        return sparse.csr_matrix(parts, shape=(len(ends), len(model.nodes)))
+        return path_matrix(self._model, self._route(X, check_input), self._threads)
 
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of all that the tree's questions gain."""
         model = self._model
         shares = dict(zip((f.name for f in model.features), model.importances, strict=True))
-        return np.array([shares.get(name, 0.0) for name in self._names])
+        return np.array([shares.get(name, 0.0) for name in self.tree_.names])
 
     def get_depth(self) -> int:
         return self._model.depth
 
     def get_n_leaves(self) -> int:
         return self._model.n_leaves
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """The `ccp_alphas` at which the unpruned tree loses a branch, and its `impurities` then."""
+        full = clone(self)
+        full.prune, full.search, full.ccp_alpha = False, False, 0.0
+        tree = full.fit(X, y, sample_weight=sample_weight).tree_.model.tree
+        alphas, impurities = weakest_links(tree, tree.nodes["cost"] / tree.nodes["weight"][0])
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def to_sklearn(self) -> Any:
+        """scikit-learn's own tree with the same answers; with categories, in a pipeline."""
+        return to_sklearn(self._model, self.tree_.names, getattr(self, "classes_", None))
 
 
 def _glimpse(matrix: Any) -> NDArray[Any]:
@@ -216,6 +256,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         miss_cost: float = 1.0,
         prune: bool = True,
         multiway: bool = False,
+        categorical: Iterable[str | int] = (),
+        order: Mapping[str | int, Sequence[Label]] | None = None,
         search: bool | str = "auto",
         cv: Any = None,
         random_state: Any = None,
@@ -231,6 +273,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             ccp_alpha=ccp_alpha,
             prune=prune,
             multiway=multiway,
+            categorical=categorical,
+            order=order,
             search=search,
             cv=cv,
             random_state=random_state,
@@ -243,7 +287,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         inputs = read_inputs(X)
         options = self._options(
-            inputs.rows,
+            inputs,
             criterion="entropy" if self.criterion == "log_loss" else self.criterion,
             class_weight=self.class_weight,
             flag=self.flag,
@@ -255,11 +299,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self._answers = classes[self.tree_.model.answers]
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self._route(X, vars(self).get("_answers"))
+    def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
+        return self._route(X, check_input, vars(self).get("_answers"))
 
-    def predict_proba(self, X: Any) -> Floats:
-        return self._route(X, self._model.estimates)
+    def predict_proba(self, X: Any, check_input: bool = True) -> Floats:
+        return self._route(X, check_input, self._model.estimates)
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
@@ -270,12 +314,23 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree whose size is chosen by cross-validation. See `TreeClassifier`."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        if self.criterion != "squared_error":
+        if self.criterion not in ("squared_error", "friedman_mse"):
             raise EncinaError(_('The only criterion for a numeric target is "squared_error".'))
         inputs = read_inputs(X)
         target, numbers = read_numbers(y, inputs.rows)
-        self._grow(inputs, target, numbers, sample_weight, groups, self._options(inputs.rows))
+        self._grow(inputs, target, numbers, sample_weight, groups, self._options(inputs))
         return self
 
-    def predict(self, X: Any) -> Floats:
-        return self._route(X, self._model.estimates[:, 0])
+    def predict(self, X: Any, check_input: bool = True) -> Floats:
+        return self._route(X, check_input, self._model.estimates[:, 0])
+
+    def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> Floats:
+        """What `partial_dependence` calls for any `DecisionTreeRegressor`."""
+        model = self._model
+        names = tuple(self.tree_.names[at] for at in target_features)
+        return dependence(model, by_position(grid, names)).T
+
+
+# `plot_tree`, `export_text` and dtreeviz check for these classes, and then only read `tree_`.
+DecisionTreeClassifier.register(TreeClassifier)
+DecisionTreeRegressor.register(TreeRegressor)

@@ -1,9 +1,11 @@
 """Cost-complexity pruning: `alpha` is the loss that each leaf must save."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,6 +106,29 @@ def cheapest(tree: TreeArrays, losses: Floats, alpha: float) -> tuple[NDArray[np
     levels, live, below = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((size, 2))
     kernels.closing_levels(tree.nodes, losses, np.array([alpha]), levels, live, below)
     return levels > 0, float(below[0, 0] + alpha * below[0, 1])
+
+
+def weakest_links(tree: TreeArrays, losses: Floats) -> tuple[Floats, Floats]:
+    """Zero, then each alpha at which a branch closes; and the leaves' loss from that alpha on."""
+    own, firsts = losses.tolist(), tree.nodes["first_child"].tolist()
+    counts = tree.nodes["branches"].tolist()
+    # Below each node, the groups of splits that close together, as a heap of (-alpha, loss saved,
+    # leaves added). A node takes into its own group those that would otherwise outlast it.
+    heaps: list[list[tuple[float, float, int]]] = [[] for _ in own]
+    for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
+        children = slice(firsts[node], firsts[node] + counts[node])
+        *others, heap = sorted(heaps[children], key=len)
+        for group in chain(*others):
+            heapq.heappush(heap, group)
+        saved, added = max(own[node] - sum(own[children]), 0.0), counts[node] - 1
+        while heap and -heap[0][0] >= saved / added:
+            _alpha, more, leaves = heapq.heappop(heap)
+            saved, added = saved + more, added + leaves
+        heapq.heappush(heap, (-saved / added, saved, added))
+        heaps[node] = heap
+    alphas, savings, _leaves = np.array([(0, 0, 0), *sorted(heaps[0], reverse=True)], float).T
+    # A shade more, so that rounding cannot keep a branch open at its own alpha.
+    return np.abs(alphas) * (1 + 1e-9), losses[tree.is_leaf].sum() + savings.cumsum()
 
 
 def within(tree: TreeArrays, losses: Floats, most_leaves: int) -> TreeArrays:
