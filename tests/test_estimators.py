@@ -188,7 +188,7 @@ def test_a_tree_with_any_kind_of_label_saves(dtype, tmp_path):
 
 
 def test_the_arrays_are_scikit_learns_for_the_same_tree():
-    weights = np.random.default_rng(0).uniform(1, 3, len(Y))
+    weights = np.random.default_rng(0).choice([1, 4], len(Y))
     ours = TreeClassifier(prune=False, max_depth=3).fit(X, Y, weights).tree_
     peer = DecisionTreeClassifier(criterion="entropy", max_depth=3).fit(X, Y, weights).tree_
     assert isinstance(ours, encina.Tree)
