@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from encina.errors import EncinaError, Option, options_worded_by
 from encina.options import Options
-from encina.runtime.language import _, listing
+from encina.runtime.language import _, exact, listing, whole
 from encina.runtime.notices import printable
 
 # Users' text cannot pass for a mark, because it cannot know this.
@@ -25,7 +25,11 @@ READING = (
     "odd_rows",
 )
 # None of these names a file. A button can set no other option.
-LEARNING = ("ignore", "categorical", "task", "words", "flag", "group", "time", "shuffle")
+LEARNING = (
+    *("ignore", "categorical", "task", "words", "flag", "group", "time", "shuffle"),
+    "miss_cost",
+)
+_MOST_NAMED = 2
 
 
 def setting_name(name: str) -> str:
@@ -41,7 +45,8 @@ def setting_name(name: str) -> str:
         "labels": _("Call that"),
         "output": _("Save"),
         "format": _("Save"),
-        **dict.fromkeys(("group", "time", "count", "shuffle", "miss_cost"), _("More settings")),
+        **dict.fromkeys(("group", "time", "count", "shuffle"), _("More settings")),
+        **dict.fromkeys(("miss_cost", "max_depth", "criterion"), _("More settings")),
         "for_table": _("This year’s file"),
     }.get(name) or _("the command line")
 
@@ -73,6 +78,10 @@ def control_text(option: Option) -> str:
     name, value = option.name, option.value
     if isinstance(value, str | int) and value in choices(name):
         return choices(name)[value]
+    if name == "ignore" and isinstance(value, list) and len(value) > _MOST_NAMED:
+        return _("Leave out those {count} columns").format(count=whole(len(value)))
+    if name == "miss_cost" and isinstance(value, int | float):
+        return _("A miss is as bad as {count} false alarms").format(count=exact(value))
     pattern = {
         "sheet": _("Sheet {value}"),
         "header_row": _("Headings in row {value}"),
@@ -99,7 +108,11 @@ def _is_button(option: Option) -> bool:
 
 def _in_english(option: Option) -> Option:
     """A message gives the rule for words as it would be typed in the reader's language."""
-    return Option("words", Options(words=option.value).words) if option.name == "words" else option
+    return (
+        Option("words", Options(words=str(option.value)).words)
+        if option.name == "words"
+        else option
+    )
 
 
 def _mark(about: str, option: Option, words: str) -> str:

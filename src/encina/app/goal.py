@@ -27,6 +27,7 @@ from encina.views.summaries.wording import label_text, value_text
 
 OPERATORS = {"<": "<", "<=": "≤", ">=": "≥", ">": ">", "=": "=", "!=": "≠"}
 ROLES = ("group", "time", "count")  # options that name a column
+_FINAL = re.compile(r"(?<![a-z])final(?![a-z])", re.IGNORECASE)
 _MARK_SCALES = (10, 20, 100)
 _SECONDS_SINCE_1970 = (1e9, 3e9)
 
@@ -63,7 +64,7 @@ class Goal:
             return cls(column.name, "condition", "<", exact(top // 2), (_("fails"), _("passes")))
         if column.dtype is not DType.NUMBER:
             return cls(column.name, "condition", ">=", middle)
-        if len(distinct) > MOST_NUMERIC_CLASSES:
+        if len(distinct) > MOST_NUMERIC_CLASSES or len(distinct) == len(values):
             return cls(column.name, "regression", ">=", middle)
         whole = len(distinct) == 2 and not (distinct % 1).any()
         rarer = str(int(distinct[counts.argmin()])) if whole else ""
@@ -81,6 +82,10 @@ class Goal:
         usable = [one for one in columns if not (why_useless(one) or _tells_time(one))]
         usable = [one for one in usable if one.name not in table.aside]
         later = [one for one in usable if one.name in unknown] or usable or columns
+        if _mark_scale(later[-1]):  # a gradebook's totals and additions may follow its final mark
+            later = [one for one in later if _FINAL.search(one.name) and _mark_scale(one)] or later
+        if table.rows <= MOST_NUMERIC_CLASSES:  # a table of counts ends with them
+            later = [one for one in later if len(np.unique(one.values)) < table.rows] or later
         # A mark in words often follows the same mark in figures, which says where passing starts.
         marks = [one for one in later[-2:] if _mark_scale(one)]
         last = later[-1]
@@ -159,6 +164,8 @@ class GoalSurvey:
         given = {name: value for name, value in (goal.options() | choices.more).items() if value}
         if goal.kind != "condition" and "flag" not in given:
             given.pop("miss_cost", None)
+        if goal.kind == "regression":
+            given.pop("criterion", None)
         target, problem, answers = None, None, np.empty(0)
         try:
             target, answers = read_target(table, settings_of(given)[0])

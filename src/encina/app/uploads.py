@@ -72,6 +72,14 @@ class Upload:
     def stale(self) -> bool:
         return self.contents is None or self.contents.spoken != language.current()
 
+    def shares_a_file_with(self, other: "Upload") -> bool:
+        """Two sheets of one workbook are different files here."""
+        mine, theirs = (
+            {one.data for one in upload.source if isinstance(one, NamedBytes)}
+            for upload in (self, other)
+        )
+        return self.sheet_text in (other.sheet_text, "all") and bool(mine & theirs)
+
     def set(self, changes: dict[str, Any]) -> None:
         """None goes back to the default."""
         merged = {

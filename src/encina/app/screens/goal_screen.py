@@ -3,14 +3,14 @@
 import numpy as np
 from starlette.responses import Response
 
-from encina.app.goal import OPERATORS, ROLES, Goal, GoalSurvey, class_names, scale_of
+from encina.app.goal import OPERATORS, ROLES, Choices, Goal, GoalSurvey, class_names, scale_of
 from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
 from encina.learn.target import MOST_NUMERIC_CLASSES
 from encina.model.diagnostics import Why
 from encina.model.schema import DType
-from encina.runtime.language import _
+from encina.runtime.language import _, exact
 from encina.views.summaries import notes, wording
 from encina.views.svg import palette
 
@@ -30,6 +30,12 @@ def _preview(survey: GoalSurvey) -> tuple[str, list[tuple[float, str]]]:
     order = palette.class_order(target) if palette.has_own_colours(target) else []
     parts = [(counts[at] / len(known), palette.class_colour(target, at).solid) for at in order]
     return notes.makeup_text(counts, target), parts
+
+
+def _costs(choices: Choices) -> dict[str, float]:
+    """The usual costs of a miss, and any that a button in a message has set."""
+    costs = {1, 2, 3, 5, 10, choices.more.get("miss_cost") or 1}
+    return {exact(cost): cost for cost in sorted(costs)}
 
 
 def show(call: Call, project: Project) -> Response:
@@ -63,6 +69,7 @@ def show(call: Call, project: Project) -> Response:
         scale=scale,
         preview=_preview(survey),
         more=project.choices.more,
+        costs=_costs(project.choices),
         current=current,
         most_bytes=MOST_BYTES,
     )
@@ -82,7 +89,9 @@ def choose(call: Call, project: Project) -> Response:
     for role in ROLES:
         choices.more[role] = named.get(call.number(role, -1))
     choices.more["shuffle"] = "shuffle" in fields
-    cost = call.number("miss_cost", 1)
+    cost = _costs(choices).get(fields.get("miss_cost", ""), 1)
+    choices.more["max_depth"] = call.number("max_depth") or None
+    choices.more["criterion"] = "gini" if fields.get("criterion") == "gini" else None
     choices.more["miss_cost"] = cost if cost > 1 else None
     if call.number("column") != call.number("shown") and column in columns:
         choices.goal = Goal.about(columns[column], project.table(call))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 from starlette.responses import Response
 
@@ -136,7 +137,9 @@ def show_row(call: Call, project: Project) -> Response:
         raise unusable()
     predictor = _predictor(project, model)
     speaker, [own] = speaker_for(predictor, table), cases_of(predictor, table, [row])
-    features = {at: model.features[at] for at in model.used}
+    # The columns on this row's own way come first.
+    way = [int(model.splits["column"][node]) for node, _branch in model.path(own.node)]
+    features = {at: model.features[at] for at in (*way, *model.used)}
     texts = {at: call.query.get(str(at), own.values[one.name]) for at, one in features.items()}
     changes = {
         features[at].name: text.strip()
@@ -156,16 +159,29 @@ def show_row(call: Call, project: Project) -> Response:
         own=case_page(speaker, own),
         tried=case_page(speaker, case),
         changed=bool(changes),
+        following=_following(project, model, table, row),
         question=problem,
-        heading=_("Estimate")
-        if model.target.numeric
-        else wording.chance_heading(model, predictor.target),
+        heading=speaker.plain(speaker.figure_heading),
         fields=[
-            (at, one.name, texts[at], [wording.value_text(c, one.dtype) for c in one.categories])
+            (
+                at,
+                speaker.plain(one.name),
+                texts[at],
+                [wording.value_text(c, one.dtype) for c in one.categories],
+            )
             for at, one in features.items()
         ],
         diagram=diagram(call, model, NodeAddress.of(model, case.node, 0)),
     )
+
+
+def _following(project: Project, model: Model, table: Table, row: int) -> int | None:
+    """The number, from one, of the row that comes next on the list."""
+    if project.listing.flag_of(model) is None and not model.target.numeric:
+        return None
+    rows = np.concatenate(selection(project, model, table).apart())
+    after = rows[1:][rows[:-1] == row]
+    return int(after[0]) + 1 if len(after) else None
 
 
 def _changed(table: Table, row: int, changes: dict[str, str]) -> Table:

@@ -43,6 +43,13 @@ def _review(
     return review(model, table, top, by), _("The list is made again from this file.")
 
 
+def _seen_before(project: Project) -> list[str]:
+    learnt, given = project.uploads.get("table"), project.uploads["outcomes"]
+    if learnt is None or not learnt.shares_a_file_with(given):
+        return []
+    return [_("The tree learnt from this file, so these figures flatter it.")]
+
+
 def show(call: Call, project: Project) -> Response:
     model, upload = project.grown(call).model, project.uploads.get("outcomes")
     values: dict[str, Any] = {"score": None, "question": None, "labels": labels_to_flag(model)}
@@ -56,6 +63,7 @@ def show(call: Call, project: Project) -> Response:
             model = flagging(model, None if flag is None else model.target.classes[flag])
             with notices.collected() as notes:
                 doubts = doubts_of(model, table)
+                doubts += _seen_before(project)
                 rows = counted(table, model.diagnostics.set_aside)
                 found, told = _review(call, project, model, rows, by)
             values |= {

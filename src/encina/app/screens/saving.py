@@ -28,7 +28,7 @@ def save(call: Call, project: Project) -> Response:
     if not FORMATS.get(form):
         raise unusable()
     with options_worded_by(controls.as_quotation):
-        return download(render(result.model, form), f"{name}{FORMATS[form]}")
+        return download(render(result.model, form, whole=form == "svg"), f"{name}{FORMATS[form]}")
 
 
 def script_of(project: Project, result: Result, steps: list[str] | None = None) -> str:

@@ -18,18 +18,17 @@ _SAVED_TREE = re.compile(rb'"encina"\s*:\s*"tree"')
 
 def show(call: Call, projects: Projects, problem: str | None = None) -> Response:
     about = {
-        "students": (_("Who will fail?"), _("360 simulated pupils")),
+        "pupils": (_("Who will fail?"), _("360 simulated pupils")),
         "bikes": (_("Which days are busy?"), _("A simulated year of bike hire")),
         "lesson": (_("Small enough to check by hand"), _("Ten invented pupils")),
         "tennis": (_("Shall we play tennis?"), _("Quinlan’s fourteen days")),
     }
-    names = {example.name for example in examples.EXAMPLES}
     return page(
         call,
         "start.html",
         400 if problem else 200,
         problem=problem,
-        examples={name: words for name, words in about.items() if name in names},
+        examples={examples.find(name).translated.name: words for name, words in about.items()},
         open=[*projects.open.values()][::-1],
         most_bytes=MOST_BYTES,
     )

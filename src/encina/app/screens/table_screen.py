@@ -99,7 +99,9 @@ def fix(call: Call, project: Project) -> Response:
         about, name, value = json.loads(call.fields.get("fix", ""))
         if name in controls.READING:
             project.uploads[about].set({name: value})
-        elif name in controls.LEARNING and project.choices is not None:
+        elif project.choices is None:
+            raise EncinaError(_("A saved tree cannot be changed. Start again from its table."))
+        elif name in controls.LEARNING:
             _choose(call, project, name, value)
     except EncinaError:
         raise
