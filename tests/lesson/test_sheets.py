@@ -203,8 +203,13 @@ def test_the_deepest_tree_wins_on_seen_rows_and_loses_on_unseen_ones(kind):
 @pytest.mark.parametrize("source", [(TABLES["mixed"], "result"), ("example:lesson", None)])
 def test_versions_have_different_answers(source):
     sheets = sheets_of(source[0], target=source[1], versions=3)
-    assert len({tuple(figures(sheet.first).values()) for sheet in sheets}) == 3
+    assert len({frozenset(figures(sheet.first).values()) for sheet in sheets}) == 3
     assert len({sheet.code for sheet in sheets}) == 3
+
+
+def test_the_winners_place_does_not_give_it_away():
+    sheets = sheets_of("example:pupils", target=None, versions=10)
+    assert 3 <= sum(sheet.first[0].gain > sheet.first[1].gain for sheet in sheets) <= 7
 
 
 def test_versions_of_a_table_with_no_rows_to_spare_say_so(caplog):

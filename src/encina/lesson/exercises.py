@@ -49,14 +49,14 @@ def threshold_column(sample: Sample) -> str | None:
 
 
 def two_questions(sample: Sample, order: tuple[str, ...]) -> list[Working]:
-    """The winner and one rival, in the table's order so that place gives nothing away."""
+    """The winner and one rival, in the columns' order so that place gives nothing away."""
     winner, *competitors = questions_of(sample)
     kept_for_later = threshold_column(sample)
     rival = min(competitors, key=lambda working: working.split.column == kept_for_later)
-    return _in_table_order([winner, rival], order)
+    return _in_column_order([winner, rival], order)
 
 
-def _in_table_order(workings: list[Working], order: tuple[str, ...]) -> list[Working]:
+def _in_column_order(workings: list[Working], order: tuple[str, ...]) -> list[Working]:
     return sorted(workings, key=lambda w: (order.index(w.split.column), w.split.threshold or 0))
 
 
@@ -86,7 +86,7 @@ def mixed_branches(
         if best := part.best_questions()[:1]:
             workings = [part.asked(working.split) for working in first]
             if winners(workings + best) == best:
-                workings = _in_table_order(workings + best, order)
+                workings = _in_column_order(workings + best, order)
         numbers = [row + 1 for row in rows]
         branches.append(MixedBranch(rule_text(stump, leaf), numbers, part.everyone, workings))
     return branches

@@ -111,10 +111,12 @@ def make_sheets(table: Table, options: Options, plan: SheetPlan) -> list[Sheet]:
     """One sheet for each version. The same table and seed give the same sheets."""
     spare, random = ExampleMaterial(options.criterion), Random(options.seed)
     drawn = _drawn(gather(table, options), plan, spare, random)
-    sheets = []
+    sheets, tosses = [], Random(options.seed)
     for index, (material, sample) in zip(range(plan.versions), drawn, strict=False):
-        first = exercises.two_questions(sample, material.order)
-        branches = exercises.mixed_branches(sample, first, material.order)
+        # One column mostly wins in every version, so it must not always stand in one place.
+        order = material.order[::-1] if index and tosses.random() < 0.5 else material.order
+        first = exercises.two_questions(sample, order)
+        branches = exercises.mixed_branches(sample, first, order)
         sheets.append(
             Sheet(index + 1 if plan.versions > 1 else None, material, sample, first, branches)
         )
