@@ -60,7 +60,7 @@ def test_a_pupil_reaches_their_own_work_and_nothing_else(join, teacher, store):
     assert "31415" in ana.ask("/sheet").text
     assert not re.search("31415|Ana", "".join(ben.ask(path).text for path in ("/", "/sheet")))
     assert ben.ask(ana.checker, [{"id": 0, "text": "x", "plain": None}]).status == 403
-    for path in ("", "projector", "key/1", "pupil/1", "marks.csv", "?token=wrong"):
+    for path in ("", "projector", "key/1", "tree/encina", "pupil/1", "marks.csv", "?token=wrong"):
         assert ben.ask(f"/teacher/{path}").status == 403
         assert teacher.ask(f"/teacher/{path}").status == 200
     for path in ("change", "stop", "pupil/1"):
@@ -98,8 +98,11 @@ def test_the_contest_tells_nothing_of_the_hidden_rows_until_trees_are_final(join
     assert leaves_on(built) == 2
     assert "not seen" not in built
     assert marks_of(teacher)["Ana"]["Hidden rows, % right"] == ""
+    assert "Hidden rows" not in teacher.ask("/teacher/tree/1").text
     assert 'data-part="hidden"' not in teacher.ask("/teacher/projector").text
     teacher.ask("/teacher/change", {"stage": "results"})
+    assert 'href="/teacher/tree/1">Ana' in teacher.ask("/teacher/projector").text
+    assert re.search("Hidden rows.*midterm &gt;=", teacher.ask("/teacher/tree/1").text, re.S)
     teacher.ask("/teacher/change", {"stage": "contest"})
     ana.ask("/contest/edit", {"action": "prune", "revision": 1})
     threshold, marks = float(re.search(r"midterm &gt;= ([\d.]+)", built)[1]), marks_of(teacher)

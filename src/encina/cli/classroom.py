@@ -7,7 +7,7 @@ import click
 
 from encina.cli import shared
 from encina.cli.lesson import asked_for, sheet_options
-from encina.runtime.language import N_, _, listing, ngettext
+from encina.runtime.language import N_, _, current, listing, ngettext
 from encina.runtime.notices import printable
 
 
@@ -68,7 +68,8 @@ def classroom(
         store = Store(output)
     else:
         values["versions"] = USUAL_VERSIONS if values["versions"] is None else values["versions"]
-        source, options, plan = asked_for(table, values)
+        usual = "example:lesson" if current() == "es" else "example:pupils"
+        source, options, plan = asked_for(table, values, usual)
         name = source.files[0].stem if source.files else "table"
         store = open_class(output or Path(f"class-{name}{SUFFIX}"), source, options, plan)
     server = ClassServer(store, address, port)

@@ -42,7 +42,7 @@ sheet_options = shared.together(
 
 
 def asked_for(
-    table: shared.Tables | None, values: Mapping[str, Any]
+    table: shared.Tables | None, values: Mapping[str, Any], usual: str = "example:lesson"
 ) -> tuple["Table", "Options", "SheetPlan"]:
     from encina.lesson.plan import SheetPlan
     from encina.table import read
@@ -51,7 +51,7 @@ def asked_for(
         raise EncinaError(_("{option} needs a table. Name its file."), option=Option("target"))
     exercises = tuple(name for text in values["exercises"] for name in text.split(",") if name)
     plan = SheetPlan(values["rows"], values["versions"], exercises)
-    source = read(table or "example:lesson", reading_from(values))
+    source = read(table or usual, reading_from(values))
     return source, options_from(values, source.find), plan
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ Cells = dict[str, list[int | float | str | None]]
 
 # Few rows are soon memorised by hand, and many hidden ones give a steady score.
 _SHARE_SEEN = 1 / 3
-_TRIES = 6
+_TRIES = 16
 
 
 @dataclass(frozen=True)
@@ -87,23 +88,24 @@ def contest_for(material: Material) -> Contest:
 
 
 def _drawn(material: Material, random: Random) -> Contest | None:
-    """Of a few divisions of the rows, that on which a tree that memorises loses most."""
+    """Of a few divisions of the rows, that on which the larger trees lose most."""
     cells, target = _anonymous(material), material.pool.target
     if cells is None:
         return None
     name, criterion = target.feature.name, material.options.criterion
     flag = None if target.flag is None else class_text(target, target.flag)
     keywords = _keywords(cells, name, flag, criterion)
-    best, most_lost, rows = None, 0, read(cells)
+    best, most_lost, rows = None, 0.0, read(cells)
     for _try in range(_TRIES):
         found = memorising(rows, Options(**keywords), random, _SHARE_SEEN)
         if found is None:
             break
         seen, hidden = (part.frame.to_dict(as_series=False) for part in (found.seen, found.unseen))
         own, deep = (grow(seen, **keywords, assess=False, prune=one).model for one in (True, False))
-        # To Encina's tree, and to the small greedy ones that pupils mostly build.
-        small = max(trial.right_unseen for trial in found.trials[:3])
-        lost = min(rows_right(own, found.unseen), small) - rows_right(deep, found.unseen)
+        # Few pupils get as far as the memoriser, so trees of middling depth must lose too.
+        right = [trial.right_unseen for trial in found.trials]
+        small = min(rows_right(own, found.unseen), max(right[:3]))
+        lost = small - max(fmean(right[2:]), rows_right(deep, found.unseen))
         if lost > most_lost:
             trees = saved.dumps(own), saved.dumps(deep)
             best = Contest(seen, hidden, name, flag, criterion, material.simulated, *trees)

@@ -17,7 +17,9 @@ from encina.app.classroom.standing import STUCK_MISSES, marks, standing_of
 from encina.app.classroom.store import Pupil, Stage, Store
 from encina.app.pages import Call, Detour, download, get, page, post, redirect, unusable
 from encina.lesson.plan import TITLES
+from encina.model import saved
 from encina.runtime.language import _, speaking
+from encina.views.svg.picture import tree_svg
 
 HOME = "/teacher/"
 _PODIUM = 5
@@ -43,6 +45,7 @@ class TeacherPages:
         return [
             get("/", self._overview),
             get("/projector", self._projector),
+            get("/tree/{whose}", self._tree),
             get("/pupil/{number:int}", self._one_pupil),
             post("/pupil/{number:int}", self._remove),
             get("/key/{number:int}", self._key),
@@ -75,23 +78,41 @@ class TeacherPages:
     def _projector(self, call: Call) -> Response:
         judge, stage = self._judge, self._store.state.stage
         built = [pupil for pupil in self._store.pupils() if pupil.tree]
-        automatic, memoriser = map(judge.entry, (judge.contest.automatic, judge.contest.memoriser))
+        memoriser = judge.entry(judge.contest.memoriser)
         if stage is not Stage.RESULTS:
             entries = [Entry(pupil.leaves or 1, pupil.seen or 0, math.nan) for pupil in built]
             chart = scatter_svg(entries, [], memoriser.leaves)
             return self._page(call, "projector", chart=chart, trees=len(built), qr=_qr)
-        scored = [(pupil.nickname, judge.entry(pupil.tree or "")) for pupil in built]
-        scored.sort(key=lambda pair: (-pair[1].hidden, pair[1].leaves))
-        entries = [entry for _name, entry in scored]
-        named = [("Encina", automatic), (_("Memoriser"), memoriser)]
+        trees = self._trees()
+        rivals = [(whose, name, judge.entry(tree)) for whose, (name, tree) in trees.items()]
+        named, scored = rivals[:2], rivals[2:]
+        scored.sort(key=lambda rival: (-rival[2].hidden, rival[2].leaves))
+        entries = [entry for _whose, _name, entry in scored]
         return self._page(
             call,
             "results",
-            chart=scatter_svg(entries, named, memoriser.leaves),
+            chart=scatter_svg(entries, [rival[1:] for rival in named], memoriser.leaves),
             podium=scored[:_PODIUM],
             named=named,
             halves=_by_size(entries),
         )
+
+    def _trees(self) -> dict[str, tuple[str, str]]:
+        """Each name and saved tree, by its address. Encina's two come first."""
+        contest = self._judge.contest
+        trees = {
+            "encina": ("Encina", contest.automatic),
+            "memoriser": (_("Memoriser"), contest.memoriser),
+        }
+        return trees | {str(p.id): (p.nickname, p.tree) for p in self._store.pupils() if p.tree}
+
+    def _tree(self, call: Call) -> Response:
+        if (found := self._trees().get(call.request.path_params["whose"])) is None:
+            raise Detour(redirect(HOME))
+        builder, tree = found
+        picture = Markup(tree_svg(saved.loads(tree)))
+        entry = self._judge.entry(tree)
+        return self._page(call, "tree", builder=builder, entry=entry, picture=picture)
 
     def _pupil(self, call: Call) -> Pupil:
         number = call.request.path_params["number"]
