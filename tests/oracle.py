@@ -10,6 +10,12 @@ import numpy as np
 def cost(answers, weights, criterion):
     """A group's impurity times its weight."""
     total = sum(weights)
+    pairs = list(zip(weights, answers, strict=True))
+    if criterion == "poisson":
+        mean = sum(w * y for w, y in pairs) / total
+        return sum(w * y * math.log(y / mean) for w, y in pairs if y)
+    if criterion == "absolute_error":
+        return min(sum(w * abs(y - answer) for w, y in pairs) for answer in set(answers))
     if criterion == "variance":
         mean = sum(w * y for w, y in zip(weights, answers, strict=True)) / total
         return sum(w * (y - mean) ** 2 for w, y in zip(weights, answers, strict=True))
@@ -69,6 +75,8 @@ def best_gain(columns, rows, answers, weights, criterion, min_leaf=1, multiway=F
         for values in columns.values()
         for groups in divisions(values, rows, multiway)
         if min(map(len, groups)) >= min_leaf
+        # As in scikit-learn, no leaf of an unpruned tree expects a count of zero.
+        and (criterion != "poisson" or all(any(answers[i] for i in group) for group in groups))
     ]
     return max(gains, default=None)
 

@@ -13,7 +13,8 @@ from encina.errors import EncinaError, Option
 from encina.model.schema import Label
 from encina.runtime.language import _, listing
 
-CRITERIA = ("entropy", "gain_ratio", "gini")
+NUMERIC_CRITERIA = ("squared_error", "poisson")
+CRITERIA = ("entropy", "gain_ratio", "gini", *NUMERIC_CRITERIA)
 TASKS = ("classification", "regression")
 WORD_RULES = ("yes", "no", "skip")
 _SPANISH_RULES = {"sí": "yes", "si": "yes", "omitir": "skip"}
@@ -91,6 +92,8 @@ class Options:
             typed = unicodedata.normalize("NFC", self.words).lower()
             object.__setattr__(self, "words", _SPANISH_RULES.get(typed, typed))
         _settle(self)
+        if self.criterion in NUMERIC_CRITERIA and self.task is None:
+            object.__setattr__(self, "task", "regression")
         if self.shuffle and (self.group or self.time):
             message = _("{shuffle} deals rows at random, so it cannot go with {other}.")
             other = Option("group" if self.group else "time")

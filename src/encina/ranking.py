@@ -65,7 +65,8 @@ class Ranking(Sequence[ScoredSplit]):
         schema = dict.fromkeys(("column", "question"), pl.String())
         numbers = dict.fromkeys(("gain", "entropy_after", "score"), pl.Float64())
         marks = dict.fromkeys(("by_chance", "tied"), pl.Boolean())
-        return pl.DataFrame([question_record(scored) for scored in self], schema | numbers | marks)
+        records = [question_record(scored, self.ranked.criterion) for scored in self]
+        return pl.DataFrame(records, schema | numbers | marks)
 
     def to_html(self) -> str:
         """The report: one page that works offline."""

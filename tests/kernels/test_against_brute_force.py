@@ -3,6 +3,7 @@
 import numpy as np
 import oracle
 import pytest
+from partitions import rows_at_nodes, same_groups
 from sklearn.datasets import make_classification, make_regression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -37,14 +38,6 @@ def problem(seed, classes, criterion, weighted, rows, categories=6, **settings):
         **settings,
     )
     return columns, answers, weights, read({**columns, "y": answers, "w": weights}), options
-
-
-def rows_at_nodes(model, table):
-    rows = [[] for _ in model.nodes]
-    for row, leaf in enumerate(route(model, table)):
-        for node in [leaf, *(node for node, _ in model.path(leaf))]:
-            rows[node].append(row)
-    return rows
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -109,11 +102,6 @@ def test_gain_ratio_divides_each_columns_best_gain_by_its_split_information(seed
         ratios
     )
     assert InMemory(table).fit(options).split(0).column == max(ratios, key=ratios.get)
-
-
-def same_groups(ours, theirs):
-    pairs = set(zip(ours.tolist(), theirs.tolist(), strict=True))
-    return len(pairs) == len(set(ours.tolist())) == len(set(theirs.tolist()))
 
 
 @pytest.mark.parametrize("limits", [{"max_depth": 4}, {"max_leaf_nodes": 14}])

@@ -53,8 +53,9 @@ def group_of(name: str, stats: NodeStats, target: Target) -> RowMix:
     if not stats.rows:
         return RowMix(name, rows, "", [])
     if target.numeric:
-        mean = wording.estimate_text(stats.mean, stats.entropy**0.5)
-        return RowMix(name, rows, _("mean {mean}").format(mean=mean), [])
+        mean = wording.estimate_text(stats.mean, stats.variance**0.5)
+        line = _("median {median}") if target.median else _("mean {mean}")
+        return RowMix(name, rows, line.format(mean=mean, median=mean), [])
     told = target.watched
     told = stats.counts.index(max(stats.counts)) if told is None else told
     share = wording.share_text(stats.counts[told], stats.rows)

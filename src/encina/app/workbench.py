@@ -77,7 +77,7 @@ def workbench_routes(prefix: str, find: Callable[[Call], Workbench]) -> list[Rou
 
 def _score_text(score: Metrics) -> str:
     if score.accuracy is None:
-        return f"± {rounded(score.rmse or 0.0, 3)}"
+        return f"± {rounded(score.error, 3)}"
     return wording.share_percent(score.accuracy, int(score.rows >= 2_000))
 
 

@@ -230,7 +230,10 @@ scoring_options = together(
     option(
         "--criterion",
         type=click.Choice(CRITERIA),
-        help=N_("How questions are scored. By default, entropy."),
+        help=N_(
+            "How questions are scored. By default, entropy; for a number, squared_error. "
+            "poisson suits counts, and absolute_error skewed amounts."
+        ),
     ),
 )
 

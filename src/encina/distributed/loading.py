@@ -17,7 +17,7 @@ from encina.distributed.pieces import Divided, Part
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED, MIDDLE
-from encina.learn.criteria import Criterion, criterion_for
+from encina.learn.criteria import Criterion, criterion_for, distributes
 from encina.learn.cross_validation import LOTS, CrossValidator
 from encina.learn.dataset import Dataset
 from encina.learn.derived import with_derived
@@ -50,6 +50,9 @@ def load(
     if options.count is not None:
         message = _("{option} needs all the rows in memory. On a cluster, use {fix}.")
         raise EncinaError(message, option=Option("count"), fix=Option("weight", options.count))
+    if not distributes(options.criterion):
+        message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
+        raise EncinaError(message, option=Option("criterion", options.criterion))
     if options.group and options.time:
         message = _("On a cluster, use either {group} or {time}.")
         raise EncinaError(message, group=Option("group"), time=Option("time"))

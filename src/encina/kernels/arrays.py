@@ -144,7 +144,7 @@ class Scratch(NamedTuple):
     bounds: Floats
     costs: Floats
     sums: Floats  # [4, sums]
-    labels: Ints  # see `Classes.narrowed`
+    labels: Ints  # see `Classes.at_node`
     spare: Entries
     marks: Entries  # a bit per row
 

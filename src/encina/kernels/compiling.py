@@ -191,5 +191,5 @@ def _finder(method: Callable[..., Any]) -> Callable[..., Any]:
     return find
 
 
-for _formula in (impurity.term, impurity.class_cost, impurity.mean_cost, impurity.chance_bits):
-    helper(_formula)
+for _formula in ("term", "class_cost", "mean_cost", "poisson_cost", "chance_bits"):
+    helper(getattr(impurity, _formula))

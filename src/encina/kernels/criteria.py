@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from encina.kernels.arrays import Entries
-from encina.kernels.compiling import compile_methods, helper, kernel
+from encina.kernels.arrays import Entries, Parent
+from encina.kernels.compiling import compile_methods, helper, kernel, part
 from encina.kernels.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
-from encina.model.impurity import class_cost, mean_cost, term
+from encina.model.impurity import class_cost, mean_cost, poisson_cost, term
 
 _BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
+_NO_COUNT = 1e-10  # a side with this share of a node's total holds only rounding error
 
 
 @kernel
@@ -55,8 +56,15 @@ class Classes(NamedTuple):
         """Whether sums are whole numbers, the same however they are added or subtracted."""
         return True
 
-    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
-        """The criterion for these rows, without the classes that none has. It updates `total`."""
+    def at_node(
+        self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
+    ) -> Self:
+        """The criterion for a node's rows. It may update `total`.
+
+        This one leaves out the classes that no row has, unless the node's histogram is `large`.
+        """
+        if large:
+            return self
         places, present = space[len(space) - self.classes :], 0
         for label in range(self.classes):
             places[label], total[STATS + present] = present, total[STATS + label]
@@ -143,9 +151,13 @@ class Classes(NamedTuple):
         return least
 
     def walk(
-        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> None:
-        """Write the cost of the cut after each entry. This uses up `left`."""
+        """Write the cost of the cut after each entry. This uses up `left`.
+
+        Any cost over `dearest` may be written as infinite.
+        """
+        total = parent.total
         # Each class's latest terms are kept at the end of `costs`, to be worked out only once.
         width, near, far = self.width(), 0.0, 0.0
         nears, fars = (
@@ -172,6 +184,16 @@ class Classes(NamedTuple):
         """How many ways there are to line categories up. If one, the best grouping is a prefix."""
         return 1 if self.classes <= 2 else self.classes
 
+    def next_ordering(self, untried: Floats, turn: int) -> int:
+        """The sum to line categories up by next, or -1. `untried` starts as the node's total."""
+        stat = STATS
+        for other in range(STATS, min(STATS + self.orderings(), self.width())):
+            stat = other if untried[other] > untried[stat] else stat
+        if turn and untried[stat] <= 0:
+            return -1
+        untried[stat] = 0.0
+        return stat
+
     def magnitude(self, node: np.void) -> float:
         """The size of the numbers that a node's costs are computed from."""
         return max(node["cost"], node["weight"])  # type: ignore[no-any-return]
@@ -188,7 +210,9 @@ class TwoClasses(Classes):
     def width(self) -> int:
         return STATS + 2
 
-    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
+    def at_node(
+        self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
+    ) -> Self:
         return self
 
     def orderings(self) -> int:
@@ -206,9 +230,9 @@ class TwoClasses(Classes):
         sums[ROWS] = sums[WEIGHT] = sums[ROWS] + len(entries)
 
     def walk(
-        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> None:
-        terms, gini = self.amounts, self.gini
+        terms, gini, total = self.amounts, self.gini, parent.total
         rows, ones = unsigned(left[ROWS]), unsigned(left[STATS + 1])
         all_rows, all_ones = unsigned(total[ROWS]), unsigned(total[STATS + 1])
         for i in range(len(entries)):
@@ -248,6 +272,26 @@ class WeightedClasses(Classes):
         sums[WEIGHT] = weight
 
 
+@part
+def _describe_mean(
+    criterion: "SquaredError", node: np.void, sums: Floats, entries: Entries
+) -> None:
+    # Measured from one of its own values, a constant target has exactly that mean.
+    mean = criterion.values[entries[0] >> 1]
+    clear(criterion, sums)
+    criterion.add_rows(sums, entries, mean)
+    mean += sums[STATS] / sums[WEIGHT]
+    squares = deviations = 0.0
+    for i in range(len(entries)):
+        deviation = criterion.values[entries[i] >> 1] - mean
+        weighted = criterion.weight_of(entries[i] >> 1) * deviation
+        deviations += weighted
+        squares += weighted * deviation
+    sums[STATS] = deviations
+    node["mean"] = mean
+    node["cost"] = squares
+
+
 class SquaredError(NamedTuple):
     """A numeric target. Its sums are the deviations from the centre, and their sizes."""
 
@@ -255,6 +299,9 @@ class SquaredError(NamedTuple):
     weights: Floats  # empty if rows weigh the same
     inflation: float = 1.0
     classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
+    # For `Poisson`: the node's mean, and whether a side must hold more than zeros.
+    centre: float = 0.0
+    positive: bool = False
 
     def width(self) -> int:
         return STATS + 2
@@ -265,7 +312,9 @@ class SquaredError(NamedTuple):
     def counts_only(self) -> bool:
         return False
 
-    def narrowed(self, entries: Entries, total: Floats, space: Ints) -> Self:
+    def at_node(
+        self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
+    ) -> Self:
         return self
 
     def read_row(self, entry: int, centre: float) -> Any:
@@ -294,20 +343,7 @@ class SquaredError(NamedTuple):
         sums[STATS + 1] += sizes
 
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
-        # Measured from one of its own values, a constant target has exactly that mean.
-        mean = self.values[entries[0] >> 1]
-        clear(self, sums)
-        self.add_rows(sums, entries, mean)
-        mean += sums[STATS] / sums[WEIGHT]
-        squares = deviations = 0.0
-        for i in range(len(entries)):
-            deviation = self.values[entries[i] >> 1] - mean
-            weighted = self.weight_of(entries[i] >> 1) * deviation
-            deviations += weighted
-            squares += weighted * deviation
-        sums[STATS] = deviations
-        node["mean"] = mean
-        node["cost"] = squares
+        _describe_mean(self, node, sums, entries)
 
     def cost(self, sums: Floats) -> float:
         return mean_cost(sums[WEIGHT], sums[STATS])
@@ -330,21 +366,28 @@ class SquaredError(NamedTuple):
         least = np.inf
         for weight in (before[WEIGHT], after[WEIGHT]):
             for deviations in (middle - reach, middle + reach):
-                least = min(least, self.sides_cost(weight, deviations, total))
+                least = min(least, self.corner_cost(weight, deviations, total))
         return least
 
+    def corner_cost(self, weight: float, deviations: float, total: Floats) -> float:
+        """`sides_cost`, of sums that no rows need have."""
+        return self.sides_cost(weight, deviations, total)
+
     def walk(
-        self, entries: Entries, left: Floats, total: Floats, centre: float, costs: Floats
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> None:
         weights, deviations = left[WEIGHT], left[STATS]
         for i in range(len(entries)):
             weight = self.weight_of(entries[i] >> 1)
             weights += weight
-            deviations += weight * (self.values[entries[i] >> 1] - centre)
-            costs[i] = self.sides_cost(weights, deviations, total)
+            deviations += weight * (self.values[entries[i] >> 1] - parent.centre)
+            costs[i] = self.sides_cost(weights, deviations, parent.total)
 
     def orderings(self) -> int:
         return 1
+
+    def next_ordering(self, untried: Floats, turn: int) -> int:
+        return -1 if turn else STATS
 
     def magnitude(self, node: np.void) -> float:
         return node["cost"]  # type: ignore[no-any-return]
@@ -352,6 +395,71 @@ class SquaredError(NamedTuple):
     def bit_value(self, node: np.void) -> float:
         variance: float = node["cost"] / node["rows"]
         return self.inflation * _BITS_TO_SQUARES * variance
+
+
+class Poisson(SquaredError):
+    """Counts. It keeps the same sums, and a group costs half its Poisson deviance."""
+
+    def at_node(
+        self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
+    ) -> Self:
+        return replaced(self, "centre", node["mean"])
+
+    def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
+        _describe_mean(self, node, sums, entries)
+        mean, cost = node["mean"], 0.0
+        for i in range(len(entries) if node["cost"] else 0):
+            row = entries[i] >> 1
+            cost -= self.weight_of(row) * poisson_cost(mean, self.values[row] - mean)
+        node["spread"], node["cost"] = np.sqrt(node["cost"] / sums[WEIGHT]), max(cost, 0.0)
+
+    def cost(self, sums: Floats) -> float:
+        expected = sums[WEIGHT] * self.centre
+        if self.positive and expected + sums[STATS] <= _NO_COUNT * expected:
+            return np.inf
+        return poisson_cost(expected, sums[STATS])
+
+    def sides_cost(self, weight: float, deviations: float, total: Floats) -> float:
+        near, far = weight * self.centre, (total[WEIGHT] - weight) * self.centre
+        others = total[STATS] - deviations
+        if self.positive and min(near + deviations, far + others) <= _NO_COUNT * (near + far):
+            return np.inf
+        return poisson_cost(near, deviations) + poisson_cost(far, others)
+
+    def corner_cost(self, weight: float, deviations: float, total: Floats) -> float:
+        # The cost is concave only where both sides' totals are positive.
+        near, far = weight * self.centre, (total[WEIGHT] - weight) * self.centre
+        others = total[STATS] - deviations
+        if min(near + deviations, far + others) <= 0:
+            return -np.inf
+        return poisson_cost(near, deviations) + poisson_cost(far, others)
+
+    def walk(
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
+    ) -> None:
+        weights, deviations, total, centre = left[WEIGHT], left[STATS], parent.total, self.centre
+        for i in range(len(entries)):
+            weight = self.weight_of(entries[i] >> 1)
+            weights += weight
+            deviations += weight * (self.values[entries[i] >> 1] - centre)
+            # A side saves at most excess² / (expected + the lesser of expected and its total),
+            # which spares nearly every cut its logarithms.
+            others = total[STATS] - deviations
+            near = 2 * weights * centre + min(deviations, 0.0)
+            far = 2 * (total[WEIGHT] - weights) * centre + min(others, 0.0)
+            saving = deviations * deviations * far + others * others * near
+            hopeless = saving < -dearest * near * far
+            costs[i] = np.inf if hopeless else self.sides_cost(weights, deviations, total)
+
+    def orderings(self) -> int:
+        # The best prefix may be all zeros.
+        return 2 if self.positive else 1
+
+    def bit_value(self, node: np.void) -> float:
+        # Counts vary more than Poisson's law says, by Pearson's estimate of their dispersion.
+        dispersion = node["spread"] * (node["spread"] / node["mean"]) if node["cost"] else 0.0
+        unit: float = dispersion * node["weight"] / node["rows"]
+        return self.inflation * _BITS_TO_SQUARES / 2 * unit
 
 
 KernelCriterion = Classes | SquaredError

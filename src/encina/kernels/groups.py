@@ -13,7 +13,7 @@ from encina.kernels.encoding import sort_by
 from encina.kernels.primitives import piece
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
-from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
+from encina.model.arrays import ROWS, WEIGHT, Floats, Ints
 from encina.model.impurity import term
 
 # Up to this many categories, every grouping is tried when no ordering is known to be exact.
@@ -183,12 +183,9 @@ def _try_orderings(
     left, untried, best = scratch.sums[0], scratch.sums[2], np.inf
     combine(criterion, untried, parent.total, parent.total, 0.0)
     for turn in range(min(criterion.orderings(), _MOST_ORDERINGS)):
-        stat = STATS
-        for other in range(STATS, min(STATS + criterion.orderings(), criterion.width())):
-            stat = other if untried[other] > untried[stat] else stat
-        if turn and untried[stat] <= 0:
+        stat = criterion.next_ordering(untried, turn)
+        if stat < 0:
             break
-        untried[stat] = 0.0
         shares = piece(scratch.keys, count, count)
         for i in range(count):
             # A weight found by subtraction may have been lost in rounding.

@@ -125,7 +125,7 @@ def best_cut(
             if blocks > 1 and all_equal(stretch, values):
                 continue
             combine(criterion, left, prefixes[block], blanks, float(blanks_left))
-            criterion.walk(piece(stretch, 0, last), left, total, centre, costs)
+            criterion.walk(piece(stretch, 0, last), left, parent, (best + 1) * step, costs)
             allowed, stretch = (
                 piece(costs, first, last - first),
                 piece(stretch, first, last + 1 - first),

@@ -62,10 +62,10 @@ def rate_columns(
     """
     winner, merit, every = -1, -np.inf, params.task == RATE_EVERY
     start, rows = node["start"], node["rows"]
-    bins, occupied, total, criterion = columns.bins, scratch.occupied, scratch.sums[3], whole
+    bins, occupied, total = columns.bins, scratch.occupied, scratch.sums[3]
     combine(whole, total, sums, sums, 0.0)
-    if not histograms.is_large(bins, scratch, rows):
-        criterion = whole.narrowed(piece(order[0], start, rows), total, scratch.labels)
+    large = histograms.is_large(bins, scratch, rows)
+    criterion = whole.at_node(node, piece(order[0], start, rows), total, scratch.labels, large)
     step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
     parent, width = Parent(total, node["mean"], params.min_leaf, step), criterion.width()
     for position in range(columns.first, columns.end if params.task != GROW else 0):

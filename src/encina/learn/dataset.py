@@ -71,13 +71,14 @@ class Dataset:
     def params(self, *, penalized: bool) -> GrowthParams:
         """`penalized` growth allows for chance; otherwise the highest raw score wins."""
         options, scale, most = self.options, self.criterion.scale, 2**30
+        cost_scale = self.criterion.cost_scale
         penalized = penalized and not self.textbook
         return GrowthParams(
             min_leaf=int(min(options.min_samples_leaf, most)),
             min_split=int(min(options.min_samples_split, most)),
             max_depth=int(min(options.max_depth or most, most)),
             max_leaves=int(min(options.max_leaf_nodes or 0, most)),
-            min_gain=float(options.min_impurity_decrease) * self.rows / scale / scale,
+            min_gain=float(options.min_impurity_decrease) * self.rows / scale / cost_scale,
             threshold_penalty=THRESHOLD_PENALTY * penalized,
             grouping_penalty=GROUPING_PENALTY * penalized,
             ratio=self.criterion.name == "gain_ratio",

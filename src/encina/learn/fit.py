@@ -63,9 +63,10 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     splits["below"] = splits["above"] = 0
     if scale != 1:
         nodes["mean"] *= scale
+        nodes["spread"] *= scale
         with np.errstate(over="ignore"):
             for costs in (nodes["cost"], splits["gain"]):
-                costs[:] = np.minimum(costs * scale * scale, np.finfo(float).max)
+                costs[:] = np.minimum(costs * scale * criterion.cost_scale, np.finfo(float).max)
     members, below = dataset.encoding.in_categories(splits, tree.members)
     tree = TreeArrays.of(nodes, splits, members, tree.sums)
     method = Method(

@@ -216,7 +216,7 @@ def assemble(
     ties: Ties = UNTIED,
 ) -> MemoryBackend:
     """Leave out the rows with no answer or no weight, and any surplus copies. Sort the rest."""
-    criterion = criterion_for(target, options.criterion)
+    criterion = criterion_for(target, options.criterion, textbook=not options.prune)
     kept = criterion.known(answers)
     blank_targets = len(kept) - int(np.count_nonzero(kept))
     if blank_targets == len(kept):

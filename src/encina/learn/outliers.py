@@ -29,7 +29,7 @@ _PILOT_LEAVES = 32
 def tamed(data: Backend) -> Backend:
     """The same rows with wild targets capped; `data` itself if it has none."""
     criterion = data.dataset.criterion
-    if not isinstance(criterion, Regression) or data.rows <= _REACH**2 + 1:
+    if type(criterion) is not Regression or data.rows <= _REACH**2 + 1:
         return data
     root = TreeArrays.leaf(np.zeros(1, NODE), np.empty((1, 0)))
     capped, before = data, _Moments(data, root)

@@ -79,9 +79,9 @@ def _train(
 
 def _grow(data: Backend, params: GrowthParams, pins: Pins, last: bool = False) -> TreeArrays:
     """Grow in full, then prune at the alpha that the user set, if any."""
-    options, scale = data.dataset.options, data.dataset.criterion.scale
+    options, criterion = data.dataset.options, data.dataset.criterion
     tree = data.grow(params, pins, last=last)
     if not options.ccp_alpha:
         return tree
-    alpha = options.ccp_alpha * tree.nodes["weight"][0] / scale / scale
+    alpha = options.ccp_alpha * tree.nodes["weight"][0] / criterion.scale / criterion.cost_scale
     return pruning.at_alpha(tree, tree.nodes["cost"], alpha)

@@ -20,7 +20,8 @@ NODE = np.dtype(
     [
         ("cost", np.float64),  # impurity times weight
         ("weight", np.float64),
-        ("mean", np.float64),
+        ("mean", np.float64),  # or the median, if that is what the target asks for
+        ("spread", np.float64),  # 0 if it is the root of the impurity, as a variance's is
         ("rows", np.int64),
         ("start", np.int32),  # its first row, when the training rows are in leaf order
         ("depth", np.int32),

@@ -26,6 +26,16 @@ def mean_cost(weight: float, total: float) -> float:
     return -total * total / weight if weight > 0 else 0.0
 
 
+def poisson_cost(expected: float, excess: float) -> float:
+    """What half a group's deviance changes by when it answers its own mean.
+
+    Its total is `excess` over the one `expected` of the answer that it had before.
+    """
+    if not (expected > 0 and excess / expected > -1):
+        return excess if expected > 0 else 0.0
+    return excess - (expected + excess) * math.log1p(excess / expected)
+
+
 def _impurity(counts: Sequence[float], gini: bool) -> float:
     total = math.fsum(counts)
     if total <= 0:

@@ -114,7 +114,8 @@ class Model:
             weights = self.tree.sums[node, STATS:][: len(self.target.classes)].tolist()
             return NodeStats.of_classes(self.counts[node].tolist(), weights, unit)
         weight, mean = float(self.nodes["weight"][node]) * unit, float(self.nodes["mean"][node])
-        return NodeStats(self.rows(node), weight, entropy=self.impurity(node), mean=mean)
+        impurity, spread = self.impurity(node), float(self.nodes["spread"][node])
+        return NodeStats(self.rows(node), weight, entropy=impurity, mean=mean, spread=spread)
 
     def scored(self, node: int) -> ScoredSplit | None:
         """What `node` asks and what that gains; None at a leaf."""
@@ -131,12 +132,17 @@ class Model:
         return int(self.nodes["rows"][node])
 
     def impurity(self, node: int) -> float:
-        """By the tree's criterion: bits, Gini impurity or variance."""
+        """By the tree's criterion: bits, Gini impurity, variance and so on."""
         return float(self.nodes["cost"][node] / self.nodes["weight"][node])
 
     def spread(self, node: int) -> float:
-        """The standard deviation of a numeric target among the node's training rows."""
-        return float(np.sqrt(self.impurity(node)))
+        return float(self.spreads[node])
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """At each node, a number's standard deviation; or its mean distance from the median."""
+        nodes = self.nodes
+        return np.where(nodes["spread"], nodes["spread"], np.sqrt(nodes["cost"] / nodes["weight"]))
 
     def path(self, node: int) -> list[tuple[int, int]]:
         """The (node, branch) steps from the root down to `node`."""

@@ -125,6 +125,8 @@ class Target:
     words: str | None = None
     # The column that weighed the rows, if any.
     weight: str | None = None
+    # Whether a numeric target is answered by medians, and not by means.
+    median: bool = False
 
     @property
     def numeric(self) -> bool:

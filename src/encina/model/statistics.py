@@ -21,10 +21,15 @@ class NodeStats:
     weight: float  # equals `rows` without weights
     counts: tuple[int, ...] = ()  # rows of each class
     shares: tuple[float, ...] = ()  # each class's share of the weight
-    entropy: float = 0.0  # bits; for a numeric target, the variance
+    entropy: float = 0.0  # bits; for a numeric target, its criterion's impurity
     gini: float = 0.0
-    mean: float = 0.0  # of a numeric target
+    mean: float = 0.0  # of a numeric target; its median, if that is what it asks for
     inflation: float = 1.0  # how many of its unequally weighted rows are worth one
+    spread: float = 0.0  # as in `arrays.NODE`
+
+    @property
+    def variance(self) -> float:
+        return self.spread * self.spread or self.entropy
 
     @classmethod
     def of_classes(
@@ -53,7 +58,7 @@ class ScoredSplit:
 
     split: Split
     groups: tuple[NodeStats, ...]  # one per branch
-    gain: float  # raw bits; for a numeric target, the fall in variance
+    gain: float  # raw bits; for a numeric target, the fall in its impurity
     entropy_after: float
     score: float  # the criterion's raw score: `gain`, the gain ratio or the fall in Gini
     by_chance: bool = False  # a column of pure noise could well score this much
@@ -99,7 +104,7 @@ class Sweep:
     dtype: DType
     thresholds: tuple[int | float, ...]
     gains: tuple[float, ...]
-    criterion: str = "entropy"  # what `gains` measure, if the target is not numeric
+    criterion: str = "entropy"  # what `gains` measure
 
 
 class Dealing(StrEnum):
@@ -118,10 +123,10 @@ class Metrics:
     rows: int
     # "folds" (nested cross-validation), "holdout", or "given" (the rows passed to `evaluate`)
     method: str
-    # The 95% interval of `accuracy`, or of `rmse` for a numeric target.
+    # The 95% interval of `accuracy`, or of `error` for a numeric target.
     low: float
     high: float
-    # Accuracy of always answering `baseline_class`, or RMSE of always answering the mean.
+    # Accuracy of always answering `baseline_class`, or `error` of always answering one number.
     baseline: float
     beats_baseline: bool
     baseline_class: int | None = None
@@ -133,6 +138,12 @@ class Metrics:
     r2: float | None = None
     auc: float | None = None  # of risk, for the watched class
     top_recall: float | None = None  # the share of the `sought` class among the riskiest rows
+    mae: float | None = None  # of a tree that answers medians
+
+    @property
+    def error(self) -> float:
+        """The typical error that a numeric target is judged by."""
+        return (self.rmse or 0.0) if self.mae is None else self.mae
 
     def sought(self, target: Target) -> int | None:
         """The flagged class, or else the rarer of two."""

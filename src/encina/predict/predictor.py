@@ -111,8 +111,7 @@ class Predictor:
         model = self.model
         scores = pl.Series(self.scores[ends])
         if model.target.numeric:
-            spreads = np.sqrt(model.nodes["cost"] / model.nodes["weight"])
-            added = {"prediction": scores, "spread": pl.Series(spreads[ends])}
+            added = {"prediction": scores, "spread": pl.Series(model.spreads[ends])}
         else:
             labels = pl.Series(model.target.classes, strict=False)
             added = {"prediction": labels.gather(model.answers[ends]), "probability": scores}

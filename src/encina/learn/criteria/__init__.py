@@ -3,14 +3,32 @@
 The innermost loops of each criterion are in `kernels.criteria`.
 """
 
+from encina.errors import EncinaError, Option
 from encina.learn.criteria.base import Criterion, Targets
 from encina.learn.criteria.classification import Classification
+from encina.learn.criteria.poisson import PoissonDeviance
 from encina.learn.criteria.regression import Regression
 from encina.model.schema import Target
+from encina.options import NUMERIC_CRITERIA
+from encina.runtime.language import _
 
-__all__ = ["Criterion", "Regression", "Targets", "criterion_for"]
+__all__ = ["Criterion", "Regression", "Targets", "criterion_for", "distributes"]
+
+# Under any other name, a number gets the squared error.
+_NUMERIC: dict[str, type[Criterion]] = {"poisson": PoissonDeviance}
 
 
-def criterion_for(target: Target, name: str) -> Criterion:
+def criterion_for(target: Target, name: str, *, textbook: bool = False) -> Criterion:
     """`name` is the user's choice. The criterion comes in the table's own units."""
-    return Regression(target, "variance") if target.numeric else Classification(target, name)
+    if target.numeric:
+        name = name if name in _NUMERIC else "variance"
+        return _NUMERIC.get(name, Regression)(target, name, textbook=textbook)
+    if name in NUMERIC_CRITERIA:
+        message = _("{option} is for a target of numbers, and this one has classes.")
+        raise EncinaError(message, option=Option("criterion", name))
+    return Classification(target, name)
+
+
+def distributes(name: str) -> bool:
+    """Whether the criterion of this name can run on a cluster."""
+    return name not in _NUMERIC

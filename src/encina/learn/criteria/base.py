@@ -51,7 +51,10 @@ class Criterion(ABC):
     centre: float = 0.0  # what deviations are measured from
     bounds: tuple[float, float] | None = None  # what its sums and kernels cap numbers at
 
+    textbook: bool = False  # whether its trees are to be scikit-learn's, as unpruned ones are
+
     size_rule: ClassVar[SizeRule]
+    squared: ClassVar[bool] = False  # whether its costs are in the square of the target's unit
 
     @property
     def classes(self) -> int:
@@ -61,6 +64,11 @@ class Criterion(ABC):
     def kernel_width(self) -> int:
         """The length of the kernels' sums."""
         return STATS + max(self.classes, 2)
+
+    @property
+    def cost_scale(self) -> float:
+        """This times `scale` turns a cost into the target's own units."""
+        return self.scale if self.squared else 1.0
 
     def fitted(self, values: NDArray[Any], weights: Floats | None) -> tuple[Self, Targets]:
         """The criterion in working units that suit these rows, and the rows in those units."""

@@ -18,6 +18,7 @@ from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 class Regression(Criterion):
     # A few large errors inflate the standard error of a squared loss.
     size_rule = SizeRule(octaves=0.25, given_up=0.1, clearly=1, bit_price=0)
+    squared = True
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         scale = scale_of(values)
@@ -59,13 +60,13 @@ class Regression(Criterion):
         return self.centre + sums[:, STATS] / sums[:, WEIGHT]
 
     def squared_errors(self, sums: Floats, answers: Floats) -> Floats:
-        _rows, weight, deviations, squares = sums.T[: self.width]
+        _rows, weight, deviations, squares = sums.T[: STATS + 2]
         offsets = answers - self.centre
         errors: Floats = np.maximum(squares - (2 * deviations - offsets * weight) * offsets, 0)
         return errors
 
     def stats(self, sums: Floats) -> NodeStats:
-        rows, weight, deviations, squares = sums.tolist()
+        rows, weight, deviations, squares = sums[: STATS + 2].tolist()
         error = max(squares + impurity.mean_cost(weight, deviations), 0.0)
         return NodeStats(
             rows=round(rows),
@@ -76,13 +77,14 @@ class Regression(Criterion):
         )
 
     def evidence_bits(self, scored: ScoredSplit, parent: NodeStats) -> float:
-        if not 0 < parent.entropy < math.inf:
+        if not 0 < parent.variance < math.inf:
             return 0.0
-        left = max(scored.entropy_after / parent.entropy, 1e-300)
+        after = math.fsum(group.weight / parent.weight * group.variance for group in scored.groups)
+        left = max(after / parent.variance, 1e-300)
         if_normal = -(parent.rows - len(scored.groups)) / 2 * math.log2(left)
         per_weight = parent.rows / parent.weight
         robust = sum(
-            impurity.shift_bits(group.weight * per_weight, group.mean - parent.mean, group.entropy)
+            impurity.shift_bits(group.weight * per_weight, group.mean - parent.mean, group.variance)
             for group in scored.groups
         )
         return min(if_normal, robust) / self.inflation
@@ -99,8 +101,12 @@ class Regression(Criterion):
     def row_loss(self, tree: TreeArrays) -> float:
         return float(2 * tree.nodes["cost"][0] / tree.nodes["rows"][0])
 
+    def held_costs(self, tree: TreeArrays, held: Floats) -> Floats:
+        """What each node's answer costs on other rows, whose `node_sums` are given."""
+        return self.squared_errors(held, tree.nodes["mean"])
+
     def held_out_losses(self, tree: TreeArrays, held: Floats) -> list[Floats]:
-        loss, weight = self.squared_errors(held, tree.nodes["mean"]), held[:, WEIGHT]
+        loss, weight = self.held_costs(tree, held), held[:, WEIGHT]
         # The square of a normal error has a mean square of three times its mean squared.
         return [loss, 3 * loss * loss / np.maximum(weight, 1e-300), weight]
 

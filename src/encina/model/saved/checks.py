@@ -147,7 +147,8 @@ def _sound_sums(node: Node, classes: int) -> bool:
         return False
     if not classes:
         # The squares of a numeric target can overflow; its mean cannot.
-        return node.cost >= 0 and not math.isnan(node.gain) and math.isfinite(node.estimates[0])
+        sizes = node.cost >= 0 and node.spread >= 0 and not math.isnan(node.gain)
+        return sizes and math.isfinite(node.estimates[0])
     return (
         min(node.counts) >= 0
         and sum(node.counts) == node.rows
@@ -248,6 +249,7 @@ def _sound_group(group: NodeStats, classes: int) -> bool:
         and _are_shares(*group.shares, group.gini)
         and 0 <= group.weight < math.inf
         and group.entropy >= -_ROUNDING
+        and group.spread >= 0
         and _are_finite(group.mean)
     )
 
@@ -264,7 +266,7 @@ def _sound_score(score: Metrics, classes: int) -> bool:
     if score.method not in ("folds", "holdout", "given") or not 0 < score.rows < 2**62:
         return False
     if not classes:
-        errors = (score.rmse, score.low, score.high, score.baseline)
+        errors = (score.rmse, score.error, score.low, score.high, score.baseline)
         return score.accuracy is None and all(error is not None and error >= 0 for error in errors)
     return (
         score.accuracy is not None

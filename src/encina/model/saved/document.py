@@ -26,6 +26,7 @@ class Node(Struct, kw_only=True, omit_defaults=True):
     weight: float
     cost: float
     mean: float = 0.0
+    spread: float = 0.0
     gain: float = 0.0
     merit: float = 0.0
     choices: int = 0

@@ -94,7 +94,7 @@ def _names_fit(target: Target) -> bool:
 def _group_subject(target: Target) -> str:
     """What `_group_text` tells."""
     if target.numeric:
-        return _("Mean (rows)")
+        return _("Median (rows)") if target.median else _("Mean (rows)")
     if (watched := target.watched) is not None:
         return wording.subject_text(target, watched)
     return _("Commonest") if _names_fit(target) else _("Entropy (rows)")
@@ -104,7 +104,7 @@ def _group_text(group: NodeStats, target: Target) -> str:
     if not group.rows:
         return "–"
     if target.numeric:
-        return f"{wording.estimate_text(group.mean, group.entropy**0.5)} ({whole(group.rows)})"
+        return f"{wording.estimate_text(group.mean, group.variance**0.5)} ({whole(group.rows)})"
     if (watched := target.watched) is not None:
         return wording.share_text(group.counts[watched], group.rows)
     if not _names_fit(target):
@@ -131,7 +131,8 @@ def threshold_sections(sweeps: Sequence[Sweep], target: Target) -> list[Section]
     for sweep in sweeps[:_MOST_SWEEPS]:
         pairs = zip(sweep.thresholds, sweep.gains, strict=True)
         points = [point for point in pairs if math.isfinite(point[0])]
-        criterion = "variance" if target.numeric else sweep.criterion
+        unnamed = target.numeric and sweep.criterion == "entropy"  # as in format 1
+        criterion = "variance" if unnamed else sweep.criterion
         threshold, gain = max(points, key=lambda point: point[1])
         best = wording.statement(Split(sweep.column, sweep.dtype, Form.AT_LEAST, threshold))
         caption = _("{statement} gains most: {gain}")

@@ -53,11 +53,15 @@ def _depth(model: Model) -> list[Section]:
         return []
     numeric = model.target.numeric
     own = (unseen.r2 if numeric else unseen.accuracy) if unseen else None
+    measure = "R²" if numeric else _("Accuracy")
+    if model.target.median:
+        measure = _("Share of the error removed")
+        own = 1 - unseen.error / unseen.baseline if unseen and unseen.baseline else None
     chart = Chart(
         name=_("Score on seen and unseen rows at each depth"),
         caption=_("An unpruned tree, cut at each depth"),
         x_name=_("Depth"),
-        y_name="R²" if numeric else _("Accuracy"),
+        y_name=measure,
         series=[
             Series(range(len(curve.seen)), curve.seen, _("Rows it has seen"), dashed=True),
             Series(range(len(curve.unseen)), curve.unseen, _("Rows it has not seen")),

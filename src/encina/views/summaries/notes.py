@@ -29,6 +29,8 @@ def makeup_text(counts: Sequence[int], target: Target) -> str:
 
 def mean_text(rows: int, mean: str, target: Target) -> str:
     line = _("{rows}; {column} averages {mean}.")
+    if target.median:
+        line = _("{rows}; the median of {column} is {mean}.")
     return line.format(rows=wording.rows_text(rows), column=target.feature.name, mean=mean)
 
 

@@ -7,6 +7,7 @@ from encina.model.diagnostics import RankedSplits
 from encina.runtime.language import _, fixed, rounded
 from encina.views.summaries import notes, steps, wording
 from encina.views.summaries.comparison import MOST_BRANCHES, Comparison, compare, threshold_sections
+from encina.views.summaries.impurities import words_for
 from encina.views.summaries.parts import Section
 
 USUAL_QUESTIONS = 15
@@ -81,8 +82,10 @@ def _opening(ranked: RankedSplits) -> str:
     """The rows before any question, and how mixed they are."""
     everyone, target = ranked.everyone, ranked.target
     if target.numeric:
-        variance = _("Variance {variance}.").format(variance=rounded(everyone.entropy))
-        mean = wording.estimate_text(everyone.mean, everyone.entropy**0.5)
+        variance = _(words_for(ranked.criterion).sentence).format(
+            variance=rounded(everyone.entropy)
+        )
+        mean = wording.estimate_text(everyone.mean, everyone.variance**0.5)
         return f"{notes.mean_text(everyone.rows, mean, target)} {variance}"
     entropy = _("Entropy {entropy} bits.").format(entropy=fixed(everyone.entropy))
     gini = f" Gini {fixed(everyone.gini)}." if ranked.criterion == "gini" else ""

@@ -174,11 +174,14 @@ def _record_text(model: Model, leaf: int, flag: int | None) -> str:
     """What happened to the training rows of this leaf."""
     target, rows = model.target, model.rows(leaf)
     if target.numeric:
-        return ngettext(
+        line = ngettext(
             "{rows} such row had {column} = {mean}",
             "in {rows} such rows {column} averaged {mean} ± {spread}",
             rows,
-        ).format(
+        )
+        if target.median and rows > 1:
+            line = _("in {rows} such rows {column} had a median of {mean} ± {spread}")
+        return line.format(
             rows=whole(rows),
             column=target.feature.name,
             mean=estimate_text(float(model.nodes["mean"][leaf]), model.spread(0)),

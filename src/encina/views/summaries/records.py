@@ -11,6 +11,7 @@ from encina.model.schema import DType, Target
 from encina.model.splits import Form, Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 from encina.runtime.language import speaking
+from encina.views.summaries.impurities import words_for
 from encina.views.summaries.wording import question_text, target_text, value_text, why_text
 
 Record = dict[str, Any]
@@ -50,10 +51,11 @@ def _left_out_record(set_aside: Sequence[SetAside], blank_targets: int) -> Recor
     }
 
 
-def _group_record(group: NodeStats) -> Record:
+def _group_record(group: NodeStats, criterion: str) -> Record:
     if group.counts:
         return {"rows": group.rows, "counts": list(group.counts), "entropy": group.entropy}
-    return {"rows": group.rows, "mean": group.mean, "variance": group.entropy}
+    answer = "median" if criterion == "absolute_error" else "mean"
+    return {"rows": group.rows, answer: group.mean, words_for(criterion).key: group.entropy}
 
 
 def _branch_names(question: Split) -> list[str | None]:
@@ -62,7 +64,7 @@ def _branch_names(question: Split) -> list[str | None]:
     return ["no", "yes"]
 
 
-def question_record(scored: ScoredSplit) -> Record:
+def question_record(scored: ScoredSplit, criterion: str) -> Record:
     question, names = scored.split, _branch_names(scored.split)
     with speaking("en"):
         record: Record = {"column": scored.column, "question": question_text(question)}
@@ -81,7 +83,7 @@ def question_record(scored: ScoredSplit) -> Record:
         "tied": scored.tied,
         "blanks_go_to": names[question.blank_branch],
         "groups": [
-            {"answer": name} | _group_record(group)
+            {"answer": name} | _group_record(group, criterion)
             for name, group in zip(names, scored.groups, strict=True)
         ],
     }
@@ -91,12 +93,12 @@ def ranking_record(ranked: RankedSplits) -> Record:
     best = ranked.recommended
     return {
         **_target_record(ranked.target),
-        **_group_record(ranked.everyone),
+        **_group_record(ranked.everyone, ranked.criterion),
         "entropy": ranked.everyone.entropy,
         "criterion": ranked.criterion,
         "recommended": None if best is None else ranked.questions[best].column,
         "recommended_position": best,
-        "questions": [question_record(scored) for scored in ranked.questions],
+        "questions": [question_record(scored, ranked.criterion) for scored in ranked.questions],
         **_left_out_record(ranked.set_aside, ranked.blank_targets),
         "binned": list(ranked.binned),
         "simulated": ranked.simulated,
@@ -107,6 +109,7 @@ def score_record(score: Metrics, target: Target) -> Record:
     record: Record = {"rows": score.rows, "method": score.method}
     if target.numeric:
         record |= {"rmse": score.rmse, "r2": score.r2}
+        record |= {"mae": score.mae} if target.median else {}
     else:
         record |= {
             "accuracy": score.accuracy,

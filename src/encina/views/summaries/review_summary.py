@@ -60,7 +60,7 @@ def _groups_section(
     for one in groups:
         score = one.metrics
         figure = (
-            rounded(score.rmse or 0.0, 3)
+            rounded(score.error, 3)
             if score.accuracy is None
             else wording.share_percent(score.accuracy)
         )

@@ -30,7 +30,7 @@ def sensitive_lines(model: Model) -> list[str]:
         return [line]
     if own.accuracy is None or other.accuracy is None:
         price = _("Its typical error is then {without}, against {now} now.")
-        now, without = (rounded(score.rmse or 0.0, 3) for score in (own, other))
+        now, without = (rounded(score.error, 3) for score in (own, other))
     else:
         price = _("It is then right {without} of the time, against {now} now.")
         digits = int(abs(own.accuracy - other.accuracy) < 0.02)

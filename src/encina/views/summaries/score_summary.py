@@ -96,19 +96,20 @@ def _dealing_lines(score: Metrics) -> list[str]:
 
 
 def _error_lines(score: Metrics, where: str) -> list[str]:
-    lines = [
-        _(
-            "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
-            "always answering the mean gives {baseline}."
-        ).format(
-            where=where,
-            rmse=rounded(score.rmse or 0.0, 3),
-            low=rounded(score.low, 3),
-            high=rounded(score.high, 3),
-            baseline=rounded(score.baseline, 3),
+    line = _(
+        "{where} its typical error (RMSE) is {rmse} ({low}–{high}); "
+        "always answering the mean gives {baseline}."
+    )
+    if score.mae is not None:
+        line = _(
+            "{where} its mean absolute error is {mae} ({low}–{high}); "
+            "always answering the median gives {baseline}."
         )
-    ]
-    if score.r2 is not None:
+    error, low, high, baseline = (
+        rounded(figure, 3) for figure in (score.error, score.low, score.high, score.baseline)
+    )
+    lines = [line.format(where=where, rmse=error, mae=error, low=low, high=high, baseline=baseline)]
+    if score.r2 is not None and score.mae is None:
         lines.append(
             _("R² is {r2}, where 1 is perfect and 0 is no better than the mean.").format(
                 r2=fixed(score.r2, 2)
@@ -148,7 +149,7 @@ def _bars(score: Metrics) -> list[Bar]:
             Bar(name, share, wording.share_percent(share))
             for name, share in ((_("This tree"), score.accuracy), (_("Baseline"), score.baseline))
         ]
-    errors = ((_("Its error"), score.rmse or 0.0), (_("Baseline"), score.baseline))
+    errors = ((_("Its error"), score.error), (_("Baseline"), score.baseline))
     worst = max(error for _name, error in errors) or 1.0
     return [Bar(name, error / worst, rounded(error, 3)) for name, error in errors]
 

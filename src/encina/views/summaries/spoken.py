@@ -161,6 +161,10 @@ class Speaker:
             line = _("{column} averaged {mean} among {rows} {noun} like this")
             if everyone:
                 line = _("{column} averaged {mean} among all {rows} earlier {noun}")
+            if target.median and everyone:
+                line = _("{column} had a median of {mean} among all {rows} earlier {noun}")
+            elif target.median:
+                line = _("{column} had a median of {mean} among {rows} {noun} like this")
             return line.format(
                 column=target.feature.name, mean=wording.answer_text(model, node), **fields
             )

@@ -11,6 +11,7 @@ from encina.model.splits import Form, Split
 from encina.model.statistics import NodeStats, ScoredSplit
 from encina.runtime.language import _, fixed, rounded, whole
 from encina.views.summaries import wording
+from encina.views.summaries.impurities import words_for
 
 
 def reading_order(question: Split) -> range:
@@ -57,9 +58,9 @@ def group_working(title: str, group: NodeStats, target: Target, criterion: str) 
     if not group.weight:
         return [heading]
     if target.numeric:
-        line = _("mean = {mean};  variance = mean of (value − {mean})² = {variance}")
+        line = _(words_for(criterion).working)
         variance = wording.measure_text(group.entropy, criterion)
-        mean = wording.estimate_text(group.mean, group.entropy**0.5)
+        mean = wording.estimate_text(group.mean, group.variance**0.5)
         return [heading, "  " + line.format(mean=mean, variance=variance)]
     names = [wording.class_text(target, position) for position in range(len(group.shares))]
     weights = [share * group.weight for share in group.shares]
@@ -91,10 +92,11 @@ def _subtraction(
         + wording.measure_text(group.gini if gini else group.entropy, criterion)
         for group in groups
     ]
-    mean_line, fall_line = {
-        "gini": (_("Gini after = {working}"), _("Fall in Gini = {working}")),
-        "variance": (_("Variance after = {working}"), _("Gain = {working}")),
-    }.get(criterion, (_("Entropy after = {working}"), _("Gain = {working}")))
+    mean_line, fall_line = _("Entropy after = {working}"), _("Gain = {working}")
+    if gini:
+        mean_line, fall_line = _("Gini after = {working}"), _("Fall in Gini = {working}")
+    elif not everyone.counts:
+        mean_line = _(words_for(criterion).after)
     start, end = (wording.measure_text(value, criterion) for value in (before, fall))
     difference = f"{start} − {after} = {end}"
     lines = [mean_line.format(working=_sum(terms, after)), fall_line.format(working=difference)]

@@ -117,6 +117,8 @@ def _gist(model: Model) -> list[str]:
 def _leaf_key(model: Model) -> str:
     if model.target.numeric:
         line = _("Each leaf: its estimate of {column} ± the spread (standard deviation), its rows.")
+        if model.target.median:
+            line = _("Each leaf: its median of {column} ± the mean distance from it, its rows.")
         return line.format(column=model.target.feature.name)
     return _("Each leaf: its answer, and in how many of its rows that was right.")
 

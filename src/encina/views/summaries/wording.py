@@ -21,6 +21,7 @@ from encina.runtime.language import (
     rounded,
     whole,
 )
+from encina.views.summaries.impurities import NUMERIC_WORDS
 
 MOST_CATEGORIES = 5  # named in a sentence or a table's cell
 _MOST_NAMES = 8
@@ -157,17 +158,18 @@ def chance_text(model: Model, percent: str) -> str:
 
 
 def measure_text(value: float, criterion: str) -> str:
-    """An entropy, a Gini impurity, a variance or a fall in one of them."""
-    return rounded(value) if criterion == "variance" else fixed(value)
+    """An entropy, a Gini impurity, a number's impurity or a fall in one of them."""
+    return rounded(value) if criterion in NUMERIC_WORDS else fixed(value)
 
 
 def measure_name(criterion: str) -> str:
     """What a criterion scores a question by."""
+    if criterion in NUMERIC_WORDS:
+        return _(NUMERIC_WORDS[criterion].fall)
     return {
         "entropy": _("Gain (bits)"),
         "gain_ratio": _("Gain ratio"),
         "gini": _("Fall in Gini"),
-        "variance": _("Fall in variance"),
     }[criterion]
 
 

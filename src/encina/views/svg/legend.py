@@ -16,9 +16,10 @@ def _entries(cards: Cards) -> list[tuple[str | None, str]]:
     target = cards.model.target
     if target.numeric:
         low, high = (rounded(end, 3) for end in cards.scale)
+        distance = _("± the mean distance from the median")
         return [
             (palette.MAIN.solid, _("estimate of {column}").format(column=target.feature.name)),
-            (palette.SPREAD, _("± one standard deviation")),
+            (palette.SPREAD, distance if target.median else _("± one standard deviation")),
             (None, _("Bars run from {low} to {high}.").format(low=low, high=high)),
         ]
     named = palette.class_order(target)
