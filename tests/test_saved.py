@@ -11,6 +11,7 @@ import awkward
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.base import clone
 
 import encina
 from encina import table
@@ -122,14 +123,23 @@ def test_class_weights_and_pins_are_kept():
     assert again.splits["pinned"][0]
 
 
-def test_a_pickle_opens_only_in_the_layout_that_made_it(monkeypatch):
+def test_a_later_layout_of_pickle_is_refused(monkeypatch):
     tree = encina.load(FIXTURE)
     pickled = pickle.dumps(tree)
     assert pickle.loads(pickled).to_dict() == tree.to_dict()
-    monkeypatch.setattr(pickles, "VERSION", pickles.VERSION + 1)
-    for other in (pickled, b"cencina.tree\nTree\ncencina.model\nModel\n."):
-        with pytest.raises(EncinaError, match=r"another version.*tree\.save"):
-            pickle.loads(other)
+    monkeypatch.setattr(pickles, "VERSION", pickles.VERSION - 1)
+    with pytest.raises(EncinaError, match="newer Encina"):
+        pickle.loads(pickled)
+
+
+def test_what_the_first_version_pickled_gives_the_answers_that_it_gave():
+    """The fixture holds a tree with its JSON, and two estimators with their inputs and answers."""
+    stored = pickle.loads(FIXTURE.with_suffix(".pickle").read_bytes())
+    assert stored["tree"].to_dict() == encina.Tree(saved.loads(stored["json"])).to_dict()
+    for estimator, x, answers in stored["estimators"]:
+        assert estimator.predict(x).tolist() == answers
+        assert pickle.loads(pickle.dumps(estimator)).predict(x).tolist() == answers
+        assert len(clone(estimator).fit(x, answers).predict(x)) == len(answers)
 
 
 def test_the_words_of_a_table_are_never_taken_for_keys():

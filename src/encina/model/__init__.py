@@ -2,8 +2,8 @@
 
 
 def __getattr__(name: str) -> object:
-    if name == "Model":  # the first thing that a pickle without a version asks for
-        from encina.model.pickles import refusal
+    if name == "Model":  # the first thing that a tree pickled by 0.1.0 asks for
+        from encina.model.saved.pickled import stand_ins
 
-        raise refusal()
+        return stand_ins()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -13,7 +13,7 @@ from encina.model.model import Model
 from encina.model.saved import migration
 from encina.model.saved.checks import check
 from encina.model.saved.damage import Damage, require
-from encina.model.saved.document import document_of, model_of
+from encina.model.saved.document import Document, document_of, model_of
 from encina.model.saved.plain import from_plain, to_plain
 from encina.runtime.files import PathLike, write_text
 from encina.runtime.language import _
@@ -52,15 +52,23 @@ def loads(text: str | bytes, name: str | None = None) -> Model:
         if version > FORMAT:
             message = _("{name} was saved by a newer Encina. Upgrade Encina to open it.")
             raise EncinaError(message.format(name=name))
-        document = from_plain(migration.renamed(data) if version == 1 else data)
-        check(document)
+        return of_format_1(data) if version == 1 else model_of(_checked(data))
     except Damage as damage:
         raise _damaged(name, "/".join(map(str, damage.args))[:80]) from None
     except RecursionError:
         raise _damaged(name, "JSON") from None
-    if version == 1:
-        migration.complete(document)
+
+
+def of_format_1(data: dict[str, Any]) -> Model:
+    document = _checked(migration.renamed(data))
+    migration.complete(document)
     return model_of(document)
+
+
+def _checked(data: dict[str, Any]) -> Document:
+    document = from_plain(data)
+    check(document)
+    return document
 
 
 def load(path: PathLike) -> Model:
