@@ -85,6 +85,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """One that 0.1.0 pickled lacks the later parameters, and kept its columns' names itself."""
+        if "_names" in state:
+            state["tree_"] = FittedTree(state["tree_"].model, state.pop("_names"))
+            state["n_outputs_"] = 1
+        super().__setstate__(vars(type(self)()) | state)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True

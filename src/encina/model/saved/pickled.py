@@ -76,5 +76,7 @@ def _question(record: Any, feature: dict[str, Any], members: Any) -> dict[str, A
     }
     if record["form"] == Form.AT_LEAST:
         threshold = plain_threshold(float(record["threshold"]), feature["kind"])
-        question["threshold"] = feature["cuts"][int(threshold) - 1] if feature["cuts"] else threshold
+        question["threshold"] = (
+            feature["cuts"][int(threshold) - 1] if feature["cuts"] else threshold
+        )
     return question
