@@ -47,6 +47,8 @@ def test_the_same_command_carries_on_and_another_leaves_the_class_be():
     assert "Change --output." in encina(*command, "--criterion", "gini").stderr
     assert "Carrying on, with 1 pupil." in encina("classroom", "class-tennis.sqlite").stderr
     assert "There is no class" in encina("classroom", "class-tenis.sqlite").stderr
+    Path("class-tennis.sqlite").rename("4A")
+    assert "Carrying on, with 1 pupil." in encina("classroom", "4A").stderr
 
 
 def test_it_says_when_it_listens_beyond_this_computer(store, monkeypatch):

@@ -57,11 +57,11 @@ def classroom(
     from encina.app.classroom.addresses import host_named
     from encina.app.classroom.content import USUAL_VERSIONS
     from encina.app.classroom.serving import ClassServer
-    from encina.app.classroom.store import SUFFIX, Store, open_class
+    from encina.app.classroom.store import SUFFIX, Store, names_a_class, open_class
     from encina.app.server import open_in_browser
 
     address = host_named(host)
-    if output is None and isinstance(table, str) and table.endswith(SUFFIX):
+    if output is None and isinstance(table, str) and names_a_class(Path(table)):
         table, output = None, Path(table)
         store = Store(output)
     elif table is None and output is not None and output.exists() and not any(values.values()):

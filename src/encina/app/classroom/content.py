@@ -51,7 +51,12 @@ def fingerprint(table: Table, options: Options, plan: SheetPlan) -> str:
 def content_for(table: Table, options: Options, plan: SheetPlan) -> ClassContent:
     sheets = make_sheets(table, options, replace(plan, minutes=SHEET_MINUTES))
     contest = contest_for(sheets[0].material)
-    if contest.simulated:
+    if contest.simulated and table.example is None:
+        about = _(
+            "The contest is on simulated rows: w"
+            "hat may be shown of your table is too little to memorise."
+        )
+    elif contest.simulated:
         about = _("The contest is on simulated rows.")
     else:
         about = _("The contest shows these columns, in rows that single out nobody: {columns}.")

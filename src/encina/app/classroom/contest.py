@@ -79,8 +79,8 @@ class Judge:
 
 def contest_for(material: Material) -> Contest:
     """On the teacher's table, if what may be shown of it can be memorised; else on an example."""
+    found = _drawn(material, Random(material.options.seed))
     random = Random(material.options.seed)
-    found = _drawn(material, random)
     while found is None:
         pupils = ExampleMaterial(material.options.criterion)
         found = _drawn(pupils["students" if current() == "es" else "pupils"], random)
@@ -100,12 +100,15 @@ def _drawn(material: Material, random: Random) -> Contest | None:
         found = memorising(rows, Options(**keywords), random, _SHARE_SEEN)
         if found is None:
             break
-        seen, hidden = (part.frame.to_dict(as_series=False) for part in (found.seen, found.unseen))
-        own, deep = (grow(seen, **keywords, assess=False, prune=one).model for one in (True, False))
         # Few pupils get as far as the memoriser, so trees of middling depth must lose too.
         right = [trial.right_unseen for trial in found.trials]
-        small = min(rows_right(own, found.unseen), max(right[:3]))
-        lost = small - max(fmean(right[2:]), rows_right(deep, found.unseen))
+        small, large = max(right[:3]), fmean(right[2:])
+        if small - large <= most_lost:
+            continue
+        seen, hidden = (part.frame.to_dict(as_series=False) for part in (found.seen, found.unseen))
+        own, deep = (grow(seen, **keywords, assess=False, prune=one).model for one in (True, False))
+        own_right, deep_right = (rows_right(tree, found.unseen) for tree in (own, deep))
+        lost = min(small, own_right) - max(large, deep_right)
         if lost > most_lost:
             trees = saved.dumps(own), saved.dumps(deep)
             best = Contest(seen, hidden, name, flag, criterion, material.simulated, *trees)

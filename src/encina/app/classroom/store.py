@@ -6,7 +6,7 @@ import threading
 import time
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -247,6 +247,15 @@ class Store:
     def delete(self) -> None:
         self.close()
         self.path.resolve().unlink(missing_ok=True)
+
+
+def names_a_class(path: Path) -> bool:
+    """Whether it is meant as a class's file, and not as a table."""
+    with suppress(OSError):
+        if path.suffix != SUFFIX and path.is_file():
+            with path.open("rb") as file:
+                return file.read(16) == b"SQLite format 3\0"
+    return path.suffix == SUFFIX
 
 
 def open_class(path: Path, table: Table, options: Options, plan: SheetPlan) -> Store:
