@@ -90,7 +90,7 @@ def wordy_tree():
 def multiway_tree(branches):
     shops = [f"shop number {row % branches}" for row in range(4 * branches)]
     labels = [chr(ord("A") + row % branches % 26) for row in range(4 * branches)]
-    return textbook({"shop": shops, "y": labels}, multiway=True)
+    return textbook({"shop": shops, "y": labels}, multiway=True, use="shop")
 
 
 @cache

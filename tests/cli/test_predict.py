@@ -1,3 +1,5 @@
+from functools import partial
+
 import polars as pl
 import pytest
 from terminal import csv_rows, output, record, refusal, run, write_csv
@@ -87,7 +89,11 @@ def test_columns_named_like_the_results_are_kept(tree, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    [("o.csv", pl.read_csv), ("o.xlsx", pl.read_excel), ("o.parquet", pl.read_parquet)],
+    [
+        ("o.csv", pl.read_csv),
+        ("o.xlsx", partial(pl.read_excel, engine="openpyxl")),
+        ("o.parquet", pl.read_parquet),
+    ],
 )
 def test_output_files(name, read, tree, marks, tmp_path):
     assert output("predict", tree, marks, "--top", 20, "-o", tmp_path / name) == ""

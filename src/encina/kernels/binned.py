@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.compiling import kernel
+from encina.kernels.primitives import integer
 from encina.model.arrays import Floats
 
 Positions = NDArray[np.int64]
@@ -63,7 +64,7 @@ def count_rows(
     for column in range(len(codes)):
         line, cells = codes[column], table[first_lines[column] * width :]
         for i in range(len(rows)):
-            cells[np.uint64(places[i] + line[np.uint64(rows[i])] * width)] += 1
+            cells[np.uint64(places[i] + integer(line[np.uint64(rows[i])]) * width)] += 1
 
 
 @kernel
@@ -81,7 +82,7 @@ def add_amounts(
     for column in range(len(codes)):
         line, cells = codes[column], table[first_lines[column] * width :]
         for i in range(len(rows)):
-            own = cells[places[i] + line[np.uint64(rows[i])] * width :]
+            own = cells[places[i] + integer(line[np.uint64(rows[i])]) * width :]
             for k in range(summed):
                 own[k] += amounts[i, k]
             for k in range(summed, amounts.shape[1]):

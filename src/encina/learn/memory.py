@@ -146,7 +146,7 @@ class MemoryBackend(Backend):
 
     def sample(self, rates: Floats) -> RowSample:
         rows = self.row_numbers[picked(self.targets.values[self.row_numbers], rates)]
-        cells = np.ascontiguousarray(self.matrix[rows].T, np.float64)
+        cells = np.ascontiguousarray(matrices.dense(self.matrix[rows]).T, np.float64)
         weights = np.ones(len(rows)) if self.score_weights is None else self.score_weights[rows]
         margins = np.empty(0) if self.margins is None else self.margins[rows]
         return RowSample(cells, self.targets.values[rows], weights, margins)
