@@ -18,6 +18,8 @@ from encina.table.column import Column
 _FEWEST_BLANK, _FEWEST_NARROW = 5, 8
 # A column on another scale, or left blank, shows in any even spread of this many of its rows.
 _GLIMPSE = 1_000
+# The tops of two scales that marks and shares are often moved between.
+_MARK_SCALES = ((20, 10), (100, 20), (100, 10), (100, 1), (10, 1))
 
 
 class Drift(NamedTuple):
@@ -62,8 +64,7 @@ def array_doubts(model: Model, array: NDArray[Any]) -> list[Drift]:
     """`doubts` for a matrix whose columns are the model's features, all of them numbers."""
     if len(array) < _FEWEST_BLANK or not model.used:
         return []
-    # Most columns are cleared together, by reaching training's upper quartile and not far past
-    # its ends.
+    # Most columns are cleared together by their ends alone, as if no row were familiar.
     glimpse = array[:: len(array) // _GLIMPSE + 1].take(model.used, axis=1).astype(np.float64)
     ends = np.fmin.reduce(glimpse).tolist(), np.fmax.reduce(glimpse).tolist()
     found = []
@@ -117,12 +118,25 @@ def doubt_about(model: Model, feature: Feature, seen: Seen) -> Drift | None:
 
 
 def _rescaled(feature: Feature, seen: Seen) -> bool:
-    if feature.low is None or feature.high is None or not math.isfinite(seen.high - seen.low):
+    """Any slice of the rows, such as the newest customers, is narrow without being rescaled."""
+    low, high, upper = feature.low, feature.high, feature.upper
+    if low is None or high is None or low == high or not math.isfinite(seen.high - seen.low):
         return False
-    span = feature.high - feature.low
-    if seen.high > feature.high + 0.8 * span or seen.low < feature.low - 0.8 * span:
-        # A long tail overshoots too, but with few of its rows.
-        return seen.familiar < 0.85 * seen.filled
+    span, familiar = high - low, seen.familiar / seen.filled
+    if seen.high > high + 0.8 * span or seen.low < low - 0.8 * span:
+        # A long tail overshoots too, but with few of its rows, or else with only its top ones.
+        top = upper is not None and seen.low > upper and familiar >= 0.25
+        return familiar < 0.85 and not top
     # In a column with a long tail, a few rows seldom come near its top.
-    spread_out = feature.upper is not None and feature.upper > seen.high
-    return seen.filled >= _FEWEST_NARROW and spread_out and seen.high <= 0.6 * feature.high
+    if seen.filled < _FEWEST_NARROW or upper is None or not seen.high < min(upper, 0.6 * high):
+        return False
+    if seen.low < low - 0.1 * span and familiar < 0.5:
+        return True
+    marks = any(
+        0.8 * old <= high <= old and 0.6 * new <= seen.high <= new and seen.low < upper * new / old
+        for old, new in _MARK_SCALES
+    )
+    # Cents to euros, or euros to thousands. Small whole numbers are just the lowest counts.
+    reach = high / 10 if familiar < 0.5 else upper / 60
+    units = 0 < seen.high <= reach and (seen.high >= 10 or seen.high % 1 > 0)
+    return seen.low < seen.high and (marks or units)
