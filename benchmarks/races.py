@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import peers
 import polars as pl
+import shap
 from quality import read
 from sklearn.datasets import make_classification, make_regression
 from sklearn.feature_selection import mutual_info_classif
@@ -145,4 +146,14 @@ def predicting(scale, data):
             yield race("`predict`, one row", one[0], SKLEARN, one[1], 2)
 
 
-RACES = [unpruned, shapes, text, small, automatic, ranking, predicting]
+def explaining(scale, data):
+    x, y = table(100_000 // scale)
+    for depth, rows in ((4, len(y)), (8, len(y) // 10)):
+        own = ours(depth).fit(x, y).tree_
+        peer = shap.TreeExplainer(theirs(depth).fit(x, y))
+        values = partial(peer.shap_values, x[:rows], check_additivity=False)
+        work = f"`contributions`, {rows:,} rows, depth {depth}"
+        yield race(work, partial(own.contributions, x[:rows]), "SHAP", values, 2)
+
+
+RACES = [unpruned, shapes, text, small, automatic, ranking, predicting, explaining]

@@ -181,13 +181,19 @@ class Tree:
         import polars as pl
 
         from encina.learn.target import class_position
+        from encina.predict import drift
         from encina.predict.contributions import contributions
 
         position = None if label is None else class_position(self.model.target, label)
-        values = self._open(table, reading).map(partial(contributions, self.model, position))
+        work = partial(contributions, self.model, position)
+        if self.model.takes(table) and not reading:
+            drift.warn(drift.array_doubts(self.model, table), stacklevel=2)
+            values = work(table)
+        else:
+            values = self._open(table, reading).map(work)
         names = [feature.name for feature in self.model.features]
         if isinstance(values, np.ndarray):
-            return pl.from_numpy(values, names, orient="row")
+            return pl.DataFrame(dict(zip(names, values.T, strict=True)))
         return values.rename(columns=dict(enumerate(names)))
 
     def to_sklearn(self) -> Any:

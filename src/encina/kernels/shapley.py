@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel
+from encina.kernels.compiling import helper, kernel, kernel_of
+from encina.kernels.primitives import integer, piece
 from encina.kernels.routing import branch_of
 from encina.model.arrays import Floats, Ints, Records
 from encina.model.stops import STOP
@@ -24,9 +25,9 @@ class Edges(NamedTuple):
     branches: Ints
     previous: Ints  # the nearest edge above that is about the same feature, or 0
     # [edge, state, point]. The state counts which of `previous` and the edge let the row through.
-    ratios: Floats  # what the edge multiplies the path's product by
+    ratios: Floats  # what the edge multiplies the path's product by, a leaf's value included
     credits: Floats  # the feature's share of the products below it, less what `previous` took
-    values: Floats  # [output, edge]; zero unless the edge ends at a leaf
+    followed: NDArray[np.bool_]  # whether a later edge has the same parent
 
 
 @kernel
@@ -43,45 +44,77 @@ def link_features(
         distinct[edge] = distinct[parents[edge]] + (above == 0)
 
 
-@kernel
+class Rows(NamedTuple):
+    """Each is [feature, row]."""
+
+    values: Floats
+    halted: NDArray[np.bool_]  # such a value stops at any split
+    out: Floats
+
+
+@kernel_of(
+    lambda edges, splits, members, rows, start, stop, *_: len(edges.parents) * (stop - start)
+)
 def add_contributions(
     edges: Edges,
     splits: Records,
     members: Ints,
-    rows: Floats,
-    halted: NDArray[np.bool_],
-    outputs: Ints,
-    states: Ints,
+    rows: Rows,
+    start: int,
+    stop: int,
+    states: NDArray[np.int64],
     products: Floats,
-    out: Floats,
 ) -> None:
-    """`rows`, `halted` and `out` are [row, feature]. A halted value stops at any split.
+    """The rows go through in blocks, each row in a lane of the processor's vectors.
 
-    `states` and `products` are working space.
+    `states` [edge, lane] and `products` [edge, point, lane] are working space.
     """
-    count, points = products.shape
-    for row in range(len(rows)):
-        values, asked, branch = edges.values[outputs[row]], -1, 0
-        states[0] = 2
+    count, points, lanes = products.shape
+    for first in range(start, stop, lanes):
+        size, asked = min(lanes, stop - first), -1
+        # The root's own states are never needed, so their place holds the branches taken.
+        branches = states[0]
         for point in range(points):
-            products[0, point] = 1.0
+            for lane in range(size):
+                products[0, point, lane] = 1.0
         for edge in range(1, count):
-            parent = edges.parents[edge]
+            parent, previous, own = edges.parents[edge], edges.previous[edge], states[edge]
             if parent != asked:
                 asked, split = parent, splits[parent]
-                branch = branch_of(split, members, rows[row, split["column"]])
-                branch = STOP if halted[row, split["column"]] else branch
-            through = states[edges.previous[edge]] >> 1
-            state = states[edge] = through + (through & np.int32(branch == edges.branches[edge]))
+                values = piece(rows.values[split["column"]], first, size)
+                halted = piece(rows.halted[split["column"]], first, size)
+                for lane in range(size):
+                    branches[lane] = (
+                        STOP if halted[lane] else branch_of(split, members, values[lane])
+                    )
+            branch, earlier = edges.branches[edge], states[previous]
+            for lane in range(size):
+                through = earlier[lane] >> 1 if previous else 1
+                own[lane] = through + (through & integer(branches[lane] == branch))
             for point in range(points):
-                products[edge, point] = products[parent, point] * edges.ratios[edge, state, point]
-        # From here on, an edge holds the products of the leaves below it, times their values.
-        for edge in range(count):
-            for point in range(points):
-                products[edge, point] *= values[edge]
+                above, here = products[parent, point], products[edge, point]
+                ratios = _by_state(edges.ratios, edge, point)
+                for lane in range(size):
+                    here[lane] = above[lane] * _picked(ratios, own[lane])
+        # From here on, an edge holds the sum of the products of the leaves below it.
         for edge in range(count - 1, 0, -1):
-            parent, state, credit = edges.parents[edge], states[edge], 0.0
+            parent, own, kept = edges.parents[edge], states[edge], 1.0 * edges.followed[edge]
+            out = piece(rows.out[splits[parent]["column"]], first, size)
             for point in range(points):
-                products[parent, point] += products[edge, point]
-                credit += products[edge, point] * edges.credits[edge, state, point]
-            out[row, splits[parent]["column"]] += credit
+                above, here = products[parent, point], products[edge, point]
+                credits = _by_state(edges.credits, edge, point)
+                for lane in range(size):
+                    out[lane] += here[lane] * _picked(credits, own[lane])
+                    above[lane] = above[lane] * kept + here[lane]
+
+
+@helper
+def _by_state(table: Floats, edge: int, point: int) -> tuple[float, float, float]:
+    return table[edge, 0, point], table[edge, 1, point], table[edge, 2, point]
+
+
+@helper
+def _picked(three: tuple[float, float, float], state: int) -> float:
+    """Unlike an index, this compiles to vector instructions."""
+    low = three[1] if state == 1 else three[0]
+    return three[2] if state == 2 else low
