@@ -34,7 +34,7 @@ def table(rows):
 
 
 def measure(client, rows):
-    work = client.upload({"table.parquet": table(rows)}).path.removesuffix("/table")
+    work = client.upload({"table.parquet": table(rows)}).work
     bench, times = f"{work}/build", defaultdict(list)
     page = client.get(bench)
 

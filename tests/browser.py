@@ -2,22 +2,28 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 DESKTOP = (1200, 900)
 PHONE = (360, 740)
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+AXE = Path(__file__).parents[1] / "node_modules" / "axe-core" / "axe.min.js"
+
+
+def installed(what, *names):
+    """The first of these programs or files. Without any, a test is skipped, or fails in CI."""
+    for name in names:
+        if found := shutil.which(name) or (os.path.isfile(name) and name):
+            return found
+    end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return end(f"{what} is missing: install it to test the pages in a browser")
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    program = next(filter(None, map(shutil.which, NAMES)), None)
-    if program is None:
-        reason = "Chromium is not on PATH: install it to test the pages in a browser"
-        if os.environ.get("CI") == "true":
-            pytest.fail(reason)
-        pytest.skip(reason)
+    program = installed("Chromium", *NAMES)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -43,7 +49,7 @@ def visit(chromium, tmp_path):
             offline=True,
         )
         pages.append(page)
-        _watch(page, path.as_uri(), faults)
+        watch(page, path.as_uri(), faults)
         page.goto(path.as_uri())
         return page
 
@@ -53,13 +59,15 @@ def visit(chromium, tmp_path):
     assert faults == []
 
 
-def _watch(page, address, faults):
+def watch(page, address, faults):
+    """Note each error, dialog, or request that does not start with `address`."""
+
     def logged(message):
         if message.type in ("error", "warning"):
             faults.append(f"console: {message.text}")
 
     def requested(request):
-        if request.url != address:
+        if not request.url.startswith(address):
             faults.append(f"request: {request.url}")
 
     def interrupted(dialog):
@@ -71,6 +79,15 @@ def _watch(page, address, faults):
     page.on("request", requested)
     page.on("dialog", interrupted)
     page.on("pageerror", lambda error: faults.append(f"script: {error}"))
+
+
+def barriers(page):
+    """What axe-core finds serious or critical."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Path(installed("axe-core (npm install)", AXE)).read_text(encoding="utf-8"))
+    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    grave = (one for one in found if one["impact"] in ("serious", "critical"))
+    return [(one["id"], node["html"][:200]) for one in grave for node in one["nodes"]]
 
 
 def scrolls_sideways(page):

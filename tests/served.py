@@ -33,6 +33,11 @@ class Reply(NamedTuple):
     def words(self):
         return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", self.text)).split())
 
+    @property
+    def work(self):
+        """The address of the piece of work that this page belongs to."""
+        return re.match(r"/work/\d+", self.path)[0]
+
     def attributes(self, pattern):
         return [html.unescape(found) for found in re.findall(pattern, self.text)]
 

@@ -12,6 +12,7 @@ async function score(form) {
   next = form;
   if (asking) return;
   asking = true;
+  document.documentElement.classList.add("busy");
   while (next) {
     /** @type {HTMLFormElement} */
     const tried = next;
@@ -21,6 +22,7 @@ async function score(form) {
     if (answer && tried.isConnected) takeParts(answer.page, ["trial"]);
   }
   asking = false;
+  document.documentElement.classList.remove("busy");
 }
 
 /** Where each threshold lies across the picture. @param {Element} histogram */
