@@ -136,7 +136,8 @@ def _rescaled(feature: Feature, seen: Seen) -> bool:
         0.8 * old <= high <= old and 0.6 * new <= seen.high <= new and seen.low < upper * new / old
         for old, new in _MARK_SCALES
     )
-    # Cents to euros, or euros to thousands. Small whole numbers are just the lowest counts.
-    reach = high / 10 if familiar < 0.5 else upper / 60
-    units = 0 < seen.high <= reach and (seen.high >= 10 or seen.high % 1 > 0)
+    # Cents to euros, or euros to thousands. The lowest slice keeps training's floor, and small
+    # whole numbers are just the lowest counts.
+    shrunk = seen.high <= upper / 25 and 0 <= seen.low <= upper / 1000
+    units = shrunk and (seen.high >= 10 or seen.high % 1 > 0)
     return seen.low < seen.high and (marks or units)
