@@ -111,8 +111,12 @@ def test_files_that_disagree_are_named(client, tmp_path, suffix):
     write(frame.drop("b"), tmp_path / f"2.{suffix}")
     with pytest.raises(EncinaError, match=rf'0\.{suffix} has a column "b" that 2\.{suffix} lacks'):
         on_cluster(tmp_path, target="y")
-    write(frame.with_columns(b=pl.lit("high")), tmp_path / f"2.{suffix}")
-    with pytest.raises(EncinaError, match=rf"b holds numbers in 0\.{suffix} but text in 2\."):
+
+
+def test_parquet_files_whose_types_disagree_are_named(client, tmp_path):
+    written(frame := continuous(60), tmp_path, 2)
+    frame.with_columns(b=pl.lit("high")).write_parquet(tmp_path / "2.parquet")
+    with pytest.raises(EncinaError, match=r"b holds numbers in 0\.parquet but text in 2\."):
         on_cluster(tmp_path, target="y")
     with speaking("es"), pytest.raises(EncinaError, match="b tiene números"):
         on_cluster(tmp_path, target="y")

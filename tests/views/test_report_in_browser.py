@@ -134,8 +134,9 @@ def test_walking_a_case_ends_where_it_is_predicted(visit, size):
     model, case = tutors_tree(), {"first": 9, "absences": 20, "bus": "east"}
     page = visit(tree_page(model), size=size)
     page.click("#start-walk")
-    while asked := re.fullmatch(r"(\w+) >= (\d+)\?", page.inner_text("#asking h3")):
-        answer = "yes" if case[asked[1]] >= int(asked[2]) else "no"
+    while asked := re.fullmatch(r"(\w+) (>?=) (\w+)\?", page.inner_text("#asking h3")):
+        value, sign, named = case[asked[1]], asked[2], asked[3]
+        answer = "yes" if (value == named if sign == "=" else value >= int(named)) else "no"
         page.get_by_role("button", name=answer, exact=True).click()
     leaf = int(route(model, read({name: [value] for name, value in case.items()}))[0])
     assert answer_text(model, leaf) in page.inner_text("#asking h3")
