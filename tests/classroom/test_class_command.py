@@ -2,7 +2,6 @@
 
 import io
 import re
-import shlex
 import time
 import zipfile
 from pathlib import Path
@@ -13,6 +12,7 @@ import polars as pl
 import pytest
 from class_load import Visitor
 from click.testing import CliRunner
+from guides import follow, missing_controls
 from schoolwork import pupils
 
 from encina.app.classroom import serving
@@ -20,7 +20,6 @@ from encina.app.classroom.store import Store
 from encina.app.server import App
 from encina.cli import main
 
-DOCS = Path(__file__).parents[2] / "docs"
 HERE = ("--host", "127.0.0.1", "--no-browser", "--port", "0")
 
 
@@ -59,18 +58,15 @@ def test_it_says_when_it_listens_beyond_this_computer(store, monkeypatch):
     assert "listening beyond this computer" in encina("classroom", str(store.path)).stderr
 
 
-@pytest.mark.parametrize("name", ["teachers.md", "es/docentes.md"])
-def test_the_guides_commands(name, monkeypatch):
-    monkeypatch.setenv("LANGUAGE", "es" if name.startswith("es/") else "en")
-    guide = (DOCS / name).read_text(encoding="utf-8")
-    sessions = "".join(re.findall(r"```console\n(.*?)```", guide, re.DOTALL))
-    assert sessions
-    for session in sessions.split("$ encina ")[1:]:
-        command, shown = session.split("\n", 1)
-        result = encina(*shlex.split(command))
+@pytest.mark.parametrize(("name", "language"), [("teachers.md", "en"), ("es/docentes.md", "es")])
+def test_the_teachers_guide(name, language):
+    def run(*arguments):
+        result = encina(*arguments, "--lang", language)
         assert result.exit_code == 0, result.output
-        for excerpt in shown.split("...\n"):
-            assert excerpt in result.output, command
+        return result.output
+
+    follow(name, run)
+    assert not missing_controls(name, language)
 
 
 def test_the_app_makes_worksheets_and_starts_a_class(running, tmp_path, monkeypatch):

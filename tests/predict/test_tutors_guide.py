@@ -1,18 +1,12 @@
 """The tutors' guides, followed on a simulated school's workbooks."""
 
-import re
-import shlex
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
+from guides import follow, missing_controls
 from terminal import output
 from xlsxwriter import Workbook
 
-from encina.runtime.language import _, speaking
-
-DOCS = Path(__file__).parents[2] / "docs"
 GUIDES = {"es": "es/tutores.md", "en": "tutors.md"}
 FILES = {"es": ("cursos", "enero", "junio"), "en": ("years", "january", "june")}
 HEADINGS = {
@@ -40,22 +34,9 @@ def test_the_commands(language, tmp_path, monkeypatch):
             year(seed, headings, absent=4).write_excel(book)
     year(3, headings, absent=2).write_excel(f"{june}.xlsx")
     year(3, headings, absent=2).drop(headings[3:]).write_excel(f"{january}.xlsx")
-    guide = (DOCS / GUIDES[language]).read_text(encoding="utf-8")
-    sessions = "".join(re.findall(r"```console\n(.*?)```", guide, re.DOTALL)).split("$ encina ")
-    assert len(sessions) > 1
-    for session in sessions[1:]:
-        command, shown = session.split("\n", 1)
-        printed = output(*shlex.split(command), "--lang", language, width=100)
-        for excerpt in shown.split("...\n"):
-            assert excerpt in printed, command
+    follow(GUIDES[language], lambda *words: output(*words, "--lang", language, width=100))
 
 
 @pytest.mark.parametrize("language", GUIDES)
 def test_the_app_has_the_controls_that_are_named(language):
-    templates = (DOCS.parent / "src/encina/app/templates").glob("*.html")
-    source = "".join(path.read_text(encoding="utf-8") for path in templates)
-    with speaking(language):
-        controls = {_(text) for text in re.findall(r'_\("([^"]+)"', source)}
-    named = re.findall(r"\*\*(.+?)\*\*", (DOCS / GUIDES[language]).read_text(encoding="utf-8"))
-    assert named
-    assert set(named) <= controls
+    assert not missing_controls(GUIDES[language], language)

@@ -1,12 +1,14 @@
 """The worked example, which the last exercise plays with. It gives no answer of a sheet away."""
 
+from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from encina.lesson.measures import Measure
-from encina.lesson.sample import Sample, Value
+from encina.lesson.sample import Sample, Value, Working, winners
 from encina.model.schema import Feature, Target
 from encina.model.statistics import NodeStats, ScoredSplit
-from encina.runtime.language import _
+from encina.runtime.language import _, speaking
 
 WATERED = (True,) * 5 + (False,) * 3
 SUN = (7, 4, 8, 2, 6, 5, 1, 3)  # hours a day
@@ -16,7 +18,31 @@ THRESHOLDS = tuple(range(2, 9))
 ODD_ONE = 1 + [wet == grew for wet, grew in zip(WATERED, SPROUTED, strict=True)].index(False)
 
 
-def acorns(measure: Measure) -> Sample:
+@dataclass(frozen=True)
+class Planted:
+    sample: Sample
+    by_water: Working
+    by_sun: list[Working]  # at each of THRESHOLDS
+    best_threshold: int
+    changed: list[float]  # the gains of those questions, had acorn 2 not sprouted
+    gains: dict[str, float]  # under any labels
+
+
+@cache
+def planted(measure: Measure, language: str) -> Planted:
+    """It is the same on every page of a lesson, so it is worked out once."""
+    with speaking(language):
+        sample = _sample(measure)
+        water, sun = sample.columns
+        by_water = next(one for one in sample.best_questions() if one.split.column == water)
+        by_sun = sample.at_thresholds(sun, THRESHOLDS)
+        best = THRESHOLDS[by_sun.index(winners(by_sun)[0])]
+        other = sample.relabelled(1, sample.labels[1])
+        changed = [other.asked(one.split).gain for one in (by_water, *by_sun)]
+        return Planted(sample, by_water, by_sun, best, changed, _every_gain(sample))
+
+
+def _sample(measure: Measure) -> Sample:
     labels = (_("sprouted"), _("did not"))
     columns: dict[str, tuple[Value, ...]] = {
         _("Watered"): tuple(_("yes") if watered else _("no") for watered in WATERED),
@@ -26,12 +52,7 @@ def acorns(measure: Measure) -> Sample:
     return Sample(columns, Target(Feature("acorn"), labels), outcomes, measure)
 
 
-def best_threshold(measure: Measure) -> int:
-    gains = [one.gain for one in acorns(measure).at_thresholds(_("Sun"), THRESHOLDS)]
-    return THRESHOLDS[gains.index(max(gains))]
-
-
-def every_gain(sample: Sample) -> dict[str, float]:
+def _every_gain(sample: Sample) -> dict[str, float]:
     """By "rows on the yes side, sprouted among them, sprouted among the rest"."""
     split, rows, gains = sample.best_questions()[0].split, len(SUN), {}
     for size in range(1, rows):

@@ -10,7 +10,7 @@ from encina.lesson.blanks import Blank, BlankList
 from encina.lesson.plan import TITLES
 from encina.lesson.sample import SAME_GAIN, Group, winners
 from encina.lesson.sheets import OPENING_MINUTES, Sheet
-from encina.runtime.language import _
+from encina.runtime.language import _, current
 from encina.views.html.templating import render
 from encina.views.summaries.wording import question_text, share_text, target_text
 from encina.views.svg.picture import tree_svg
@@ -46,7 +46,7 @@ def body(sheet: Sheet, edition: Edition) -> tuple[Markup, list[Blank]]:
         measure=measure,
         mixture=measure.name,
         opening_minutes=OPENING_MINUTES,
-        planted=acorns.acorns(measure),
+        planted=acorns.planted(measure, current()),
         warm_up=[Group("", counts, measure) for counts in _WARM_UP],
         picture=Markup(tree_svg(sheet.tree)) if edition == "key" else None,
     )
@@ -67,5 +67,11 @@ def all_worksheets(sheets: Sequence[Sheet]) -> str:
 
 def short_key(sheets: Sequence[Sheet]) -> str:
     """Every version's results, a line each."""
-    warm_up = [answers.printed(sheets[0].sample.measure.of(counts)) for counts in _WARM_UP]
-    return render("lesson/short_key.html", **_HELPERS, sheets=sheets, warm_up=warm_up)
+    measure = sheets[0].sample.measure
+    return render(
+        "lesson/short_key.html",
+        **_HELPERS,
+        sheets=sheets,
+        warm_up=[answers.printed(measure.of(counts)) for counts in _WARM_UP],
+        planted=acorns.planted(measure, current()),
+    )
