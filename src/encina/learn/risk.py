@@ -29,8 +29,9 @@ _ROWS_FOR_WITHIN = 2_000
 _FEWEST_ALIKE = 5  # rows of one category, or blanks, that can earn points of their own
 _MOST_CATEGORIES = 30
 _PRIOR_ROWS = 10  # a category's mean leans on everyone's as if it had this many more rows
-# Chi-squared statistics: a term needs the first, and with the second its weight is halved.
-_LEAST_EVIDENCE, _HALVING_EVIDENCE = 2.0, 8.0
+# Akaike's price for a parameter, as a chi-squared statistic. A term with only that much evidence
+# gets half its weight.
+_LEAST_EVIDENCE = 2.0
 
 
 class _Candidate(NamedTuple):
@@ -211,7 +212,7 @@ def _select(
         products = products - direction * products[best] / math.sqrt(left[best])
         basis, left, error = np.vstack([basis, direction]), left - direction**2, error - gains[best]
     chosen = design[list(evidence)]
-    ridge = sizes[list(evidence)] * _HALVING_EVIDENCE / np.array([*evidence.values()])
+    ridge = sizes[list(evidence)] * _LEAST_EVIDENCE / np.array([*evidence.values()])
     weights = np.linalg.solve(chosen @ chosen.T + np.diag(ridge), chosen @ outcome)
     return dict(zip(evidence, weights.tolist(), strict=True))
 
