@@ -142,3 +142,13 @@ def test_a_conditions_own_number_teaches_the_order(target, flag):
     table = {"luck": luck, "mark": mark, "final": final}
     tree = encina.grow(table, target, flag=flag, max_leaf_nodes=1, assess=False)
     assert np.corrcoef(tree.risk(table), final)[0, 1] < -0.9
+
+
+def test_a_tree_of_one_question_does_not_claim_to_have_looked_ahead():
+    """The cut at 3 gains most, by leaving one side pure. The cut at 2 makes fewer mistakes."""
+    fails = [*[True] * 270, *[False] * 70, *[True] * 70, *[False] * 140, *[False] * 350]
+    table = {"mark": [1] * 340 + [2] * 210 + [3] * 350, "fails": fails}
+    tree = encina.grow(table, "fails", max_depth=1, shuffle=True)
+    assert (encina.rank(table, "fails")[0].threshold, tree.model.split(0).threshold) == (3, 2)
+    assert "As the only question" in str(tree)
+    assert "Looking ahead" not in str(tree)

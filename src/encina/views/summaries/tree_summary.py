@@ -178,6 +178,8 @@ def _method_lines(model: Model) -> list[str]:
             'Looking ahead put "{question}" first, instead of the best question on its own, '
             "because it leads to a better tree."
         )
+        if model.depth == 1:
+            line = _('As the only question, "{question}" answers better than the one of most gain.')
         lines.append(line.format(question=wording.question_text(first, 3)))
     questions = [model.split(node) for node in model.diagnostics.looked_ahead if node]
     if passed := [f'"{wording.question_text(question, 3)}"' for question in questions if question]:
