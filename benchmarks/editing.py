@@ -1,8 +1,9 @@
 """How long an edit takes to show: `python benchmarks/editing.py [ROWS ...]`.
 
 Each time is from sending the edit to a real server until its new page has arrived, so it includes
-ranking the chosen node, scoring the tree and drawing it. The table is simulated: eight numbers,
-two columns of categories, and two classes.
+ranking the chosen node, scoring the tree and drawing it. The last is taken inside Chromium, from
+the click until the new page is painted. The table is simulated: eight numbers, two columns of
+categories, and two classes.
 """
 
 import io
@@ -14,11 +15,20 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from browser import NAMES, installed, settle
 from served import Client, serving
 
 ROUNDS = 5
+# A task queued in an animation frame runs once that frame is painted.
+CLICK_TO_PAINT = """button => new Promise(done => {
+  const start = performance.now();
+  const painted = () => setTimeout(() => done(performance.now() - start));
+  document.addEventListener("encina:page", () => requestAnimationFrame(painted), {once: true});
+  button.click();
+})"""
 
 
 def table(rows):
@@ -33,7 +43,7 @@ def table(rows):
     return file.getvalue()
 
 
-def measure(client, rows):
+def measure(client, tab, rows):
     work = client.upload({"table.parquet": table(rows)}).work
     bench, times = f"{work}/build", defaultdict(list)
     page = client.get(bench)
@@ -64,15 +74,24 @@ def measure(client, rows):
         edit("size slider", action="resize", depth=4 + turn)
         edit("undo", action="undo")
         edit("grow from a quarter of the rows", action="grow", at="0.0")
+    for turn in range(ROUNDS):
+        edit("cut the root", action="prune")
+        tab.goto(f"http://{client.host}{bench}?column=x{turn}")
+        settle(tab)
+        times["split the root, click to paint"].append(
+            tab.locator("#split").evaluate(CLICK_TO_PAINT)
+        )
     client.post(f"{work}/close")
     return times
 
 
 def main(sizes):
-    with serving() as app:
-        client = Client(app.address)
-        measure(client, 2_000)  # loads the kernels and the templates
-        found = [measure(client, rows) for rows in sizes]
+    with serving() as app, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=installed("Chromium", *NAMES))
+        client, tab = Client(app.address), browser.new_page()
+        tab.goto(app.address)
+        measure(client, tab, 2_000)  # loads the kernels and the templates
+        found = [measure(client, tab, rows) for rows in sizes]
     print("| Milliseconds, median (worst) |", " | ".join(f"{rows:,} rows" for rows in sizes), "|")
     print("|---|" + "--:|" * len(sizes))
     for name in found[0]:

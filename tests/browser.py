@@ -15,7 +15,7 @@ AXE = Path(__file__).parents[1] / "node_modules" / "axe-core" / "axe.min.js"
 def installed(what, *names):
     """The first of these programs or files. Without any, a test is skipped, or fails in CI."""
     for name in names:
-        if found := shutil.which(name) or (os.path.isfile(name) and name):
+        if found := shutil.which(name) or (Path(name).is_file() and name):
             return found
     end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     return end(f"{what} is missing: install it to test the pages in a browser")
@@ -79,6 +79,11 @@ def watch(page, address, faults):
     page.on("request", requested)
     page.on("dialog", interrupted)
     page.on("pageerror", lambda error: faults.append(f"script: {error}"))
+
+
+def settle(page):
+    """Wait until the app has answered, and any long work has ended."""
+    page.wait_for_selector("html:not(.busy):not(:has([data-ask-again]))", timeout=300_000)
 
 
 def barriers(page):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from browser import barriers, scrolls_sideways, watch
+from browser import barriers, scrolls_sideways, settle, watch
 from gradebooks import gradebook
 from served import serving
 from terminal import output, record
@@ -26,7 +26,7 @@ class Visitor:
         self.page, self.clicks = page, 0
 
     def settle(self):
-        self.page.wait_for_selector("html:not(.busy):not(:has([data-ask-again]))", timeout=300_000)
+        settle(self.page)
 
     def click(self, selector):
         self.page.locator(selector).first.click()

@@ -204,3 +204,16 @@ def test_an_address_that_makes_no_sense_gets_a_plain_page(client, work, path):
     reply = client.get(f"{work}/{path}")
     assert reply.status == 400
     assert "makes no sense" in reply.words
+
+
+@pytest.mark.parametrize(
+    ("levels", "told"),
+    [
+        ("IN SU NT", "fails in 10"),
+        ("IN-3 SU-5 NT-8", "fails in 10"),
+        ("low medium high", "< medium"),
+    ],
+)
+def test_only_a_scale_of_marks_is_said_to_fail(client, levels, told):
+    lines = ["x,outcome", *(f"{row % 4},{levels.split()[row % 3]}" for row in range(30))]
+    assert told in client.get(client.post("/cells", cells="\n".join(lines)).work + "/goal").words

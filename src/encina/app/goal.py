@@ -23,6 +23,7 @@ from encina.options import Options, settings_of
 from encina.runtime.language import _, exact
 from encina.runtime.threads import ThreadPool
 from encina.table import Column, Table
+from encina.table.scales import is_failing_mark
 from encina.views.summaries.wording import label_text, value_text
 
 OPERATORS = {"<": "<", "<=": "≤", ">=": "≥", ">": ">", "=": "=", "!=": "≠"}
@@ -53,7 +54,8 @@ class Goal:
             # The lowest word may come with several numbers: IN 2, IN 3, IN 4.
             words = [re.sub(r"[\W\d]", "", level) for level in scale]
             above = next((at for at, word in enumerate(words) if word != words[0]), 1)
-            return cls(column.name, "condition", "<", scale[above])
+            labels = (_("fails"), _("passes")) if is_failing_mark(scale[0]) else ("", "")
+            return cls(column.name, "condition", "<", scale[above], labels)
         if not column.dtype.numeric:
             counts = np.bincount(values, minlength=len(column.categories))
             rarer = column.categories[counts.argmin()] if len(counts) == 2 else ""

@@ -58,6 +58,12 @@ def in_order(column: Column, given: Sequence[str] = (), *, guess: bool = True) -
     return replace(column, values=codes[column.values], categories=categories, ranked=ranked)
 
 
+def is_failing_mark(level: str) -> bool:
+    """Whether it is the lowest of a school's marks, with or without its number."""
+    numbered = _WORD_AND_NUMBER.fullmatch(level)
+    return any(bare(numbered[1] if numbered else level) == one.split(", ")[0] for one in _MARKS)
+
+
 def _given(column: Column, given: Sequence[str]) -> tuple[str, ...]:
     spelt = {bare(name): name for name in column.categories}
     ranked = [
