@@ -20,6 +20,12 @@ WORD_RULES = ("yes", "no", "skip")
 _SPANISH_RULES = {"sí": "yes", "si": "yes", "omitir": "skip"}
 ROW_RULES = ("keep", "skip")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+_DIRECTIONS = {
+    **dict.fromkeys(("up", "1", "+1", "+", "sube", "arriba", "creciente"), 1),
+    **dict.fromkeys(("down", "-1", "-", "baja", "abajo", "decreciente"), -1),
+    "0": 0,
+}
+_SHARES = {"sqrt": math.sqrt, "log2": math.log2}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -77,7 +83,12 @@ class Options:
     max_leaf_nodes: int | None = None
     min_samples_leaf: int = 1
     min_samples_split: int = 2
+    min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
+    max_features: int | float | str | None = None  # a count, a share, "sqrt" or "log2"
+    splitter: str = "best"
+    # 1 if the risk may only rise with a column, -1 if only fall. Words are taken too.
+    monotonic: Mapping[str, Any] | None = None
     ccp_alpha: float = 0.0
     prune: bool = True
     first: str | None = None
@@ -94,6 +105,9 @@ class Options:
         _settle(self)
         if self.criterion in NUMERIC_CRITERIA and self.task is None:
             object.__setattr__(self, "task", "regression")
+        if self.monotonic:
+            ways = {str(name): _direction(way) for name, way in self.monotonic.items()}
+            object.__setattr__(self, "monotonic", {name: way for name, way in ways.items() if way})
         if self.shuffle and (self.group or self.time):
             message = _("{shuffle} deals rows at random, so it cannot go with {other}.")
             other = Option("group" if self.group else "time")
@@ -101,8 +115,24 @@ class Options:
 
     @property
     def looks_ahead(self) -> bool:
-        """Unless it is asked for, the textbook tree stays greedy."""
-        return bool(self.prune if self.search == "auto" else self.search)
+        """Unless it is asked for, the textbook tree stays greedy, and a random one random."""
+        random = self.max_features is not None or self.splitter == "random"
+        return bool(self.prune and not random if self.search == "auto" else self.search)
+
+    def columns_drawn(self, columns: int) -> int:
+        """How many of them `max_features` comes to."""
+        most = self.max_features
+        if most is None or isinstance(most, Integral):
+            return int(most or columns)
+        if isinstance(most, str):
+            return max(int(_SHARES[most](columns or 1)), 1)
+        return max(int(most * columns), 1)
+
+
+def _direction(way: object) -> int | None:
+    if isinstance(way, str):
+        return _DIRECTIONS.get(way.strip().lower())
+    return int(float(way)) if isinstance(way, Real) and way in (-1, 0, 1) else None
 
 
 def _settle(bundle: Options | Reading) -> None:
@@ -124,6 +154,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "date_order": DATE_ORDERS,
     "odd_rows": ROW_RULES,
+    "splitter": ("best", "random"),
 }
 _SMALLEST_COUNTS = {
     "max_depth": 1,
@@ -139,6 +170,7 @@ _TEXTS = ("first", "weight", "count", "group", "time")
 GROWING = (
     *("max_depth", "max_leaf_nodes", "min_samples_split", "min_impurity_decrease", "ccp_alpha"),
     *("prune", "first", "search", "assess", "miss_cost", "time", "shuffle"),
+    *("min_weight_fraction_leaf", "max_features", "splitter", "monotonic"),
 )
 
 
@@ -154,6 +186,17 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         amount = float(value) if isinstance(value, float | Real) else math.nan
         if not 0 <= amount < math.inf or (name == "miss_cost" and not amount):
             return _("a positive number")
+    if name == "min_weight_fraction_leaf" and not (
+        isinstance(value, float | Real) and 0 <= float(value) <= 0.5
+    ):
+        return _("a share from 0 to 0.5")
+    if name == "max_features" and not _is_part(value):
+        return _('a number of columns, a share of them, "sqrt" or "log2"')
+    if name == "monotonic" and not (
+        isinstance(value, Mapping) and None not in map(_direction, value.values())
+    ):
+        example = Option("monotonic", {_("absences"): _("up"), _("mark"): _("down")})
+        return _("a direction for each column, as in {example}").format(example=example)
     if name == "target" and not isinstance(value, str):
         return _('the name of a column, or a condition such as "G3<10"')
     if name in _TEXTS and not isinstance(value, str):
@@ -178,6 +221,13 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
             return None
         return _("the name of an encoding, such as utf-8, cp1252 or utf-16")
     return None
+
+
+def _is_part(value: Any) -> bool:
+    if isinstance(value, str):
+        return value in _SHARES
+    most = math.inf if isinstance(value, Integral) else 1
+    return isinstance(value, Real) and 0 < float(value) <= most
 
 
 @cache

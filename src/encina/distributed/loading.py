@@ -44,9 +44,14 @@ def load(
     divided: Divided, options: Options, asked: Sequence[Expression]
 ) -> tuple[ClusterBackend, Table]:
     """The backend, and the table's outline."""
-    if options.search not in (False, "auto"):
-        message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
-        raise EncinaError(message, option=Option("search"))
+    for name, used in (
+        ("search", options.search not in (False, "auto")),
+        ("max_features", options.max_features is not None),
+        ("splitter", options.splitter != "best"),
+    ):
+        if used:
+            message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
+            raise EncinaError(message, option=Option(name))
     if options.count is not None:
         message = _("{option} needs all the rows in memory. On a cluster, use {fix}.")
         raise EncinaError(message, option=Option("count"), fix=Option("weight", options.count))

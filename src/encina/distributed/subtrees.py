@@ -3,7 +3,7 @@
 Sums take the same room however few rows a node has, so far down they would outweigh the rows.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from operator import getitem
 
@@ -45,7 +45,9 @@ def grow(
     most = min(most_rows(recoding), sum(rows) // _FEWEST_BUNDLES_A_WAVE * 2)
     bundles = [leaves[run] for run in runs(rows, most)]
     at_once = max(len(bundles) // _WAVES + 1, _FEWEST_BUNDLES_A_WAVE)
-    work = partial(_grow_bundle, recoding, params, tree.nodes)
+    kernel = recoding.criterion.summed_kernel
+    own_params = {leaf: growth.params_at(params, kernel, tree, leaf) for leaf in leaves}
+    work = partial(_grow_bundle, recoding, own_params, tree.nodes)
     subtrees: list[TreeArrays] = []
     for start in range(0, len(bundles), at_once):
         wave = bundles[start : start + at_once]
@@ -83,7 +85,7 @@ def _pack(
 
 def _grow_bundle(
     recoding: Recoding,
-    params: GrowthParams,
+    params: Mapping[int, GrowthParams],
     nodes: Records,
     bundle: Sequence[int],
     *parcels: Parcel,
@@ -91,7 +93,7 @@ def _grow_bundle(
     block = Block.joining([rows for rows, _leaves in parcels])
     leaves = np.concatenate([leaves for _rows, leaves in parcels])
     return [
-        _grow_one(recoding, params, nodes[[leaf]], block.take(np.flatnonzero(leaves == leaf)))
+        _grow_one(recoding, params[leaf], nodes[[leaf]], block.take(np.flatnonzero(leaves == leaf)))
         for leaf in bundle
     ]
 

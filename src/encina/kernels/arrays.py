@@ -89,6 +89,32 @@ class Columns(NamedTuple):
     end: int
 
 
+class Limits(NamedTuple):
+    """The rarer rules of growth. Without them, kernels are compiled without their code."""
+
+    directions: NDArray[np.int64]  # 1 if answers may only rise with a column, -1 only fall; or 0
+    # scikit-learn's rule: a split on such a column also bounds all the answers below it.
+    bounded: bool
+    min_weight: float  # of a leaf
+    drawn: int  # how many columns each node tries
+    random: bool  # whether a column offers one cut at random, instead of its best
+    seed: int
+    # The bounds at the node that growth starts from.
+    low: float = -np.inf
+    high: float = np.inf
+
+
+class NodeLimits(NamedTuple):
+    """`Limits` as they stand at one node, for the column being rated."""
+
+    min_weight: float
+    low: float
+    high: float
+    key: int  # the seed of the node's draws
+    direction: int
+    cut: int  # the only one that may be made, named as in `limits.drawn_cut`
+
+
 class GrowthParams(NamedTuple):
     """What a split must satisfy, and how splits are compared."""
 
@@ -105,6 +131,7 @@ class GrowthParams(NamedTuple):
     task: int = GROW
     # Nodes of fewer rows than this, unless far fewer, are left for other threads to grow.
     handover: int = 0
+    limits: Limits | None = None
 
 
 class Parent(NamedTuple):
@@ -114,6 +141,7 @@ class Parent(NamedTuple):
     centre: float
     min_leaf: int
     step: float  # costs are compared in whole steps, so that rounding error cannot break a tie
+    limits: NodeLimits
 
 
 class Values(NamedTuple):

@@ -95,14 +95,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 class _Version:
-    """A kernel for one type of first argument, such as one criterion. It has its own cache file."""
+    """A kernel for some types of argument, such as one criterion. It has its own cache file."""
 
     # Those that have run as plain Python, and a call's types.
     plain: ClassVar[dict["_Version", Any]] = {}
 
-    def __init__(self, function: Callable[..., Any], kind: type) -> None:
+    def __init__(self, function: Callable[..., Any], kinds: tuple[type, ...]) -> None:
         self.function = FunctionType(function.__code__, function.__globals__)
-        name = self.function.__qualname__ = f"{function.__name__}_{kind.__name__}_{_FINGERPRINT}"
+        names = (function.__name__, *(kind.__name__ for kind in kinds), _FINGERPRINT)
+        name = self.function.__qualname__ = "_".join(names)
         self.compiled = numba.njit(nogil=True, **_OPTIONS)(self.function)
         self.cells, self.cached = 0, False
         with suppress(RuntimeError):  # nowhere is writable
@@ -130,17 +131,20 @@ def _largest(*arguments: Any) -> int:
     return max(sizes)
 
 
-def kernel(function: Function, cells: Callable[..., int] = _largest) -> Function:
+def kernel(
+    function: Function, cells: Callable[..., int] = _largest, *, by_last: bool = False
+) -> Function:
     """Compile a function that Python calls, once it has enough work. It is cached, if it can be.
 
-    `cells` estimates a call's work from its arguments.
+    `cells` estimates a call's work from its arguments. There is a version for each type of first
+    argument, and `by_last` for each type of last one too.
     """
-    versions: dict[type, _Version] = {}
-    compiled: dict[type, Callable[..., Any]] = {}
+    versions: dict[tuple[type, ...], _Version] = {}
+    compiled: dict[tuple[type, ...], Callable[..., Any]] = {}
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        kind = type(arguments[0])
+        kind = (type(arguments[0]), type(arguments[-1])) if by_last else (type(arguments[0]),)
         if kind not in compiled and not numba.config.DISABLE_JIT:
             version = versions.get(kind) or versions.setdefault(kind, _Version(function, kind))
             if version.worth_compiling(cells(*arguments), arguments):
@@ -153,9 +157,11 @@ def kernel(function: Function, cells: Callable[..., int] = _largest) -> Function
     return cast(Function, run)
 
 
-def kernel_of(cells: Callable[..., int]) -> Callable[[Function], Function]:
-    """`kernel`, for one whose work is not about the size of its largest array."""
-    return cast(Callable[[Function], Function], partial(kernel, cells=cells))
+def kernel_of(
+    cells: Callable[..., int] = _largest, *, by_last: bool = False
+) -> Callable[[Function], Function]:
+    """`kernel`, with its options."""
+    return cast(Callable[[Function], Function], partial(kernel, cells=cells, by_last=by_last))
 
 
 def helper(function: Function) -> Function:

@@ -180,6 +180,15 @@ class Classes(NamedTuple):
             weight += self.weight_of(row)
             costs[i] = self.groups_cost(weight, near, far, total[WEIGHT] - weight)
 
+    def answer(self, node: np.void, sums: Floats) -> float:
+        """What a monotonic limit is on: the second of two classes' share, or the estimate."""
+        return sums[STATS + 1] / sums[WEIGHT]  # type: ignore[no-any-return]
+
+    def side_values(self, left: Floats, total: Floats, centre: float) -> tuple[float, float]:
+        """The `answer` on each side of a cut."""
+        last, rest = self.width() - 1, total[WEIGHT] - left[WEIGHT]
+        return left[last] / left[WEIGHT], (total[last] - left[last]) / rest
+
     def orderings(self) -> int:
         """How many ways there are to line categories up. If one, the best grouping is a prefix."""
         return 1 if self.classes <= 2 else self.classes
@@ -382,6 +391,13 @@ class SquaredError(NamedTuple):
             weights += weight
             deviations += weight * (self.values[entries[i] >> 1] - parent.centre)
             costs[i] = self.sides_cost(weights, deviations, parent.total)
+
+    def answer(self, node: np.void, sums: Floats) -> float:
+        return node["mean"]  # type: ignore[no-any-return]
+
+    def side_values(self, left: Floats, total: Floats, centre: float) -> tuple[float, float]:
+        right = (total[STATS] - left[STATS]) / (total[WEIGHT] - left[WEIGHT])
+        return centre + left[STATS] / left[WEIGHT], centre + right
 
     def orderings(self) -> int:
         return 1

@@ -6,10 +6,11 @@ ascend and end with the blanks' if there are any. Where they were added up does 
 
 import numpy as np
 
-from encina.kernels.arrays import Parent, Scratch
+from encina.kernels.arrays import Limits, Parent, Scratch
 from encina.kernels.compiling import helper
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import sort_by
+from encina.kernels.limits import UNLIMITED, allows, draw_grouping, leaves_enough
 from encina.kernels.primitives import piece
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
@@ -26,7 +27,7 @@ _MOST_PASSES = 4
 @helper
 def steps_of(criterion: KernelCriterion, left: Floats, parent: Parent) -> float:
     """A cut's cost in steps; infinite if it leaves too few rows on a side."""
-    if left[ROWS] < parent.min_leaf or parent.total[ROWS] - left[ROWS] < parent.min_leaf:
+    if not leaves_enough(left, parent):
         return np.inf
     return float(np.rint(criterion.cut_cost(left, parent.total) / parent.step))
 
@@ -40,6 +41,7 @@ def best_threshold(
     parent: Parent,
     dearest: float,
     split: np.void,
+    limits: Limits | None,
 ) -> float:
     """Returns the cost in steps, or infinity if that is over `dearest`.
 
@@ -56,6 +58,10 @@ def best_threshold(
             if blanks_left:
                 side = with_blanks
                 combine(criterion, side, left, table[values], 1.0)
+            if limits is not None:
+                only_blanks = i == values - 1 and not limits.bounded
+                if not allows(criterion, side, parent, 2 * i + 2 + blanks_left, only_blanks):
+                    continue
             cost = steps_of(criterion, side, parent)
             winner = 2 * i + blanks_left if cost < best else winner
             best = cost if cost < best else best
@@ -85,7 +91,7 @@ def every_category(
     cost = weight = terms = most = 0.0
     for i in range(count):
         sums = scratch.table[i]
-        if sums[ROWS] < parent.min_leaf:
+        if sums[ROWS] < parent.min_leaf or sums[WEIGHT] < parent.limits.min_weight:
             return np.inf
         if sums[ROWS] > most:
             most, split["other_branch"] = sums[ROWS], i
@@ -112,6 +118,7 @@ def best_grouping(
     pooled: bool,
     parent: Parent,
     split: np.void,
+    limits: Limits | None,
 ) -> float:
     """Divide the categories in two, with blanks as one more of them. Returns the cost in steps.
 
@@ -120,18 +127,20 @@ def best_grouping(
     table, present, sides, chosen = scratch.table, scratch.present, scratch.sides, scratch.sums[0]
     # With one ordering its best prefix is the best of all groupings, but it may leave too few rows.
     ordered, best = criterion.orderings() == 1 and count > 3, np.inf
+    free = Parent(parent.total, parent.centre, 1, parent.step, UNLIMITED)
     for attempt in range(1 - ordered, 2):
-        limits = Parent(parent.total, parent.centre, parent.min_leaf if attempt else 1, parent.step)
-        if attempt and count <= FEW_CATEGORIES:
-            best = _try_all(criterion, scratch, count, limits)
+        if limits is not None and limits.random:
+            best = _try_drawn(criterion, scratch, count, parent)
+        elif attempt and count <= FEW_CATEGORIES:
+            best = _try_all(criterion, scratch, count, parent)
         else:
-            best = _try_orderings(criterion, scratch, count, limits)
+            best = _try_orderings(criterion, scratch, count, parent if attempt else free)
         if best == np.inf:
             return best
         clear(criterion, chosen)
         for i in range(count):
             combine(criterion, chosen, chosen, table[i], float(sides[i]))
-        if min(chosen[ROWS], parent.total[ROWS] - chosen[ROWS]) >= parent.min_leaf:
+        if leaves_enough(chosen, parent):
             break
 
     # The smaller side is the one listed, so that a new category takes the larger.
@@ -150,6 +159,16 @@ def best_grouping(
     split["blanks_seen"] = blanks
     split["blank_branch"] = only_blanks or (blanks and sides[count - 1] == yes)
     return best
+
+
+@helper
+def _try_drawn(criterion: KernelCriterion, scratch: Scratch, count: int, parent: Parent) -> float:
+    left = scratch.sums[0]
+    draw_grouping(scratch, parent.limits.key, count)
+    clear(criterion, left)
+    for i in range(count):
+        combine(criterion, left, left, scratch.table[i], float(scratch.sides[i]))
+    return steps_of(criterion, left, parent)
 
 
 @helper
@@ -202,7 +221,7 @@ def _try_orderings(
         sides = piece(scratch.keys, 0, count)
         for i in range(count):
             sides[sequence[i]] = i < length
-        if criterion.orderings() > 1 or parent.min_leaf > 1:
+        if criterion.orderings() > 1 or parent.min_leaf > 1 or parent.limits.min_weight > 0:
             least = _move_singly(criterion, table, sides, scratch.sums, parent, least)
         if least < best:
             best = least

@@ -10,13 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import histograms
-from encina.kernels.arrays import CATEGORIES, GROW, SORTED, Columns, Entries, GrowthParams, Scratch
+from encina.kernels.arrays import (
+    CATEGORIES,
+    GROW,
+    SORTED,
+    Columns,
+    Entries,
+    GrowthParams,
+    Limits,
+    Scratch,
+)
 from encina.kernels.compiling import helper, kernel, kernel_of, part
 from encina.kernels.criteria import KernelCriterion
+from encina.kernels.limits import UNLIMITED, bounds_at, limits_at
 from encina.kernels.primitives import integer, piece, unsigned
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.sorted_rows import all_equal, count_below, value_of, values_of
-from encina.kernels.splitter import rate_columns
+from encina.kernels.splitter import gains_enough, rate_columns
 from encina.model.arrays import ROWS, WEIGHT, Floats, Ints, Records
 
 # The counters of `GrowthState.tally`.
@@ -27,6 +37,7 @@ DONE, PAUSED, FULL = range(3)
 _STRETCH = 10_000_000
 # A node this many times smaller than `GrowthParams.handover` is not worth handing over.
 FAR_FEWER = 8
+_NEARLY_ALL = 1 - 1e-9  # allows for rounding error
 
 
 class GrowthState(NamedTuple):
@@ -41,14 +52,14 @@ class GrowthState(NamedTuple):
 
 
 def _cells_to_visit(*arguments: Any) -> int:
-    _criterion, columns, _order, params, _scratch, tree = arguments
+    _criterion, columns, _order, params, _scratch, tree, _limits = arguments
     rows, depth = (int(tree.nodes[0][field]) for field in ("rows", "depth"))
     levels = min(params.max_depth - depth, 2 * rows.bit_length()) if params.task == GROW else 1
     rated = 0 if tree.splits[0]["form"] and levels == 1 else levels * (columns.end - columns.first)
     return int(rows * max(rated, 1))
 
 
-@kernel_of(_cells_to_visit)
+@kernel_of(_cells_to_visit, by_last=True)
 def grow(
     criterion: KernelCriterion,
     columns: Columns,
@@ -56,8 +67,12 @@ def grow(
     params: GrowthParams,
     scratch: Scratch,
     tree: GrowthState,
+    limits: Limits | None,
 ) -> int:
-    """Grow every leaf, by the split that it holds if any. FULL asks for longer arrays."""
+    """Grow every leaf, by the split that it holds if any. FULL asks for longer arrays.
+
+    `limits` are those of `params`: Numba leaves out the code for None only if that is an argument.
+    """
     nodes, splits, tally, work = tree.nodes, tree.splits, tree.tally, 0
     while work < _STRETCH:
         if tally[RATED] < tally[NODES]:
@@ -69,7 +84,7 @@ def grow(
                 histograms.forget(scratch, index)
             if not nodes[index]["branches"] and (
                 splits[index]["form"]
-                or _find_split(criterion, columns, order, params, scratch, tree, index)
+                or _find_split(criterion, columns, order, params, scratch, tree, index, limits)
             ):
                 _enqueue(tree, index, params.max_leaves > 0)
             elif histograms.is_large(columns.bins, scratch, nodes[index]["rows"]):
@@ -110,7 +125,8 @@ def _describe(criterion: KernelCriterion, order: Entries, tree: GrowthState, ind
 @helper
 def may_split(node: np.void, params: GrowthParams) -> bool:
     enough = node["rows"] >= max(params.min_split, 2 * params.min_leaf)
-    return bool(enough and node["cost"] > params.min_gain and node["depth"] < params.max_depth)
+    impure = node["cost"] > params.min_gain * _NEARLY_ALL
+    return bool(enough and impure and node["depth"] < params.max_depth)
 
 
 @helper
@@ -128,13 +144,21 @@ def _find_split(
     scratch: Scratch,
     tree: GrowthState,
     index: int,
+    limits: Limits | None,
 ) -> bool:
-    node = tree.nodes[index]
+    node, sums, here = tree.nodes[index], tree.sums[index], UNLIMITED
     full = tree.tally[LEAVES] == params.max_leaves
     if params.task == GROW and (full or not _grows_here(node, params)):
         return False
-    winner = rate_columns(criterion, columns, order, params, scratch, index, node, tree.sums[index])
-    if params.task != GROW or winner < 0 or scratch.candidates[winner]["gain"] < params.min_gain:
+    if limits is not None:
+        bounds = bounds_at(criterion, limits, tree.nodes, tree.splits, tree.sums, index)
+        here = limits_at(limits, node, bounds)
+    winner = rate_columns(
+        criterion, columns, order, params, scratch, index, node, sums, here, limits
+    )
+    if params.task != GROW or winner < 0:
+        return False
+    if not gains_enough(criterion, node, scratch.candidates[winner], params):
         return False
     tree.splits[index] = scratch.candidates[winner]
     split, first = tree.splits[index], tree.tally[MEMBERS]

@@ -6,10 +6,11 @@ a better cut than the best so far, so the result is exact.
 
 import numpy as np
 
-from encina.kernels.arrays import Columns, Entries, Parent, Scratch, Values
+from encina.kernels.arrays import Columns, Entries, Limits, Parent, Scratch, Values
 from encina.kernels.compiling import helper, part
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import cell_at
+from encina.kernels.limits import ANY_CUT, forbid
 from encina.kernels.primitives import integer, piece
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.model.arrays import ROWS, WEIGHT, Floats
@@ -39,7 +40,7 @@ def note_threshold(
     note_sides(split, left)
     split["form"] = BLANK if last else AT_LEAST
     split["blanks_seen"] = blanks
-    split["blank_branch"] = not blanks_left if blanks else 2 * left[ROWS] < total[ROWS]
+    split["blank_branch"] = not blanks_left if blanks else 2 * left[ROWS] <= total[ROWS]
 
 
 @helper
@@ -82,6 +83,7 @@ def best_cut(
     parent: Parent,
     best: float,
     split: np.void,
+    limits: Limits | None,
 ) -> float:
     """Returns the cost in steps, or infinity if no cut costs `best` or less.
 
@@ -108,6 +110,8 @@ def best_cut(
     for blanks_left in range(1 + (filled < rows)):
         joined = blanks_left * (rows - filled)
         fewest, most = min_leaf - joined, min(rows - joined - min_leaf, filled - blanks_left)
+        if limits is not None and parent.limits.cut != ANY_CUT:
+            fewest, most = max(fewest, parent.limits.cut >> 1), min(most, parent.limits.cut >> 1)
         bounds[0], likeliest = -np.inf, 0
         for block in range(blocks if blocks > 1 else 0):
             combine(criterion, left, prefixes[block], blanks, float(blanks_left))
@@ -125,7 +129,13 @@ def best_cut(
             if blocks > 1 and all_equal(stretch, values):
                 continue
             combine(criterion, left, prefixes[block], blanks, float(blanks_left))
-            criterion.walk(piece(stretch, 0, last), left, parent, (best + 1) * step, costs)
+            walked, dearest = piece(stretch, 0, last), (best + 1) * step
+            criterion.walk(walked, left, parent, dearest, costs)
+            if limits is not None:
+                combine(criterion, left, prefixes[block], blanks, float(blanks_left))
+                name = 2 * (start + 1) + blanks_left
+                blank_cut = ANY_CUT if limits.bounded else 2 * filled
+                forbid(criterion, walked, left, parent, name, blank_cut, dearest, costs)
             allowed, stretch = (
                 piece(costs, first, last - first),
                 piece(stretch, first, last + 1 - first),

@@ -12,10 +12,12 @@ from encina.kernels.arrays import (
     Columns,
     Entries,
     GrowthParams,
+    Limits,
+    NodeLimits,
     Parent,
     Scratch,
 )
-from encina.kernels.compiling import helper, kernel, part
+from encina.kernels.compiling import helper, kernel_of, part
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.groups import (
     FEW_CATEGORIES,
@@ -23,6 +25,16 @@ from encina.kernels.groups import (
     best_threshold,
     every_category,
     steps_of,
+)
+from encina.kernels.limits import (
+    ANY_CUT,
+    UNLIMITED,
+    drawn_cut,
+    drawn_group_cut,
+    drawn_threshold,
+    for_column,
+    limits_at,
+    turn_of,
 )
 from encina.kernels.primitives import integer, piece, unsigned
 from encina.kernels.routing import AT_LEAST, EACH
@@ -54,6 +66,8 @@ def rate_columns(
     index: int,
     node: np.void,
     sums: Floats,
+    here: NodeLimits,
+    limits: Limits | None,
 ) -> int:
     """Fill `scratch.candidates` and return the winner, the earliest of equals, or -1.
 
@@ -67,7 +81,7 @@ def rate_columns(
     large = histograms.is_large(bins, scratch, rows)
     criterion = whole.at_node(node, piece(order[0], start, rows), total, scratch.labels, large)
     step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
-    parent, width = Parent(total, node["mean"], params.min_leaf, step), criterion.width()
+    parent, width = Parent(total, node["mean"], params.min_leaf, step, here), criterion.width()
     for position in range(columns.first, columns.end if params.task != GROW else 0):
         scratch.candidates[position]["column"] = position
         scratch.candidates[position]["merit"] = -np.inf
@@ -76,13 +90,16 @@ def rate_columns(
     )
     # A column must cost `dearest` steps or fewer to win, before any penalty.
     last, settled, dearest = 0, False, np.inf
+    turn, soonest = 0, len(columns.info)
     while last < found and not settled:
         first, position = last, integer(bins.columns[unsigned(occupied[unsigned(last)])])
         column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
         last += 1
         while occupied[unsigned(last)] < column["end_bin"]:
             last += 1
-        if not columns.first <= position < columns.end:
+        if limits is not None:
+            turn = turn_of(limits, here.key, position)
+        if turn > soonest or not columns.first <= position < columns.end:
             _discard(criterion, scratch, first, last)
             continue
         if column["way"] == SORTED:
@@ -98,7 +115,17 @@ def rate_columns(
             if params.threshold_penalty and dearest < np.inf:
                 penalty = bit * _penalty(criterion, column, params, split)
                 limit = _dearest(base - (merit + penalty), step)
-            cost = best_cut(criterion, scratch, entries, filled, values, parent, limit, split)
+            if limits is not None:
+                cut = ANY_CUT
+                if limits.random and filled:
+                    low, high = value_of(values, entries[0]), value_of(values, entries[filled - 1])
+                    threshold = drawn_threshold(here.key, position, low, high)
+                    below = count_below(entries, values, threshold)
+                    cut = drawn_cut(here.key, position, below, filled, filled < rows)
+                parent = for_column(limits, parent, position, integer(cut))
+            cost = best_cut(
+                criterion, scratch, entries, filled, values, parent, limit, split, limits
+            )
         else:
             if last == first + 1 and len(scratch.histogram):
                 # One bin and the common one can be divided in only one way.
@@ -109,8 +136,13 @@ def rate_columns(
                     continue
             count = histograms.take_groups(criterion, bins, scratch, column, first, last, parent)
             blanks = bool(np.isnan(bins.levels[scratch.present[count - 1]]))
+            if limits is not None:
+                cut = ANY_CUT
+                if limits.random:
+                    cut = drawn_group_cut(here.key, position, scratch, bins.levels, count, blanks)
+                parent = for_column(limits, parent, position, integer(cut))
             cost = _best_of_groups(
-                criterion, column, params, scratch, count, blanks, parent, dearest, split
+                criterion, column, params, scratch, count, blanks, parent, dearest, split, limits
             )
             if column["way"] == SPARSE:
                 filled = rows - integer(scratch.table[count - 1, ROWS]) * blanks
@@ -118,9 +150,9 @@ def rate_columns(
         if cost < np.inf:
             split["column"] = position
             _appraise(criterion, column, params, node, base - cost * step, split)
-            if split["merit"] > merit:
-                winner, merit = position, split["merit"]
-                if not (every or params.ratio):
+            if split["merit"] > merit or turn < soonest:
+                winner, merit, soonest = position, split["merit"], turn
+                if not (every or params.ratio or turn):
                     # No later column can do better than remove the whole cost.
                     settled = bool(merit >= node["cost"] - step)
                     dearest = _dearest(base - merit, step)
@@ -155,7 +187,7 @@ def _discard(criterion: KernelCriterion, scratch: Scratch, first: int, end: int)
         clear(criterion, piece(scratch.histogram, place * criterion.width(), criterion.width()))
 
 
-@kernel
+@kernel_of(by_last=True)
 def rate_sums(
     criterion: KernelCriterion,
     info: Records,
@@ -165,10 +197,13 @@ def rate_sums(
     index: int,
     total: Floats,
     tables: Floats,
+    limits: Limits | None,
 ) -> None:
     """Fill `scratch.candidates` from histograms: `size + 1` lines of `tables` per column."""
-    node, line = nodes[index], 0
-    parent = Parent(total, node["mean"], params.min_leaf, _step(criterion, node))
+    node, line, here = nodes[index], 0, UNLIMITED
+    if limits is not None:
+        here = limits_at(limits, node, (limits.low, limits.high))
+    parent = Parent(total, node["mean"], params.min_leaf, _step(criterion, node), here)
     for position in range(len(info)):
         column, split, count = info[position], scratch.candidates[position], 0
         split["column"], split["merit"] = position, -np.inf
@@ -180,14 +215,24 @@ def rate_sums(
                 count += 1
         line += column["size"] + 1
         blanks = bool(scratch.present[count - 1] == column["size"])
+        if limits is not None:
+            parent = for_column(limits, parent, integer(position), integer(ANY_CUT))
         cost = _best_of_groups(
-            criterion, column, params, scratch, count, blanks, parent, np.inf, split
+            criterion, column, params, scratch, count, blanks, parent, np.inf, split, limits
         )
         if cost < np.inf:
             _appraise(
                 criterion, column, params, node, criterion.cost(total) - cost * parent.step, split
             )
             _place_threshold(column, split)
+
+
+@helper
+def gains_enough(
+    criterion: KernelCriterion, node: np.void, split: np.void, params: GrowthParams
+) -> bool:
+    """A gain that equals the least allowed is enough, though it was rounded to whole steps."""
+    return bool(split["gain"] + _step(criterion, node) >= params.min_gain)
 
 
 @helper
@@ -206,6 +251,7 @@ def _best_of_groups(
     parent: Parent,
     dearest: float,
     split: np.void,
+    limits: Limits | None,
 ) -> float:
     """Returns the best split's cost in steps. One that is over `dearest` may be abandoned."""
     cost = np.inf
@@ -213,14 +259,14 @@ def _best_of_groups(
     if count < 2:
         pass
     elif column["way"] != CATEGORIES:
-        cost = best_threshold(criterion, scratch, count, blanks, parent, dearest, split)
+        cost = best_threshold(criterion, scratch, count, blanks, parent, dearest, split, limits)
     else:
         last = scratch.present[count - blanks - 1] - column["first_bin"]
         pooled = bool(column["pooled"] and last == column["size"] - 1)
         if params.multiway and count - blanks > 1:
             cost = every_category(criterion, scratch, count, blanks, pooled, parent, split)
         else:
-            cost = best_grouping(criterion, scratch, count, blanks, pooled, parent, split)
+            cost = best_grouping(criterion, scratch, count, blanks, pooled, parent, split, limits)
     return cost
 
 

@@ -114,7 +114,7 @@ def score_held(seen: Backend, held: Backend, training: Training, *, ranked: bool
     """Answer for the `held` rows as the finished model would. `ranked` compares their risks too."""
     dataset, tree = seen.dataset, training.tree
     criterion, watched = dataset.criterion, dataset.criterion.target.watched
-    estimates = criterion.estimates(tree, training.size.shrinkage)
+    estimates = dataset.estimates(tree, training.size.shrinkage)
     routes = stopping(tree, seen.others(tree)) if dataset.options.prune else tree
     answers = criterion.answers(estimates)
     result = HeldOut(held.tally(routes, answers), clusters=held.cluster_sums(routes, answers))

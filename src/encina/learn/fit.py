@@ -78,11 +78,16 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         weighted=criterion.weighted,
         stops=dataset.options.prune,
         weight_scale=criterion.weight_scale,
+        monotonic=dict(dataset.options.monotonic or {}),
     )
     if training.looked_ahead:
         diagnostics = replace(diagnostics, looked_ahead=training.looked_ahead)
     rows = counts[:, : criterion.classes].astype(np.int64)
     estimates = criterion.estimates(tree, training.size.shrinkage)
+    if method.monotonic:
+        own, estimates = estimates, dataset.monotonic(training.tree, estimates)
+        moved = np.flatnonzero(own[:, -1] != estimates[:, -1])
+        diagnostics = replace(diagnostics, evened=tuple(moved.tolist()))
     others = {
         node: tuple(features[splits["column"][node]].categories[code] for code in codes)
         for node, codes in (data.others(training.tree) | below if method.stops else {}).items()

@@ -4,7 +4,10 @@ import numpy as np
 
 from encina.kernels import growth as kernels
 from encina.kernels.arrays import RATE_BEST, RATE_EVERY, GrowthParams, Scratch
+from encina.kernels.criteria import KernelCriterion
 from encina.kernels.growth import LEAVES, MEMBERS, NODES, GrowthState
+from encina.kernels.limits import bounds_at
+from encina.kernels.splitter import gains_enough
 from encina.learn.sorted_index import SortedIndex
 from encina.model.arrays import NODE, SPLIT, EncodedSplit, Records, TreeArrays
 from encina.runtime.threads import ThreadPool
@@ -57,7 +60,7 @@ def grow_from(
         state.splits[0], state.members[:count] = first.record, first.members[start:][:count]
         state.splits["first_member"][0], state.tally[MEMBERS] = 0, count
     data = (index.criterion, index.columns, index.order, params, scratch)
-    while (status := kernels.grow(*data, state)) != kernels.DONE:
+    while (status := kernels.grow(*data, state, params.limits)) != kernels.DONE:
         pool.check()
         if status == kernels.FULL:
             state = _enlarged(state, len(scratch.table))
@@ -141,12 +144,24 @@ def measured(stump: TreeArrays) -> TreeArrays:
     return stump.with_splits(splits)
 
 
+def params_at(
+    params: GrowthParams, criterion: KernelCriterion, tree: TreeArrays, node: int
+) -> GrowthParams:
+    """For growing one leaf of a tree by itself."""
+    if params.limits is None:
+        return params
+    low, high = bounds_at(criterion, params.limits, tree.nodes, tree.splits, tree.sums, node)
+    return params._replace(limits=params.limits._replace(low=float(low), high=float(high)))
+
+
 def grow(
     index: SortedIndex, params: GrowthParams, pool: ThreadPool, top: TreeArrays | None = None
 ) -> TreeArrays:
     """Grow a whole tree, or the leaves of `top`. The order of its nodes depends on the threads."""
     bins = index.columns.bins
     by_column = len(index.order) - 1 + bins.mean_length * bool(len(bins.entries))
+    if params.limits and params.limits.drawn < len(params.limits.directions):
+        by_column = 0  # which columns a node tries depends on what the others offer
     columns = len(index.order) + bins.mean_length
     # A sorted cell is moved as well as summed, and sums that are not counts are slower to score.
     work = index.rows * (columns + len(index.order)) * (1 if index.criterion.counts_only() else 3)
@@ -164,20 +179,25 @@ def grow(
         if node["rows"][0] < large:
             subtrees.append(at)
             continue
+        here = params_at(params, index.criterion, tree, at)
         if node["rows"][0] * by_column < _WORTH_SHARING:
-            part = grow_from(index, node, params._replace(handover=int(large)), pool, None, scratch)
+            part = grow_from(index, node, here._replace(handover=int(large)), pool, None, scratch)
             left = part.is_leaf & (part.nodes["rows"] >= int(large) // kernels.FAR_FEWER)
             subtrees.extend((np.flatnonzero(left[1:]) + len(tree.nodes)).tolist())
             tree = tree.graft([at], [part])
             continue
-        rated = rate(index, node, params, pool, every=False)
+        rated = rate(index, node, here, pool, every=False)
         best = rated.candidates[rated.candidates["merit"].argmax()]
-        if best["merit"] == -np.inf or best["gain"] < params.min_gain:
+        if best["merit"] == -np.inf or not gains_enough(index.criterion, node[0], best, params):
             continue
         stump = divide(index, node, EncodedSplit(best, rated.members), pool, scratch)
         waiting.extend(range(len(tree.nodes), len(tree.nodes) + len(stump.nodes) - 1))
         tree = tree.graft([at], [stump])
 
     subtrees.sort(key=lambda at: -tree.nodes["rows"][at])
-    parts = pool.map(lambda at: grow_from(index, tree.nodes[at:][:1], params, pool), subtrees)
-    return tree.graft(subtrees, parts)
+
+    def grow_leaf(at: int) -> TreeArrays:
+        here = params_at(params, index.criterion, tree, at)
+        return grow_from(index, tree.nodes[at:][:1], here, pool)
+
+    return tree.graft(subtrees, pool.map(grow_leaf, subtrees))

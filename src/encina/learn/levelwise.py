@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.growth import may_split
+from encina.kernels.splitter import gains_enough
 from encina.learn.encoding import Encoding
-from encina.learn.growth import measured
+from encina.learn.growth import measured, params_at
 from encina.learn.pins import Pin, Pins, pinned_split
 from encina.learn.pruning import cut
 from encina.learn.summed_node import SummedNode
@@ -33,7 +34,7 @@ class HistogramSource(Protocol):
 
 def grow_levels(source: HistogramSource, params: GrowthParams, pins: Pins) -> TreeArrays:
     root = source.root()
-    encoding = root.dataset.encoding
+    encoding, kernel = root.dataset.encoding, root.criterion.summed_kernel
 
     def pin_at(node: int) -> Pin | None:
         below_pin = tree.splits["pinned"][tree.nodes["parent"][node]]
@@ -51,7 +52,10 @@ def grow_levels(source: HistogramSource, params: GrowthParams, pins: Pins) -> Tr
         small += [at for at in source.small(tree, level, params) if pin_at(at) is None]
         level = sorted(set(level).difference(small))
         pairs = zip(level, source.histograms(tree, level), strict=True)
-        tree = tree.graft(level, [_best_stump(node, params, pin_at(at)) for at, node in pairs])
+        stumps = [
+            _best_stump(node, params_at(params, kernel, tree, at), pin_at(at)) for at, node in pairs
+        ]
+        tree = tree.graft(level, stumps)
         unrated += range(len(nodes), len(tree.nodes))
     if small:
         return _settled(cut(tree.graft(small, source.subtrees(tree, small, params))), encoding)
@@ -62,9 +66,12 @@ def _best_stump(node: SummedNode, params: GrowthParams, pin: Pin | None) -> Tree
     """The node with its pinned or its best split, or as a leaf."""
     if split := pinned_split(pin, node):
         return measured(node.divide(split))
-    if may_split(node.leaf.nodes[0], params):
+    record, kernel = node.leaf.nodes[0], node.criterion.summed_kernel
+    if may_split(record, params):
         split = max(node.best_splits(params), key=lambda one: one.record["merit"], default=None)
-    return node.divide(split) if split and split.record["gain"] >= params.min_gain else node.leaf
+    if split and gains_enough(kernel, record, split.record, params):
+        return node.divide(split)
+    return node.leaf
 
 
 def _chosen(tree: TreeArrays, max_leaves: int) -> NDArray[np.bool_]:

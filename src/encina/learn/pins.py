@@ -9,10 +9,11 @@ from encina.errors import EncinaError, Option
 from encina.kernels.listing import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
 from encina.learn.criteria import Criterion
+from encina.learn.dataset import Dataset
 from encina.learn.expressions import Expression
 from encina.learn.node_data import NodeData
 from encina.learn.target import category_code, unordered
-from encina.model.arrays import PINNED_COLUMN, ROWS, EncodedSplit, Floats
+from encina.model.arrays import PINNED_COLUMN, ROWS, WEIGHT, EncodedSplit, Floats
 from encina.model.model import plain_threshold
 from encina.model.schema import Feature, Scale
 from encina.model.splits import NO, YES, Form, NodePath, Split
@@ -90,6 +91,7 @@ def resolve(pin: Pin, node: NodeData) -> EncodedSplit | None:
             return None
         found[0].record["pinned"] = PINNED_COLUMN
         return found[0]
+    _check_order(pin, dataset)
     if pin.form in (Form.AT_LEAST, Form.AMONG):
         # A third branch collects the blanks.
         sums = node.branch_sums(dataset.encoding.encode(replace(pin, blank_branch=2)), 3)
@@ -97,11 +99,24 @@ def resolve(pin: Pin, node: NodeData) -> EncodedSplit | None:
     return dataset.encoding.encode(pin)
 
 
+def _check_order(split: Split, dataset: Dataset) -> None:
+    """A limited scale may be cut in two, or set apart from what is off it, but not regrouped."""
+    column = dataset.encoding.positions[split.column]
+    if split.ordinal or not split.categories or not dataset.directions[column]:
+        return
+    feature = dataset.encoding.features[column]
+    ranked = set(feature.categories[feature.unranked :])
+    if split.form is Form.EACH or not ranked.issubset(split.categories):
+        message = _("{column} has a monotonic limit, so ask about it with >=.")
+        raise EncinaError(message, column=split.column)
+
+
 def _each_level(name: str, node: NodeData) -> Split | None:
     """A branch for each category of an ordinal column, whose own search is for a threshold."""
     column = node.dataset.encoding.positions[name]
     feature = node.dataset.encoding.features[column]
-    if feature.scale is not Scale.ORDINAL or len(feature.categories) > FEW_VALUES:
+    limited = node.dataset.directions[column]
+    if feature.scale is not Scale.ORDINAL or len(feature.categories) > FEW_VALUES or limited:
         return None
     codes, groups = np.unique(node.lines(column), return_inverse=True)
     names = tuple(feature.categories[int(code)] for code in codes if code == code)
@@ -129,7 +144,8 @@ def place_blanks(
     A side that leaves `fewest` rows on each branch comes first.
     """
     if not blanks[ROWS]:
-        split = replace(split, blank_branch=YES if yes[ROWS] > no[ROWS] else NO, blanks_seen=False)
+        larger = YES if yes[ROWS] >= no[ROWS] + (split.threshold is None) else NO
+        split = replace(split, blank_branch=larger, blanks_seen=False)
         return criterion.score(split, np.array([no, yes]))
     ways = {NO: [no + blanks, yes], YES: [no, yes + blanks]}
     scores = [
@@ -150,16 +166,25 @@ def pinned_split(pin: Pin | None, node: NodeData) -> EncodedSplit | None:
     split = None if pin is None else resolve(pin, node)
     if split is None:
         return None
-    fewest = node.branch_sums(split)[:, ROWS].min()
-    return split if fewest >= node.dataset.options.min_samples_leaf else None
+    sums, dataset = node.branch_sums(split), node.dataset
+    heavy = sums[:, WEIGHT].min() >= dataset.min_weight * (1 - 1e-12)
+    return split if heavy and sums[:, ROWS].min() >= dataset.options.min_samples_leaf else None
 
 
 def check_pin(pin: Pin, node: NodeData) -> None:
     """Refuse a pin that growth would have to pass over at this node."""
     split, options = pinned_split(pin, node), node.dataset.options
-    if split is None and options.min_samples_leaf > 1:
+    limited = isinstance(pin, str) and (options.monotonic or {}).get(pin)
+    if split is None and limited:
+        message = _(
+            "No question about {column} divides these rows the way that {limit} asks. "
+            "Give a threshold to ask it anyway."
+        )
+        raise EncinaError(message, column=pin, limit=Option("monotonic"))
+    if split is None and (options.min_samples_leaf > 1 or options.min_weight_fraction_leaf):
         message = _("That question leaves fewer rows on a branch than {limit} allows.")
-        raise EncinaError(message, limit=Option("min_samples_leaf"))
+        name = "min_samples_leaf" if options.min_samples_leaf > 1 else "min_weight_fraction_leaf"
+        raise EncinaError(message, limit=Option(name))
     if split is None:
         raise cannot_divide(pin if isinstance(pin, str) else pin.column)
     if split.record["branches"] > (options.max_leaf_nodes or np.inf):

@@ -8,6 +8,7 @@ import numpy as np
 
 from encina import table as tables
 from encina.errors import EncinaError, Option
+from encina.model.schema import DType
 from encina.options import Options, Reading
 from encina.runtime import notices
 from encina.runtime.language import _
@@ -22,7 +23,7 @@ class Unknown(frozenset[str]):
 
 def settled(options: Options, table: Table) -> Options:
     """The options with every column named in full. `table` needs only its headings."""
-    if not (options.ignore or options.use or options.for_table is not None):
+    if not (options.ignore or options.use or options.monotonic or options.for_table is not None):
         return options
     target = read_expression(options.target, table).column if options.target else None
     return replace(
@@ -30,6 +31,11 @@ def settled(options: Options, table: Table) -> Options:
         ignore=_expanded(options.ignore, table, target),
         use=_expanded(options.use, table, target),
         for_table=_unknown(options.for_table, table, target),
+        monotonic={
+            name: direction
+            for pattern, direction in (options.monotonic or {}).items()
+            for name in _expanded([pattern], table, target)
+        },
     )
 
 
@@ -93,5 +99,12 @@ def ordered(columns: Sequence[Column], table: Table, options: Options) -> list[C
     given = {
         table.require(name): [*map(str, levels)] for name, levels in (options.order or {}).items()
     }
-    guess = not options.multiway
-    return [scales.in_order(one, given.get(one.name, ()), guess=guess) for one in columns]
+
+    def in_order(column: Column) -> Column:
+        limited = column.name in (options.monotonic or {})
+        if limited and column.dtype is DType.BOOLEAN:
+            return scales.with_ranks(column, ("false", "true"))
+        guess = limited or not options.multiway
+        return scales.in_order(column, given.get(column.name, ()), guess=guess)
+
+    return [*map(in_order, columns)]

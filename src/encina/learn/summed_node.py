@@ -57,7 +57,10 @@ class SummedNode(NodeData):
         scratch = Scratch.fitting(0, criterion.kernel_width, len(info), groups, members)
         bins = self.histograms if only is None else self._histogram(only)
         sums = criterion.kernel_sums(bins, leaf.nodes["mean"])
-        rate_sums(criterion.summed_kernel, info, params, scratch, leaf.nodes, 0, leaf.sums[0], sums)
+        kernel, limits = criterion.summed_kernel, params.limits
+        if limits and only is not None:
+            limits = limits._replace(directions=limits.directions[only:][:1])
+        rate_sums(kernel, info, params, scratch, leaf.nodes, 0, leaf.sums[0], sums, limits)
         return dividing(scratch, only)
 
     @cached_property

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from encina.kernels.arrays import GrowthParams
 from encina.learn import outliers, pruning
 from encina.learn.backend import Backend
+from encina.learn.dataset import Dataset
 from encina.learn.lookahead import Lookahead
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pins
@@ -40,16 +43,33 @@ def train(
     """
     tame = outliers.tamed(data) if data.dataset.options.prune else data
     training = _train(tame, pins, curves, refit, last)
-    if tame is data:
-        return training
-    return training._replace(tree=outliers.restored(training.tree, data, tame), capped=True)
+    if tame is not data:
+        tree = outliers.restored(training.tree, data, tame)
+        training = training._replace(tree=tree, capped=True)
+    limited = data.dataset.options.prune and data.dataset.directions.any()
+    return _without_idle_splits(training, data.dataset) if limited else training
+
+
+def _without_idle_splits(training: Training, dataset: Dataset) -> Training:
+    """Drop the questions whose branches were all given one answer to keep a monotonic limit."""
+    while True:
+        tree = training.tree
+        nodes, answers = tree.nodes, dataset.estimates(tree, training.size.shrinkage)[:, -1]
+        parents, asks = nodes["parent"][1:], tree.splits["pinned"] > 0
+        apart = answers[1:] != answers[nodes["first_child"][parents]]
+        asks[parents[apart | ~tree.is_leaf[1:]]] = True
+        if (asks | tree.is_leaf).all():
+            return training
+        tree, sources = pruning.cut_with_sources(tree, asks)
+        passed = np.flatnonzero(np.isin(sources, training.looked_ahead) & ~tree.is_leaf)
+        training = training._replace(tree=tree, looked_ahead=tuple(passed.tolist()))
 
 
 def _train(
     data: Backend, pins: Pins, curves: Sequence[LossCurve], refit: bool, last: bool
 ) -> Training:
     dataset, prune = data.dataset, data.dataset.options.prune
-    params = dataset.params(penalized=prune)
+    params = dataset.params(penalized=prune, draws=True)
     # With a branch for each category, one rare category would rule its whole column out.
     if prune and not params.multiway:
         params = params._replace(min_leaf=dataset.fewest_shown)

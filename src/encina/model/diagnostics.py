@@ -79,6 +79,7 @@ class Diagnostics:
     copies: int = 0  # copied rows that were left out
     # Nodes where looking ahead passed over the question that greedy growth would ask.
     looked_ahead: tuple[int, ...] = ()
+    evened: tuple[int, ...] = ()  # nodes whose estimate was moved to keep a monotonic limit
     binned: tuple[str, ...] = ()
     simulated: bool = False
 
@@ -98,3 +99,5 @@ class Method:
     stops: bool = False
     weight_scale: float = 1.0  # the rows' mean weight, which is the unit of the tree's weights
     capped: bool = False  # whether wild values of the target were capped to choose its questions
+    # 1 for a column with which the risk can only rise, and -1 if it can only fall.
+    monotonic: Mapping[str, int] = field(default_factory=dict)

@@ -49,8 +49,10 @@ def in_order(column: Column, given: Sequence[str] = (), *, guess: bool = True) -
     ranked = _given(column, given) if given else column.ranked
     if not ranked and guess and 1 < len(column.categories) <= _MOST_CATEGORIES:
         ranked = _usual(column.categories) or _numbered(column.categories)
-    if not ranked:
-        return column
+    return with_ranks(column, ranked) if ranked else column
+
+
+def with_ranks(column: Column, ranked: tuple[str, ...]) -> Column:
     known = set(ranked)
     categories = (*(name for name in column.categories if name not in known), *ranked)
     positions = {name: position for position, name in enumerate(categories)}

@@ -32,6 +32,8 @@ def check(document: Document) -> None:
         require(_sound_feature(feature), "features", position)
     require(_sound_feature(target.feature) and _sound_target(target), "target")
     require(_sound_method(document.method), "method")
+    limits = document.method.monotonic.values()
+    require(all(way in (-1, 1) and len(target.classes) < 3 for way in limits), "method")
     _check_shape(document.nodes)
     columns = {feature.name: _Offer(feature) for feature in features}
     for position, node in enumerate(document.nodes):
@@ -226,6 +228,7 @@ def _check_diagnostics(diagnostics: Diagnostics, document: Document) -> None:
         require(sound and len(curve.seen) == len(curve.unseen) > 0, "diagnostics", "depth_curve")
     asking = all(0 <= node < len(nodes) and nodes[node].split for node in diagnostics.looked_ahead)
     require(asking, "diagnostics", "looked_ahead")
+    require(all(0 <= node < len(nodes) for node in diagnostics.evened), "diagnostics", "evened")
     wins = diagnostics.first_wins.values()
     require(_are_counts(diagnostics.blank_targets, diagnostics.folds, *wins), "diagnostics")
     require(0 not in wins and sum(wins) <= diagnostics.folds, "diagnostics", "first_wins")
