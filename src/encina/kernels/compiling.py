@@ -175,7 +175,9 @@ def part(function: Function) -> Function:
     Each level of calls optimises all the code below it again, so long helpers near the top of a
     kernel are much quicker to compile this way.
     """
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    # What Numba's inliner looks for. With `njit`, a kernel that runs as Python would compile it.
+    vars(function).update(targetoptions={"inline": "always"}, py_func=function)
+    return helper(function)
 
 
 def compile_methods(*classes: type) -> None:
