@@ -1,5 +1,9 @@
+import re
+import shlex
+
 import numpy as np
 import pytest
+from terminal import output, write_csv
 
 import encina
 from encina.model.sensitive import is_sensitive
@@ -58,3 +62,12 @@ def test_a_tree_that_does_not_keeps_no_counts_by_it():
     tree = encina.grow(people(matters=False), "y")
     assert {one.column for one in tree.model.diagnostics.competitors[0]} == {"nota", "faltas"}
     assert "Sexo" not in tree.export("html")
+
+
+@pytest.mark.parametrize("width", [60, 80, 100])
+def test_the_option_that_leaves_one_out_can_be_pasted(width, tmp_path):
+    columns = {"Sexo del alumno (F/M)": list("FM") * 20, "mark": [1, 1, 2, 2] * 10}
+    table = write_csv(tmp_path / "t.csv", columns | {"y": list("ab") * 20})
+    command = ("grow", table, "-t", "y", "--shuffle")
+    fix = re.search(r'--ignore ".*"', output(*command, width=width))[0]
+    assert "sensitive" not in output(*command, *shlex.split(fix))

@@ -120,8 +120,9 @@ def _own_values(column: Column) -> list[str]:
 
 
 def speaker_for(predictor: Predictor, table: Table, noun: str | None = None) -> Speaker:
-    naming = naming_columns(predictor.model, table)
-    return Speaker(predictor.model, predictor.target, noun or noun_for(next(iter(naming), None)))
+    model = predictor.model
+    heading = next(iter(naming_columns(model, table)), None)
+    return Speaker(model, predictor.target, noun or noun_for(model, heading))
 
 
 def risk_list(predictor: Predictor, chosen: Selection, noun: str | None = None) -> RiskList:

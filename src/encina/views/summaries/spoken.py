@@ -38,8 +38,10 @@ def verb_for(label: str, count: int = 2) -> Verb | None:
     return next((verb for labels, verb in verbs.items() if bare(label) in labels.split("|")), None)
 
 
-def noun_for(heading: str | None) -> str:
+def noun_for(model: Model, heading: str | None) -> str:
     """What to call the rows, going by the heading of the column that names them."""
+    if _GRADEBOOK.fullmatch(model.target.feature.name):
+        return _("students")
     nouns = {
         r"alumn|pupil": _("pupils"),
         r"estudiant|student": _("students"),

@@ -16,8 +16,9 @@ if TYPE_CHECKING:  # Rich is slow to import, and piped lines do not need it
 _STYLES = {"": "", "strong": "bold", "quiet": "dim", "warning": "yellow"}
 _UNLIMITED = 1_000_000
 _HEADING_WIDTH = 14
-_COMPARISON = re.compile(r"(?<!\S)\S+(?: (?:[<>!]?=|[<>±]) \S+)+")
-# Rich breaks lines at any space. These stand in for the spaces that must hold: in a comparison,
+# An option with its quoted value, which must paste whole; or a comparison.
+_PHRASE = re.compile(r"""(?<!\S)(?:--[a-z-]+ (["']).*?\1|\S+(?: (?:[<>!]?=|[<>±]) \S+)+)""")
+# Rich breaks lines at any space. These stand in for the spaces that must hold: in such a phrase,
 # and inside a number. They cannot be the user's, as `printable` spells them out.
 _RESTORED = str.maketrans("\ufffe\uffff", " \N{NO-BREAK SPACE}")
 
@@ -27,7 +28,7 @@ def _spans(pieces: tuple[str | Span, ...]) -> list[Span]:
 
 
 def _text(*pieces: str | Span, room: int) -> "Text":
-    """A comparison stays on one line if it fits `room`."""
+    """A phrase stays on one line if it fits `room`."""
     from rich.text import Text
 
     def hold(match: re.Match[str]) -> str:
@@ -35,7 +36,7 @@ def _text(*pieces: str | Span, room: int) -> "Text":
 
     text = Text(overflow="fold")
     for span in _spans(pieces):
-        held = _COMPARISON.sub(hold, printable(span.text))
+        held = _PHRASE.sub(hold, printable(span.text))
         text.append(held.replace("\N{NO-BREAK SPACE}", "\uffff"), _STYLES[span.tone])
     return text
 
