@@ -24,7 +24,7 @@ def picture(browser, address):
         settle(page)
     page.mouse.move(0, 0)
     image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    return image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return image.quantize(256, kmeans=20, dither=Image.Dither.NONE)
 
 
 def main():

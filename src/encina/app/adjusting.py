@@ -71,6 +71,10 @@ def _place(split: Split) -> float:
     return -len(split.categories) if split.threshold is None else split.threshold
 
 
+def _terms(split: Split) -> object:
+    return split.column, split.form, split.threshold, set(split.categories)
+
+
 class Adjuster:
     """`start` is the question first shown. A request's `cut`, or `yes` codes, change it."""
 
@@ -107,6 +111,9 @@ class Adjuster:
         if _place(start) not in cuts:
             cuts[_place(start)] = self._builder.score(self._path, start)
         return [cuts[place] for place in sorted(cuts)]
+
+    def is_same_as(self, other: Split | None) -> bool:
+        return other is not None and _terms(other) == _terms(self.split)
 
     def trial(self) -> Trial:
         scored = self.cuts[self.cut] if self.cuts else self._builder.score(self._path, self.split)

@@ -43,6 +43,8 @@ def setting_name(name: str) -> str:
         "target": _("What to find out"),
         "flag": _("Look out for"),
         "labels": _("Call that"),
+        "top": _("How many on the list"),
+        "by": _("Compare groups by"),
         "output": _("Save"),
         "format": _("Save"),
         **dict.fromkeys(("group", "time", "count", "shuffle"), _("More settings")),

@@ -150,7 +150,7 @@ def _show(call: Call, bench: Workbench) -> Response:
         figures=_figures(bench),
         sizes=_sizes(bench),
         here=group_of("", model.stats(node), model.target),
-        asks=bool(model.children(node)),
+        asked=model.split(node),
         mixed=model.impurity(node) > 0,
         questions=list(zip(listed, comparison.rows, strict=True)),
         measure=wording.measure_name(model.method.criterion),
@@ -164,10 +164,11 @@ def _show(call: Call, bench: Workbench) -> Response:
 
 def _try(call: Call, bench: Workbench) -> Response:
     model = bench.builder.model
-    adjuster = _adjuster(call, bench, NodeAddress.asked(call, model).node(model))[1]
+    node = NodeAddress.asked(call, model).node(model)
+    adjuster = _adjuster(call, bench, node)[1]
     if adjuster is None:
         raise unusable()
-    return page(call, "trial.html", adjuster=adjuster)
+    return page(call, "trial.html", adjuster=adjuster, asked=model.split(node))
 
 
 def _edit(call: Call, bench: Workbench) -> Response:
