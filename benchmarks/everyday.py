@@ -124,6 +124,19 @@ def regression(scale, data):
     yield fitting("Regression, any depth", unpruned(True), given, 30)
 
 
+def criteria(scale, data):
+    x, y = make_regression(
+        100_000 // scale, 20, n_informative=10, n_targets=3, noise=10, random_state=0
+    )
+    y /= y.std(axis=0)
+    counts = np.random.default_rng(0).poisson(np.exp(1 + y[:, 0] / 2))
+    yield fitting("Poisson, any depth", unpruned(True, criterion="poisson"), (x, counts), 20)
+    trees = unpruned(True, criterion="absolute_error")
+    yield fitting("Absolute error, any depth", trees, (x, np.exp(y[:, 0])), 5)
+    yield fitting("Three numeric outputs, any depth", unpruned(True), (x, y), 5)
+    yield fitting("Three yes/no outputs, any depth", unpruned(False), (x, y > 0), 5)
+
+
 def paths(scale, data):
     x, y = table(200_000 // scale)
     trees = [tree().fit(x[:20_000], y[:20_000]) for tree in (ours, theirs)]
@@ -143,4 +156,17 @@ def stumps(scale, data):
     yield fitting("100 boosted stumps on 5,000 rows", boosters, table(5_000), 10)
 
 
-RACES = [real, intel, frames, sparse, binary, whole, weights, regression, paths, row, stumps]
+RACES = [
+    real,
+    intel,
+    frames,
+    sparse,
+    binary,
+    whole,
+    weights,
+    regression,
+    criteria,
+    paths,
+    row,
+    stumps,
+]

@@ -13,7 +13,7 @@ from encina.errors import EncinaError, Option
 from encina.model.schema import Label
 from encina.runtime.language import _, listing
 
-NUMERIC_CRITERIA = ("squared_error", "poisson")
+NUMERIC_CRITERIA = ("squared_error", "poisson", "absolute_error")
 CRITERIA = ("entropy", "gain_ratio", "gini", *NUMERIC_CRITERIA)
 TASKS = ("classification", "regression")
 WORD_RULES = ("yes", "no", "skip")

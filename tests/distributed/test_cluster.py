@@ -128,6 +128,7 @@ def test_mistakes_are_refused_by_name(client, tmp_path):
         (tmp_path / "missing", {}, "There is no file"),
         ("-", {}, "scheduler needs files"),
         (folder, {"search": True}, "search needs all the rows"),
+        (folder, {"criterion": "poisson"}, "poisson.* needs all the rows"),
         (folder, {"target": "yy"}, 'Did you mean "y"'),
         (folder, {"weight": "a"}, "not negative"),
     ]:

@@ -12,7 +12,7 @@ from encina.predict.routing import route
 from encina.sources import InMemory
 from encina.table import read
 
-CRITERIA = ["poisson"]
+CRITERIA = ["poisson", "absolute_error"]
 
 
 def problem(seed, criterion, weighted, rows, categories=5, **settings):

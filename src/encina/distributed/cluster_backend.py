@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from encina.distributed import blocks, subtrees
 from encina.distributed.blocks import Recoding, Spread
 from encina.kernels.arrays import GrowthParams
+from encina.kernels.pruning import add_upward
 from encina.learn.backend import Backend
 from encina.learn.competitors import MOST_NODES
 from encina.learn.criteria import Criterion
@@ -119,8 +120,10 @@ class ClusterBackend(Backend):
     ) -> list[TreeArrays]:
         return subtrees.grow(self.spread, tree, leaves, [*self.parts], params)
 
-    def leaf_sums(self, tree: TreeArrays) -> Floats:
-        return self._sum(blocks.leaf_sums, tree, task=_("Counting the rows"))
+    def node_sums(self, tree: TreeArrays) -> Floats:
+        sums = self._sum(blocks.leaf_sums, tree, task=_("Counting the rows"))
+        add_upward(tree.nodes, sums)
+        return sums
 
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
         return self._sum(blocks.tally, tree, answers, task=_("Scoring the tree"))

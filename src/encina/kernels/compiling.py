@@ -180,11 +180,15 @@ def part(function: Function) -> Function:
     return helper(function)
 
 
+_METHODS: set[str] = set()  # each name is registered once, for all classes
+
+
 def compile_methods(*classes: type) -> None:
     """Let kernels call these named tuples' methods. Only the class in use is compiled."""
     declared = {name: member for cls in classes for name, member in vars(cls).items()}
     for name, member in declared.items():
-        if inspect.isfunction(member) and not name.startswith("_"):
+        if inspect.isfunction(member) and not name.startswith("_") and name not in _METHODS:
+            _METHODS.add(name)
             register = overload_method(
                 types.BaseNamedTuple, name, jit_options=_INLINED, strict=False
             )

@@ -4,15 +4,19 @@ A cut is scored from the sums on its left and the node's total. `centre` is the 
 which a numeric target subtracts so that large values lose no precision.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from encina.kernels.arrays import Entries, Parent
+from encina.kernels.arrays import Columns, Entries, Parent, Scratch
 from encina.kernels.compiling import compile_methods, helper, kernel, part
 from encina.kernels.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, mean_cost, poisson_cost, term
+
+if TYPE_CHECKING:
+    from encina.kernels.medians import AbsoluteError
+    from encina.kernels.outputs import Outputs
 
 _BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
 _NO_COUNT = 1e-10  # a side with this share of a node's total holds only rounding error
@@ -38,15 +42,47 @@ def combine(
         out[i] = first[i] + sign * second[i]
 
 
-class Classes(NamedTuple):
-    """Any number of classes, unweighted. Counts are whole, so their terms are looked up."""
+class _Defaults:
+    """Those of a criterion whose costs follow from its sums alone."""
 
+    def adds_up(self) -> bool:
+        return True
+
+    def equipped(self, outputs: int = 1) -> Self:
+        """A copy with its own working space, for one thread."""
+        return self
+
+    def prepare(
+        self,
+        columns: Columns,
+        column: np.void,
+        entries: Entries,
+        count: int,
+        scratch: Scratch,
+        start: int,
+    ) -> float:
+        """Get ready to cost a column's cuts, and return a cost that none is below.
+
+        `count` is a sorted column's rows with a value, or another's lines of `scratch.table`.
+        """
+        return -np.inf
+
+
+class _ClassFields(NamedTuple):
     labels: Ints
     amounts: Floats  # the term of each count; in `WeightedClasses`, each row's weight
     classes: int
     gini: bool
     inflation: float = 1.0  # see `Criterion.inflation`
     absent: int = 0  # the classes that its sums leave out
+
+
+class Classes(_ClassFields, _Defaults):
+    """Any number of classes, unweighted. Counts are whole, so their terms are looked up."""
+
+    def for_output(self, output: int, rows: int, centre: float) -> Self:
+        """The criterion of one output, where this one holds each output's answers in turn."""
+        return replaced(self, "labels", piece(self.labels, output * rows, rows))
 
     def width(self) -> int:
         """The length of its sums. Where that is a constant, loops over them compile away."""
@@ -301,9 +337,7 @@ def _describe_mean(
     node["cost"] = squares
 
 
-class SquaredError(NamedTuple):
-    """A numeric target. Its sums are the deviations from the centre, and their sizes."""
-
+class _MeanFields(NamedTuple):
     values: Floats
     weights: Floats  # empty if rows weigh the same
     inflation: float = 1.0
@@ -312,14 +346,38 @@ class SquaredError(NamedTuple):
     centre: float = 0.0
     positive: bool = False
 
+
+class Numeric(_Defaults):
+    """What the criteria for numbers share."""
+
+    def counts_only(self) -> bool:
+        return False
+
+    def complete(self, sums: Floats) -> None:
+        pass
+
+    def next_ordering(self, untried: Floats, turn: int) -> int:
+        return -1 if turn else STATS
+
+    def answer(self, node: np.void, sums: Floats) -> float:
+        return node["mean"]  # type: ignore[no-any-return]
+
+    def magnitude(self, node: np.void) -> float:
+        return node["cost"]  # type: ignore[no-any-return]
+
+
+class SquaredError(_MeanFields, Numeric):
+    """A numeric target. Its sums are the deviations from the centre, and their sizes."""
+
+    def for_output(self, output: int, rows: int, centre: float) -> Self:
+        own = replaced(self, "values", piece(self.values, output * rows, rows))
+        return replaced(own, "centre", centre)
+
     def width(self) -> int:
         return STATS + 2
 
     def weight_of(self, row: int) -> float:
         return self.weights[row] if len(self.weights) else 1.0
-
-    def counts_only(self) -> bool:
-        return False
 
     def at_node(
         self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
@@ -334,9 +392,6 @@ class SquaredError(NamedTuple):
         sums[unsigned(start + ROWS)] += 1.0
         sums[unsigned(start + WEIGHT)] += row[0]
         sums[unsigned(start + STATS)] += row[1]
-
-    def complete(self, sums: Floats) -> None:
-        pass
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         weights = deviations = sizes = 0.0
@@ -392,21 +447,12 @@ class SquaredError(NamedTuple):
             deviations += weight * (self.values[entries[i] >> 1] - parent.centre)
             costs[i] = self.sides_cost(weights, deviations, parent.total)
 
-    def answer(self, node: np.void, sums: Floats) -> float:
-        return node["mean"]  # type: ignore[no-any-return]
-
     def side_values(self, left: Floats, total: Floats, centre: float) -> tuple[float, float]:
         right = (total[STATS] - left[STATS]) / (total[WEIGHT] - left[WEIGHT])
         return centre + left[STATS] / left[WEIGHT], centre + right
 
     def orderings(self) -> int:
         return 1
-
-    def next_ordering(self, untried: Floats, turn: int) -> int:
-        return -1 if turn else STATS
-
-    def magnitude(self, node: np.void) -> float:
-        return node["cost"]  # type: ignore[no-any-return]
 
     def bit_value(self, node: np.void) -> float:
         variance: float = node["cost"] / node["rows"]
@@ -478,6 +524,6 @@ class Poisson(SquaredError):
         return self.inflation * _BITS_TO_SQUARES / 2 * unit
 
 
-KernelCriterion = Classes | SquaredError
+KernelCriterion: TypeAlias = "Classes | SquaredError | AbsoluteError | Outputs"
 
-compile_methods(Classes, SquaredError)
+compile_methods(_Defaults, Classes, Numeric, SquaredError)

@@ -123,11 +123,12 @@ def rate_columns(
                     below = count_below(entries, values, threshold)
                     cut = drawn_cut(here.key, position, below, filled, filled < rows)
                 parent = for_column(limits, parent, position, integer(cut))
+            criterion.prepare(columns, column, entries, filled, scratch, integer(0))
             cost = best_cut(
                 criterion, scratch, entries, filled, values, parent, limit, split, limits
             )
         else:
-            if last == first + 1 and len(scratch.histogram):
+            if last == first + 1 and len(scratch.histogram) and criterion.adds_up():
                 # One bin and the common one can be divided in only one way.
                 side = piece(scratch.histogram, occupied[unsigned(first)] * width, width)
                 criterion.complete(side)
@@ -135,6 +136,10 @@ def rate_columns(
                     clear(criterion, side)
                     continue
             count = histograms.take_groups(criterion, bins, scratch, column, first, last, parent)
+            entries = piece(order[0], start, rows)
+            least = criterion.prepare(columns, column, entries, count, scratch, integer(0))
+            if least > (dearest + 1) * step:
+                continue
             blanks = bool(np.isnan(bins.levels[scratch.present[count - 1]]))
             if limits is not None:
                 cut = ANY_CUT
@@ -232,7 +237,7 @@ def gains_enough(
     criterion: KernelCriterion, node: np.void, split: np.void, params: GrowthParams
 ) -> bool:
     """A gain that equals the least allowed is enough, though it was rounded to whole steps."""
-    return bool(split["gain"] + _step(criterion, node) >= params.min_gain)
+    return bool(split["gain"] + _step(criterion, node) * (split["gain"] > 0) >= params.min_gain)
 
 
 @helper

@@ -8,7 +8,6 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
-from encina.kernels.pruning import add_upward
 from encina.learn import stops
 from encina.learn.criteria import Criterion
 from encina.learn.cross_validation import CrossValidator, FoldPlan
@@ -60,8 +59,8 @@ class Backend(ABC):
         """A whole tree. With `last`, the caller will neither grow nor rate these rows again."""
 
     @abstractmethod
-    def leaf_sums(self, tree: TreeArrays) -> Floats:
-        """[node, sums] of the rows that end at each node."""
+    def node_sums(self, tree: TreeArrays) -> Floats:
+        """[node, sums] of the rows that pass through each node."""
 
     @abstractmethod
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
@@ -82,12 +81,6 @@ class Backend(ABC):
     @abstractmethod
     def described_features(self, columns: Iterable[int]) -> Sequence[Feature]:
         """The features; at least those at `columns` with the range and blanks of their values."""
-
-    def node_sums(self, tree: TreeArrays) -> Floats:
-        """[node, sums] of the rows that pass through each node."""
-        sums = self.leaf_sums(tree)
-        add_upward(tree.nodes, sums)
-        return sums
 
     def others(self, tree: TreeArrays) -> dict[int, list[int]]:
         """For each `Form.AMONG` node, the categories that these rows take down its `NO` branch."""

@@ -97,7 +97,7 @@ class CrossValidator:
             given = ((rows[held[rows]], rows[seen[rows]]) for seen, held in self.ties.folds)
             return [Fold(held, seen) for held, seen in given if len(held) and len(seen)]
         folds = self._by_time(plan, rows) or self._by_group(plan, rows, targets)
-        return folds or [Fold(rows[at]) for at in self._stratified(plan, targets.values[rows])]
+        return folds or [Fold(rows[at]) for at in self._stratified(plan, targets.leading[rows])]
 
     def _stratified(self, plan: FoldPlan, values: NDArray[Any]) -> list[Rows]:
         """Positions for each fold, with its share of every class, or of high and low numbers."""
@@ -122,7 +122,7 @@ class CrossValidator:
             return []
         _names, firsts, groups = np.unique(self.ties.groups[rows], True, True)
         folds = np.full(len(firsts), -1)
-        held = self._stratified(plan, targets.values[rows[firsts]])
+        held = self._stratified(plan, targets.leading[rows[firsts]])
         for fold, chosen in enumerate(held):
             folds[chosen] = fold
         return [Fold(rows[folds[groups] == fold]) for fold in range(len(held))]

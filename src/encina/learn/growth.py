@@ -59,7 +59,7 @@ def grow_from(
         start, count = first.record["first_member"], first.record["member_count"]
         state.splits[0], state.members[:count] = first.record, first.members[start:][:count]
         state.splits["first_member"][0], state.tally[MEMBERS] = 0, count
-    data = (index.criterion, index.columns, index.order, params, scratch)
+    data = (index.criterion.equipped(), index.columns, index.order, params, scratch)
     while (status := kernels.grow(*data, state, params.limits)) != kernels.DONE:
         pool.check()
         if status == kernels.FULL:

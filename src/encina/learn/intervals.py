@@ -84,7 +84,7 @@ def _student(freedom: int) -> float:
 
 def target_effect(targets: "Targets", groups: NDArray[np.intp]) -> float:
     """How many rows of one group tell as much about the target as one new row does."""
-    values, groups = targets.values, np.unique(groups, return_inverse=True)[1]
+    values, groups = targets.leading, np.unique(groups, return_inverse=True)[1]
     if groups.max() < _FEWEST_GROUPS:
         return 1.0
     line = values if values.dtype.kind == "f" else values == np.bincount(values).argmax()

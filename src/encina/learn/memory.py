@@ -121,9 +121,9 @@ class MemoryBackend(Backend):
         """Where each of these rows ends up."""
         return matrices.leaves_of(tree, self.matrix, self.row_numbers)
 
-    def leaf_sums(self, tree: TreeArrays) -> Floats:
+    def node_sums(self, tree: TreeArrays) -> Floats:
         targets = self.targets.take(self.row_numbers)
-        return self.dataset.criterion.sums(targets, self.leaves(tree), len(tree.nodes))
+        return self.dataset.criterion.node_sums(targets, self.leaves(tree), tree)
 
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
         actual = self.targets._replace(weights=self.score_weights).take(self.row_numbers)
@@ -208,7 +208,7 @@ def pool_for(cells: int, options: Options) -> ThreadPool:
 
 def assemble(
     features: FeatureMatrix,
-    target: Target,
+    target: Target | tuple[Target, ...],
     answers: NDArray[Any],
     own_weights: Floats | None,
     options: Options,
@@ -217,7 +217,7 @@ def assemble(
 ) -> MemoryBackend:
     """Leave out the rows with no answer or no weight, and any surplus copies. Sort the rest."""
     criterion = criterion_for(target, options.criterion, textbook=not options.prune)
-    kept = criterion.known(answers)
+    target, kept = criterion.target, criterion.known(answers)
     blank_targets = len(kept) - int(np.count_nonzero(kept))
     if blank_targets == len(kept):
         raise all_blank(target.feature.name)
@@ -225,7 +225,7 @@ def assemble(
     if (options.prune or options.assess) and not (options.shuffle or options.count or ties.folds):
         counted = kept if own_weights is None else kept & (own_weights > 0)
         drop = options.prune and own_weights is None
-        lines = [*matrices.lines(features.matrix), answers]
+        lines = [*matrices.lines(features.matrix), *np.atleast_2d(answers.T)]
         ties, surplus = with_copies(ties, lines, counted, classes=bool(target.classes), drop=drop)
         kept, copied = kept & ~surplus, int(np.count_nonzero(surplus))
     weights = own_weights

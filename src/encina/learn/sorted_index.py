@@ -15,13 +15,10 @@ from encina.kernels.arrays import (
     Scratch,
     flatten,
 )
-from encina.kernels.criteria import (
-    KernelCriterion,
-    SquaredError,
-)
+from encina.kernels.criteria import Classes, KernelCriterion
 from encina.kernels.matrices import Matrix
 from encina.learn.bins import dense_bins, sparse_bins
-from encina.model.arrays import STATS, Ints, Records
+from encina.model.arrays import Ints, Records
 from encina.runtime.threads import ThreadPool
 
 # Columns are sorted a few at a time: enough to share each read of a row, and few enough to keep
@@ -51,7 +48,7 @@ class SortedIndex:
 
     @property
     def width(self) -> int:
-        return STATS + self.criterion.classes
+        return self.criterion.width()
 
     def row_numbers(self, start: int = 0, rows: int | None = None) -> NDArray[np.uint32]:
         return self.order[0, start:][:rows] >> np.uint32(1)
@@ -91,7 +88,7 @@ def presort(
     """
     rows = matrix.shape[0]
     entries = np.arange(0, 2 * rows, 2, dtype=np.uint32)
-    if not isinstance(criterion, SquaredError):
+    if isinstance(criterion, Classes):
         entries |= criterion.labels.view(np.uint32) & np.uint32(1)
     if isinstance(matrix, np.ndarray):
         flat, row_step, column_step = flatten(matrix)
@@ -101,7 +98,7 @@ def presort(
         bins = dense_bins(matrix, cells, info, pool)
     else:
         cells = Cells(_NO_DOUBLES, _NO_SINGLES, 0)
-        bins = sparse_bins(matrix, info, entries, STATS + criterion.classes)
+        bins = sparse_bins(matrix, info, entries, criterion.width())
     to_sort = (info["way"] == SORTED).nonzero()[0].astype(np.int32)
     order = np.empty((1 + len(to_sort), rows), np.uint32)
     order[0] = entries

@@ -70,6 +70,9 @@ def _train(
 ) -> Training:
     dataset, prune = data.dataset, data.dataset.options.prune
     params = dataset.params(penalized=prune, draws=True)
+    if prune and dataset.criterion.target.median:
+        # Many splits leave both medians as they were. Taking those would peel off a row at a time.
+        params = params._replace(min_gain=max(params.min_gain, 1e-300))
     # With a branch for each category, one rare category would rule its whole column out.
     if prune and not params.multiway:
         params = params._replace(min_leaf=dataset.fewest_shown)

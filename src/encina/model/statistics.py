@@ -63,6 +63,7 @@ class ScoredSplit:
     score: float  # the criterion's raw score: `gain`, the gain ratio or the fall in Gini
     by_chance: bool = False  # a column of pure noise could well score this much
     tied: bool = False  # it scores the same as the question listed before it
+    evidence: float = 0.0  # in bits, from a criterion that cannot tell it from `groups`
 
     @property
     def column(self) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.criteria import KernelCriterion
-from encina.model.arrays import STATS, Floats, Records, TreeArrays
+from encina.kernels.pruning import add_upward
+from encina.model.arrays import STATS, Floats, Ints, Records, TreeArrays
 from encina.model.schema import Target
 from encina.model.splits import Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
@@ -20,6 +21,11 @@ class Targets(NamedTuple):
 
     values: NDArray[Any]  # class positions, or numbers divided by `Criterion.scale`
     weights: Floats | None = None  # divided by `Criterion.weight_scale`; None if all are equal
+
+    @property
+    def leading(self) -> NDArray[Any]:
+        """The values; with several outputs, the first one's."""
+        return self.values if self.values.ndim == 1 else self.values[:, 0]
 
     def take(self, rows: NDArray[np.integer]) -> "Targets":
         return Targets(self.values[rows], None if self.weights is None else self.weights[rows])
@@ -55,6 +61,7 @@ class Criterion(ABC):
 
     size_rule: ClassVar[SizeRule]
     squared: ClassVar[bool] = False  # whether its costs are in the square of the target's unit
+    median: ClassVar[bool] = False  # as in `Target`
 
     @property
     def classes(self) -> int:
@@ -120,6 +127,12 @@ class Criterion(ABC):
     @abstractmethod
     def sums(self, targets: Targets, groups: NDArray[np.integer], count: int) -> Floats:
         """[group, sums] for `count` groups, where row `i` is in `groups[i]`."""
+
+    def node_sums(self, targets: Targets, leaves: Ints, tree: TreeArrays) -> Floats:
+        """[node, sums] of the rows that pass through each node, given where they end."""
+        sums = self.sums(targets, leaves, len(tree.nodes))
+        add_upward(tree.nodes, sums)
+        return sums
 
     @abstractmethod
     def kernel_sums(self, sums: Floats, means: Floats) -> Floats:

@@ -27,9 +27,7 @@ class PoissonDeviance(Regression):
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         name, option = self.target.feature.name, Option("criterion", self.name)
         if values.min() < 0:
-            message = _(
-                "{option} is for counts, and {column} has negative values: {value}."
-            )
+            message = _("{option} is for counts, and {column} has negative values: {value}.")
             raise EncinaError(message, option=option, column=name, value=rounded(values.min()))
         if not values.any():
             message = _("{option} needs some count above zero, and {column} has none.")

@@ -1,0 +1,159 @@
+"""Several outputs under any one criterion. A cut costs the mean of what it costs each output."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from encina.kernels.arrays import Columns, Entries, Parent, Scratch
+from encina.kernels.compiling import compile_methods, part
+from encina.kernels.criteria import Classes, SquaredError
+from encina.kernels.medians import AbsoluteError
+from encina.kernels.primitives import integer, piece, replaced
+from encina.model.arrays import NODE, Floats, Ints, Records
+
+# What a node's sums end with, for each output in turn.
+NOTED = ("mean", "cost", "spread")
+_NOTES = len(NOTED)
+
+
+class Outputs(NamedTuple):
+    """Its sums are each output's in turn, and so start with the rows and their weight."""
+
+    part: Classes | SquaredError | AbsoluteError  # its answers are each output's in turn
+    outputs: int
+    rows: int
+    classes: int
+    # One thread's: each output's own record of the node, and its costs along a block.
+    nodes: Records = np.empty(0, NODE)
+    costs: Floats = np.empty(0)
+
+    def width(self) -> int:
+        return self.outputs * (self.part.width() + _NOTES)
+
+    def equipped(self, outputs: int = 1) -> Self:
+        nodes, costs = np.zeros(self.outputs, NODE), np.empty(self.rows + 2 * self.part.width())
+        return self._replace(part=self.part.equipped(self.outputs), nodes=nodes, costs=costs)
+
+    def output(self, k: int) -> Any:
+        return self.part.for_output(k, self.rows, self.nodes[k]["mean"])
+
+    def counts_only(self) -> bool:
+        return self.part.counts_only()
+
+    def adds_up(self) -> bool:
+        return self.part.adds_up()
+
+    def at_node(
+        self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
+    ) -> Self:
+        for k in range(self.outputs):
+            self.nodes[k]["mean"] = _notes_of(self, total, k)[0]
+            self.output(k).at_node(self.nodes[k], entries, _sums_of(self, total, k), space, bool(1))
+        return self
+
+    def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
+        node["mean"] = node["cost"] = node["spread"] = 0.0
+        for k in range(self.outputs):
+            own, notes = self.nodes[k], _notes_of(self, sums, k)
+            self.output(k).describe(own, _sums_of(self, sums, k), entries)
+            notes[0], notes[1], notes[2] = own["mean"], own["cost"], own["spread"]
+            node["mean"] += own["mean"] / self.outputs
+            node["cost"] += own["cost"] / self.outputs
+            node["spread"] += own["spread"] / self.outputs
+
+    def read_row(self, entry: int, centre: float) -> Any:
+        return entry
+
+    def add_row(self, sums: Floats, start: int, row: Any) -> None:
+        for k in range(self.outputs):
+            own = self.output(k)
+            own.add_row(sums, start + k * own.width(), own.read_row(row, self.nodes[k]["mean"]))
+
+    def complete(self, sums: Floats) -> None:
+        for k in range(self.outputs):
+            self.part.complete(_sums_of(self, sums, k))
+
+    def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
+        for k in range(self.outputs):
+            self.output(k).add_rows(_sums_of(self, sums, k), entries, self.nodes[k]["mean"])
+
+    def prepare(
+        self,
+        columns: Columns,
+        column: np.void,
+        entries: Entries,
+        count: int,
+        scratch: Scratch,
+        start: int,
+    ) -> float:
+        least = 0.0
+        for k in range(self.outputs):
+            own = self.output(k)
+            least += own.prepare(columns, column, entries, count, scratch, k * own.width())
+        return least / self.outputs
+
+    def cost(self, sums: Floats) -> float:
+        cost = 0.0
+        for k in range(self.outputs):
+            cost += self.output(k).cost(_sums_of(self, sums, k))
+        return cost / self.outputs
+
+    def cut_cost(self, left: Floats, total: Floats) -> float:
+        cost = 0.0
+        for k in range(self.outputs):
+            cost += self.output(k).cut_cost(_sums_of(self, left, k), _sums_of(self, total, k))
+        return cost / self.outputs
+
+    def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:
+        least = 0.0
+        for k in range(self.outputs):
+            first, last = _sums_of(self, before, k), _sums_of(self, after, k)
+            least += self.output(k).least_cost(first, last, _sums_of(self, total, k))
+        return least / self.outputs
+
+    def walk(
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
+    ) -> None:
+        share = 1 / self.outputs
+        for k in range(self.outputs):
+            own = replaced(parent, "total", _sums_of(self, parent.total, k))
+            own = replaced(own, "centre", self.nodes[k]["mean"])
+            self.output(k).walk(entries, _sums_of(self, left, k), own, np.inf, self.costs)
+            for i in range(len(entries)):
+                costs[i] = (costs[i] if k else 0.0) + share * self.costs[i]
+
+    def orderings(self) -> int:
+        return self.outputs * self.part.orderings()
+
+    def next_ordering(self, untried: Floats, turn: int) -> int:
+        k, own_turn = turn % self.outputs, turn // self.outputs
+        stat = self.part.next_ordering(_sums_of(self, untried, k), own_turn)
+        return k * self.part.width() + stat if stat >= 0 else -1
+
+    # Monotonic limits are refused, but their code is compiled with that of the other limits.
+
+    def answer(self, node: np.void, sums: Floats) -> float:
+        return self.part.answer(node, sums)
+
+    def side_values(self, left: Floats, total: Floats, centre: float) -> tuple[float, float]:
+        return self.output(integer(0)).side_values(left, total, centre)  # type: ignore[no-any-return]
+
+    def magnitude(self, node: np.void) -> float:
+        return self.part.magnitude(node)
+
+    def bit_value(self, node: np.void) -> float:
+        return self.part.bit_value(node)
+
+
+@part
+def _sums_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
+    width = criterion.part.width()
+    return piece(sums, k * width, width)
+
+
+@part
+def _notes_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
+    return piece(sums, criterion.outputs * criterion.part.width() + k * _NOTES, _NOTES)
+
+
+compile_methods(Outputs)
