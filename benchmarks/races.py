@@ -79,6 +79,25 @@ def shapes(scale, data):
             yield race(work, partial(own.fit, *given), SKLEARN, partial(peer.fit, *given), 15)
 
 
+def monotonic(scale, data):
+    rows = 100_000 // scale
+    tables = {
+        "classes": (table(rows), encina.TreeClassifier, theirs()),
+        "regression": (
+            make_regression(rows, 20, n_informative=10, noise=10, random_state=0),
+            encina.TreeRegressor,
+            DecisionTreeRegressor(random_state=0),
+        ),
+    }
+    for name, ((x, y), kind, peer) in tables.items():
+        trends = np.sign(np.corrcoef(x.T, y)[-1, :-1]).astype(int)
+        for limited in (4, 20):
+            limits = {"monotonic_cst": trends * (np.arange(20) < limited)}
+            fits = [tree.set_params(**limits).fit for tree in (ours(kind=kind), peer)]
+            work = f"Monotonic in {limited} columns, {name}"
+            yield race(work, partial(fits[0], x, y), SKLEARN, partial(fits[1], x, y), 20)
+
+
 def text(scale, data):
     rows, random = 100_000 // scale, np.random.default_rng(2)
     codes = {
@@ -156,4 +175,4 @@ def explaining(scale, data):
         yield race(work, partial(own.contributions, x[:rows]), "SHAP", values, 2)
 
 
-RACES = [unpruned, shapes, text, small, automatic, ranking, predicting, explaining]
+RACES = [unpruned, shapes, monotonic, text, small, automatic, ranking, predicting, explaining]

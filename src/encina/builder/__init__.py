@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from encina.builder.arguments import Node, find_node, pin_of, require_feature, spelt, target_options
+from encina.builder.arguments import (
+    Node,
+    find_node,
+    pin_of,
+    require_feature,
+    spelt,
+    target_options,
+    with_limits_of,
+)
 from encina.builder.judging import finished, seen_score
 from encina.errors import EncinaError, EncinaWarning, Option
 from encina.learn import pruning, ranker
@@ -79,6 +87,9 @@ class Builder:
         given = options | {"target": target}
         if tree is not None and target is None:
             given = target_options(tree.model.target) | options
+        inherits = tree if "monotonic" not in given else None
+        if inherits:
+            given["monotonic"] = inherits.model.method.monotonic
         chosen, reading = settings_of(given)
         source, self._inputs = open_source(table, reading), files_of(table)
         if not isinstance(source, InMemory):
@@ -88,6 +99,8 @@ class Builder:
         with source.prepared(chosen, asked) as prepared:
             backend, self._table = prepared
         assert isinstance(backend, MemoryBackend)
+        if inherits:
+            backend = with_limits_of(inherits.model, backend)
         data = replace(backend, pool=ThreadPool(backend.pool.size))
         seen, held = (data.hold_out(hold_out) if hold_out else None) or (data, None)
         self._held: MemoryBackend | None = held
@@ -108,10 +121,10 @@ class Builder:
             return self._grown_again(model)
         splits = ((node, model.split(node)) for node in range(len(model.nodes)))
         arrays = self._editor.pinned({model.node_path(at): one for at, one in splits if one})
-        criterion = self._editor.data.dataset.criterion
+        dataset = self._editor.data.dataset
 
         def distance(shrinkage: float) -> float:
-            estimates = criterion.estimates(arrays, shrinkage)
+            estimates = dataset.estimates(arrays, shrinkage)
             alike = estimates.shape == model.estimates.shape
             return float(np.abs(estimates - model.estimates).sum()) if alike else 0.0
 

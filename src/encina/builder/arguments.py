@@ -1,6 +1,7 @@
 """What is typed to a `Builder`: a node's path, a question, or the target of an earlier tree."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from encina.errors import EncinaError
 from encina.learn.dataset import Dataset
 from encina.learn.editing import Editor
 from encina.learn.expressions import Expression, read_expression
+from encina.learn.memory import MemoryBackend
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pin, read_pin
 from encina.learn.target import category_code
 from encina.model.arrays import TreeArrays
-from encina.model.model import plain_threshold
+from encina.model.model import Model, plain_threshold
 from encina.model.schema import DType, Target
 from encina.model.splits import YES, Form, Split
 from encina.model.statistics import ScoredSplit
@@ -114,3 +116,12 @@ def target_options(target: Target) -> dict[str, Any]:
         "labels": target.classes[::-1],
         "words": target.words,
     }
+
+
+def with_limits_of(model: Model, data: MemoryBackend) -> MemoryBackend:
+    """A tree's limits are on its flagged class, so they turn round if the other is flagged."""
+    old, new, options = model.target, data.dataset.criterion.target, data.dataset.options
+    if old.classes != new.classes or old.watched == new.watched:
+        return data
+    turned = {name: -way for name, way in (options.monotonic or {}).items()}
+    return replace(data, dataset=replace(data.dataset, options=replace(options, monotonic=turned)))

@@ -29,5 +29,5 @@ def finished(
 
 def seen_score(rows: MemoryBackend, tree: TreeArrays, shrinkage: float) -> Metrics:
     criterion = rows.dataset.criterion
-    answers = criterion.answers(criterion.estimates(tree, shrinkage))
+    answers = criterion.answers(rows.dataset.estimates(tree, shrinkage))
     return rows.validator.metrics(criterion, rows.tally(tree, answers), "given", [])

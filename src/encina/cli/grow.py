@@ -42,6 +42,12 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
 @_limit("--max-leaves", "max_leaf_nodes", N_("Grow at most N leaves."))
 @_limit("--min-leaf", "min_samples_leaf", N_("Keep at least N rows in each leaf."))
 @shared.option(
+    "--monotonic",
+    multiple=True,
+    metavar=N_("COLUMN=up|down"),
+    help=N_("As this column rises, the risk or estimate may only go up, or only down."),
+)
+@shared.option(
     "--no-prune",
     is_flag=True,
     help=N_("The textbook tree: the highest gain at every node, until leaves are pure."),

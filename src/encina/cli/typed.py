@@ -26,6 +26,10 @@ def options_from(values: Mapping[str, Any], find: Finder) -> Options:
     if "labels" in given:
         given["labels"] = tuple(label.strip() for label in given["labels"].split(","))
     given["order"] = dict(assignment(text, find) for text in given.get("order", ())) or None
+    limits = (text.rpartition("=") for text in given.get("monotonic", ()))
+    given["monotonic"] = {
+        column: way for names, _equals, way in limits for column in split_names(names or way, find)
+    } or None
     return Options(**given)
 
 

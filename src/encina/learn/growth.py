@@ -5,7 +5,7 @@ import numpy as np
 from encina.kernels import growth as kernels
 from encina.kernels.arrays import RATE_BEST, RATE_EVERY, GrowthParams, Scratch
 from encina.kernels.criteria import KernelCriterion
-from encina.kernels.growth import LEAVES, MEMBERS, NODES, GrowthState
+from encina.kernels.growth import LEAVES, MEMBERS, NODES, RATED, GrowthState
 from encina.kernels.limits import bounds_at
 from encina.kernels.splitter import gains_enough
 from encina.learn.sorted_index import SortedIndex
@@ -49,6 +49,9 @@ def grow_from(
         state = _empty(room + len(nodes), index.width, 4 * len(scratch.table) + len(top.members))
         _copy(top, state)
         state.tally[[NODES, LEAVES, MEMBERS]] = len(nodes), top.n_leaves, len(top.members)
+        if len(nodes) > 1:
+            # The root's rows have moved, and summing them again would round differently.
+            state.tally[RATED], scratch.keepers[:] = 1, -1
     else:
         state = _empty(room, index.width, 4 * len(scratch.table))
         state.nodes[:1] = top

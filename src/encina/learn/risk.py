@@ -38,6 +38,7 @@ class _Candidate(NamedTuple):
     column: int
     term: Term  # at a weight of one
     parameters: int = 1
+    rises: bool = False  # whether its points rise with the column
 
 
 def learn_terms(data: Backend, tree: TreeArrays) -> tuple[Term, ...]:
@@ -60,7 +61,10 @@ def learn_terms(data: Backend, tree: TreeArrays) -> tuple[Term, ...]:
         line -= (np.bincount(ends, weights * line) * shares).take(ends)
     design *= np.sqrt(weights)
     asked = np.isin([one.column for one in candidates], tree.splits["column"][~tree.is_leaf])
-    return _terms(candidates, _select(design, outcome * np.sqrt(weights), rows, candidates, asked))
+    limits = data.dataset.options.monotonic or {}
+    signs = np.array([one.rises * limits.get(one.term.column, 0) for one in candidates])
+    chosen = _select(design, outcome * np.sqrt(weights), rows, candidates, asked, signs)
+    return _terms(candidates, chosen)
 
 
 def scores_of(terms: Sequence[Term], dataset: Dataset, sample: RowSample) -> Floats:
@@ -117,7 +121,7 @@ def _candidates(
         if feature.categories:
             offered = [_by_category(column, feature, values, outcome, sample.weights)]
             if feature.scale is Scale.ORDINAL:
-                offered.append(_Candidate(column, _by_level(feature, values)))
+                offered.append(_Candidate(column, _by_level(feature, values), rises=True))
         elif feature.dtype is DType.NUMBER and (levels is None or levels.dtype != np.int64):
             offered = _by_number(column, feature.name, values)
         else:
@@ -146,7 +150,7 @@ def _by_number(column: int, name: str, values: Floats) -> list[_Candidate]:
         if 0 < np.count_nonzero(values == centre) < 3:
             centre = round(centre + 0.5 * 10.0**-digits, digits + 1)
         term = Term(name, weight=1.0, centre=centre, spread=spread)
-        found.append(_Candidate(column, term, 1 if quantile == 0.5 else 2))
+        found.append(_Candidate(column, term, 1 if quantile == 0.5 else 2, rises=True))
     return found
 
 
@@ -185,8 +189,9 @@ def _select(
     rows: float,
     candidates: Sequence[_Candidate],
     asked: NDArray[np.bool_],
+    signs: NDArray[np.int64],
 ) -> dict[int, float]:
-    """The chosen candidates' weights, strongest evidence first."""
+    """The chosen candidates' weights, strongest evidence first. None goes against its sign."""
     columns = np.array([one.column for one in candidates])
     curves = np.array([bool(one.term.weight) for one in candidates])
     # Whatever was fitted or chosen on these very rows is flattered by them.
@@ -198,6 +203,7 @@ def _select(
     while len(evidence) < _MOST_TERMS and error > 1e-12:
         gains = np.where(left > 1e-3 * sizes + 1e-18, products**2 / np.maximum(left, 1e-300), 0)
         merits = np.round(gains / error * rows - flattery, 6)
+        merits[products * signs < 0] = 0
         if len(extra) == _MOST_EXTRA:
             merits[~asked & ~np.isin(columns, list(extra))] = 0
         best = int(merits.argmax())
@@ -214,7 +220,8 @@ def _select(
     chosen = design[list(evidence)]
     ridge = sizes[list(evidence)] * _LEAST_EVIDENCE / np.array([*evidence.values()])
     weights = np.linalg.solve(chosen @ chosen.T + np.diag(ridge), chosen @ outcome)
-    return dict(zip(evidence, weights.tolist(), strict=True))
+    found = zip(evidence, weights.tolist(), strict=True)
+    return {at: weight for at, weight in found if weight * signs[at] >= 0}
 
 
 def _terms(candidates: Sequence[_Candidate], weights: dict[int, float]) -> tuple[Term, ...]:

@@ -173,6 +173,11 @@ class Model:
         return cheapest_answers(self.estimates, self.target)
 
     @cached_property
+    def evened(self) -> frozenset[int]:
+        """The nodes whose estimate was moved to keep a monotonic limit."""
+        return frozenset(self.diagnostics.evened)
+
+    @cached_property
     def n_leaves(self) -> int:
         return self.tree.n_leaves
 

@@ -7,7 +7,7 @@ import numpy as np
 from encina.errors import Option
 from encina.model.model import Model
 from encina.model.schema import Target
-from encina.runtime.language import _, exact, ngettext, whole
+from encina.runtime.language import _, exact, listing, ngettext, whole
 from encina.views.summaries import notes, wording
 from encina.views.summaries.evidence import evidence_sections, importance_bars
 from encina.views.summaries.parts import Section
@@ -162,6 +162,33 @@ def _luck_lines(model: Model) -> list[str]:
     return []
 
 
+def _limit_lines(model: Model) -> list[str]:
+    target, limits = model.target, model.method.monotonic
+    if target.numeric:
+        subject = _("the estimate of {column}").format(column=target.feature.name)
+    elif target.watched is not None:
+        outcome = wording.subject_text(target, target.watched)
+        subject = _("the risk of {outcome}").format(outcome=outcome)
+    else:
+        return []
+    patterns = {
+        1: _("All else being equal, {subject} never falls with more {columns}."),
+        -1: _("All else being equal, {subject} never rises with more {columns}."),
+    }
+    lines = [
+        pattern.format(subject=subject, columns=listing(names, either=True))
+        for way, pattern in patterns.items()
+        if (names := [name for name in limits if limits[name] == way])
+    ]
+    if model.tree.is_leaf[[*model.evened]].any():
+        line = _(
+            "A leaf that is evened out would break that with its own rows alone, "
+            "so its figure is brought into line with its neighbours'."
+        )
+        lines.append(line)
+    return lines
+
+
 def _importances_text(model: Model) -> str:
     columns = [f"{bar.name} ({bar.value})" for bar in importance_bars(model)]
     line = _("Share of the gain: {columns}.")
@@ -170,7 +197,7 @@ def _importances_text(model: Model) -> str:
 
 def _method_lines(model: Model) -> list[str]:
     """Where the tree departs from asking the best question and giving the likeliest answer."""
-    target, lines = model.target, _luck_lines(model)
+    target, lines = model.target, [*_luck_lines(model), *_limit_lines(model)]
     if model.method.forced_first:
         lines.append(_("The first question was given, not chosen."))
     if 0 in model.diagnostics.looked_ahead and (first := model.split(0)):

@@ -197,8 +197,10 @@ def answer_text(model: Model, node: int) -> str:
 def support_text(model: Model, node: int) -> str:
     """The training rows behind a node's answer: "56 of 62", or "± 3.1 · 62 rows"."""
     if model.target.numeric:
-        return f"± {rounded(model.spread(node), 3)} · {rows_text(model.rows(node))}"
-    return share_text(int(model.counts[node, model.answers[node]]), model.rows(node))
+        text = f"± {rounded(model.spread(node), 3)} · {rows_text(model.rows(node))}"
+    else:
+        text = share_text(int(model.counts[node, model.answers[node]]), model.rows(node))
+    return _("{rows}, evened out").format(rows=text) if node in model.evened else text
 
 
 def rows_text(rows: int) -> str:
