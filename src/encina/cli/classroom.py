@@ -62,8 +62,7 @@ def classroom(
 
     address = host_named(host)
     if output is None and isinstance(table, str) and names_a_class(Path(table)):
-        table, output = None, Path(table)
-        store = Store(output)
+        store = Store(Path(table))
     elif table is None and output is not None and output.exists() and not any(values.values()):
         store = Store(output)
     else:

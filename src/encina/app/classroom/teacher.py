@@ -60,6 +60,7 @@ class TeacherPages:
         return page(
             call,
             f"classroom/{name}.html",
+            200,
             **values,
             view=name,
             state=store.state,
