@@ -73,6 +73,8 @@ def test_a_ranking_marks_noise_and_names_its_figures(criterion):
         "state": False,
         "noise": True,
     }
+    shut = next(one for one in ranking if one.column == "state").groups[1]
+    assert (shut.mean, shut.entropy) == (0, 0)
     keys = {"mean", "half_deviance"} if criterion == "poisson" else {"median", "absolute_error"}
     record = json.loads(json.dumps(ranking.to_dict()))
     assert keys <= record.keys()
@@ -91,8 +93,8 @@ def test_a_split_by_hand_has_the_criterions_answers(criterion):
 @pytest.mark.parametrize(
     ("visits", "options", "words"),
     [
-        ([3, -2, 0, 1], {}, "visits has negative values: .2"),
-        ([0, 0, 0, 0], {}, "needs some count above zero"),
+        ([3, -2, 0, 1], {}, "visits are negative, such as .2"),
+        ([0, 0, 0, 0], {}, "sum of visits is not positive"),
         (["a", "b", "a", "b"], {}, "needs a target of numbers"),
         ([1, 2, 1, 2], {"task": "classification"}, "this one has classes"),
     ],

@@ -66,11 +66,12 @@ class Source(ABC):
 
         asked = asked_expressions(self.headings(), ask, column, thresholds)
         use = tuple(one.column for one in asked) or options.use
-        with self.prepared(replace(options, use=use, prune=False, assess=False), asked) as (
-            data,
-            table,
-        ):
-            return rank(data.root(), table, asked, along=column is not None)
+        unsized = replace(options, use=use, prune=False, assess=False)
+        with self.prepared(unsized, asked) as (data, table):
+            rows, criterion = data, data.dataset.criterion
+            if criterion.textbook and options.prune:  # it offers what a default tree may ask
+                rows = data.with_criterion(replace(criterion, textbook=False))
+            return rank(rows.root(), table, asked, along=column is not None)
 
     def fit(self, options: Options) -> Model:
         from encina.learn.fit import fit

@@ -25,13 +25,18 @@ class PoissonDeviance(Regression):
     squared = False
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
-        name, option = self.target.feature.name, Option("criterion", self.name)
+        # scikit-learn's tests look for some of these words.
+        name = self.target.feature.name
         if values.min() < 0:
-            message = _("{option} is for counts, and {column} has negative values: {value}.")
-            raise EncinaError(message, option=option, column=name, value=rounded(values.min()))
+            message = _(
+                "Some values of {column} are negative, such as {value}, and the Poisson criterion "
+                "is for counts. Use {fix}."
+            )
+            fix = Option("criterion", "squared_error")
+            raise EncinaError(message, column=name, value=rounded(values.min()), fix=fix)
         if not values.any():
-            message = _("{option} needs some count above zero, and {column} has none.")
-            raise EncinaError(message, option=option, column=name)
+            message = _("The sum of {column} is not positive, which the Poisson criterion needs.")
+            raise EncinaError(message, column=name)
         return super().rescaled(values)
 
     @property
@@ -58,9 +63,9 @@ class PoissonDeviance(Regression):
         cost = float(sums[_DEVIANCE] + impurity.poisson_cost(weight * self.centre, sums[STATS]))
         if cost <= 1e-12 * sums[_DEVIANCE]:
             cost = 0.0
-        mean = stats.mean if stats.mean > 1e-12 * self.centre * self.scale else 0.0
         spread = math.sqrt(stats.entropy) if cost else 0.0
-        return replace(stats, entropy=cost / (weight or 1) * self.scale, mean=mean, spread=spread)
+        entropy = cost / (weight or 1) * self.scale
+        return replace(stats, entropy=entropy, mean=max(stats.mean, 0.0), spread=spread)
 
     def held_costs(self, tree: TreeArrays, held: Floats) -> Floats:
         # An answer of 0 would cost infinitely much, so each node has one more row, of the root's.

@@ -15,6 +15,11 @@ from encina.model.arrays import STATS, WEIGHT, Floats, Records, TreeArrays
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 
 
+def _beyond_rounding(difference: float, size: float) -> float:
+    """Zero, if it is only what subtracting numbers of this size leaves behind."""
+    return difference if abs(difference) > 1e-13 * abs(size) else 0.0
+
+
 class Regression(Criterion):
     # A few large errors inflate the standard error of a squared loss.
     size_rule = SizeRule(octaves=0.25, given_up=0.1, clearly=1, bit_price=0)
@@ -67,12 +72,13 @@ class Regression(Criterion):
 
     def stats(self, sums: Floats) -> NodeStats:
         rows, weight, deviations, squares = sums[: STATS + 2].tolist()
-        error = max(squares + impurity.mean_cost(weight, deviations), 0.0)
+        error = _beyond_rounding(squares + impurity.mean_cost(weight, deviations), squares)
+        mean = _beyond_rounding(self.centre + deviations / (weight or 1), self.centre)
         return NodeStats(
             rows=round(rows),
             weight=weight * self.weight_scale,
-            entropy=error / (weight or 1) * self.scale * self.scale,
-            mean=(self.centre + deviations / (weight or 1)) * self.scale,
+            entropy=max(error, 0.0) / (weight or 1) * self.scale * self.scale,
+            mean=mean * self.scale,
             inflation=self.inflation,
         )
 

@@ -49,9 +49,11 @@ def label_lines(target: Target) -> list[str]:
     ]
 
 
-def task_lines(target: Target) -> list[str]:
+def task_lines(target: Target, criterion: str) -> list[str]:
     """Which task a column of numbers was taken for. Other targets leave no choice."""
     column = target.feature.name
+    if target.numeric and criterion != "variance":
+        return []
     if target.numeric:
         line = _(
             "{column} is taken as a number to estimate (regression); "

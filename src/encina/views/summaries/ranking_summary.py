@@ -59,7 +59,11 @@ def summarise_ranking(
         headline=_("Which question tells most about {target}?").format(
             target=wording.target_text(target)
         ),
-        opening=[_opening(ranked), *notes.label_lines(target), *notes.task_lines(target)],
+        opening=[
+            _opening(ranked),
+            *notes.label_lines(target),
+            *notes.task_lines(target, criterion),
+        ],
         recommendation=_recommendation(ranked),
         doubts=_doubts(ranked),
         comparison=comparison,

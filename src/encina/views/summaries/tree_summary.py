@@ -50,7 +50,7 @@ def summarise_tree(model: Model) -> TreeSummary:
         headline=_headline(target),
         sensitive=sensitive_lines(model),
         opening=[rows, *notes.label_lines(target)],
-        task=notes.task_lines(target),
+        task=notes.task_lines(target, model.method.criterion),
         gist=_gist(model),
         leaf_key=_leaf_key(model),
         leaf_caveat=_leaf_caveat(model),
