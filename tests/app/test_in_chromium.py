@@ -169,8 +169,13 @@ def test_building_by_hand(arrive, school):
     teacher.settle()
     assert float(shown_gain(teacher)) < float(best)
     assert (dragged := teacher.text("#asked")) != question
+    for key in ("ArrowLeft", "ArrowRight"):
+        page.focus("#cut")
+        teacher.press(key)
+        assert (teacher.text("#asked") == dragged) == (key == "ArrowRight")
     teacher.click("#split")
     assert dragged in page.text_content("#box-root")
+    assert teacher.text("#split") == "Already asked here"
 
     teacher.click("[id='box-0']")
     teacher.click(".ranked a:has-text('Aula')")

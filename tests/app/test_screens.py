@@ -217,3 +217,22 @@ def test_an_address_that_makes_no_sense_gets_a_plain_page(client, work, path):
 def test_only_a_scale_of_marks_is_said_to_fail(client, levels, told):
     lines = ["x,outcome", *(f"{row % 4},{levels.split()[row % 3]}" for row in range(30))]
     assert told in client.get(client.post("/cells", cells="\n".join(lines)).work + "/goal").words
+
+
+def test_a_known_direction_is_kept_until_the_goal_changes(client, work):
+    client.post(f"{work}/goal", **{"way-4": 1})  # the opposite of what the first term's marks do
+    tree = tree_of(client, work)
+    assert tree.model.method.monotonic == {"1ª Ev": 1}
+    rows = {"1ª Ev": [2.0, 5.0, 8.0], "Faltas": [7] * 3, "Aula": ["sur"] * 3}
+    assert (np.diff(tree.predict_proba(rows)[:, tree.classes.index("fails")]) >= 0).all()
+    assert "Undo" in client.get(f"{work}/build").words
+    client.post(f"{work}/goal", operator=">=", **{"way-4": 1})
+    assert tree_of(client, work).model.method.monotonic == {}
+
+
+def test_every_rows_answer_can_be_saved_without_choosing_a_class(client):
+    work = client.post("/example", name="tennis").work
+    page = client.post(f"{work}/own-rows?step=list")
+    assert "Which answer should the list look for?" in page.words
+    [address] = page.attributes(r'href="([^"]*csv)"')
+    assert len(client.get(address).text.splitlines()) == 15

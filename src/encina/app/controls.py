@@ -48,7 +48,7 @@ def setting_name(name: str) -> str:
         "output": _("Save"),
         "format": _("Save"),
         **dict.fromkeys(("group", "time", "count", "shuffle"), _("More settings")),
-        **dict.fromkeys(("miss_cost", "max_depth", "criterion"), _("More settings")),
+        **dict.fromkeys(("miss_cost", "max_depth", "criterion", "monotonic"), _("More settings")),
         "for_table": _("This year’s file"),
     }.get(name) or _("the command line")
 

@@ -95,6 +95,11 @@ class Goal:
         goal.guessed = True
         return goal
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """When this changes, "more risk" no longer means what it did."""
+        return self.column, self.kind, self.operator, self.flag
+
     def word_rules(self) -> dict[object, str]:
         """How a word among a condition's numbers can count, in the condition's own labels."""
         named = (_("Count as {label}").format(label=label) for label in self.labels)

@@ -9,7 +9,7 @@ from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
 from encina.learn.target import MOST_NUMERIC_CLASSES
 from encina.model.diagnostics import Why
-from encina.model.schema import DType
+from encina.model.schema import DType, Target
 from encina.runtime.language import _, exact
 from encina.views.summaries import notes, wording
 from encina.views.svg import palette
@@ -36,6 +36,15 @@ def _costs(choices: Choices) -> dict[str, float]:
     """The usual costs of a miss, and any that a button in a message has set."""
     costs = {1, 2, 3, 5, 10, choices.more.get("miss_cost") or 1}
     return {exact(cost): cost for cost in sorted(costs)}
+
+
+def _directions(target: Target | None) -> dict[int, str]:
+    """What more of a column can be said to bring, by its monotonic limit."""
+    if target is not None and target.numeric:
+        return {1: _("a higher number"), -1: _("a lower number")}
+    if target is not None and target.flag is not None and len(target.classes) == 2:
+        return {1: _("more risk"), -1: _("less risk")}
+    return {}
 
 
 def show(call: Call, project: Project) -> Response:
@@ -70,6 +79,13 @@ def show(call: Call, project: Project) -> Response:
         preview=_preview(survey),
         more=project.choices.more,
         costs=_costs(project.choices),
+        directions=_directions(survey.target),
+        ordered=[
+            name
+            for name in survey.ticked
+            if name in columns and name not in project.choices.more.get("categorical", ())
+            if columns[name].dtype.numeric or scale_of(columns[name], table)
+        ],
         current=current,
         most_bytes=MOST_BYTES,
     )
@@ -93,6 +109,8 @@ def choose(call: Call, project: Project) -> Response:
     choices.more["max_depth"] = call.number("max_depth") or None
     choices.more["criterion"] = "gini" if fields.get("criterion") == "gini" else None
     choices.more["miss_cost"] = cost if cost > 1 else None
+    ways = {name: fields.get(f"way-{at}", "") for at, name in named.items()}
+    choices.more["monotonic"] = {name: int(way) for name, way in ways.items() if way in ("1", "-1")}
     if call.number("column") != call.number("shown") and column in columns:
         choices.goal = Goal.about(columns[column], project.table(call))
         choices.more["miss_cost"] = None
@@ -109,4 +127,6 @@ def choose(call: Call, project: Project) -> Response:
         )
         if changed.options() != goal.options() or changed.labels != goal.labels:
             choices.goal = changed
+    if choices.goal.subject != goal.subject:
+        choices.more["monotonic"] = None
     return redirect(f"{project.address}/{'tree' if 'grow' in fields else 'goal'}")

@@ -60,15 +60,19 @@ def show(call: Call, project: Project) -> Response:
     model, upload = project.grown(call).model, project.uploads.get("current")
     values: dict[str, Any] = {"summary": None, "question": None, "doubts": [], "notes": []}
     unflagged = project.listing.flag_of(model) is None and not model.target.numeric
+    answerable = False
     if upload is not None:
         contents = project.contents(call, "current")
         values["question"] = _not_known(call, project, model) or contents.problem
-        if contents.table is not None and values["question"] is None and not unflagged:
+        if contents.table is not None and values["question"] is None:
             try:
                 with notices.collected() as notes:
                     values["doubts"] = doubts_of(model, contents.table)
-                    chosen = selection(project, model, contents.table)
-                    values["summary"] = risk_list(_predictor(project, model), chosen)
+                    # A spreadsheet needs no class to look for, and has no limit of rows.
+                    answerable = True
+                    if not unflagged:
+                        chosen = selection(project, model, contents.table)
+                        values["summary"] = risk_list(_predictor(project, model), chosen)
             except EncinaError as error:
                 values["question"] = Question.of(error, "current")
             contents.notes += [note for note in notes if note not in contents.notes]
@@ -81,6 +85,7 @@ def show(call: Call, project: Project) -> Response:
         model=model,
         labels=labels_to_flag(model),
         unflagged=unflagged,
+        answerable=answerable,
         most=MOST_PRINTED,
         most_bytes=MOST_BYTES,
         controls=controls,

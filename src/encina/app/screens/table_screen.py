@@ -114,6 +114,7 @@ def _choose(call: Call, project: Project, name: str, value: Any) -> None:
     choices, table = project.choices, project.table(call)
     assert choices is not None
     settings_of({name: value})
+    subject = choices.goal.subject
     if name == "ignore":
         choices.ticks |= dict.fromkeys(map(table.require, as_tuple(value)), False)
     elif name == "categorical":
@@ -126,3 +127,5 @@ def _choose(call: Call, project: Project, name: str, value: Any) -> None:
         choices.goal.flag, choices.goal.guessed = str(value), False
     else:
         choices.more[name] = value
+    if choices.goal.subject != subject:
+        choices.more["monotonic"] = None
