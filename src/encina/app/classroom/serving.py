@@ -1,7 +1,6 @@
 """Serve one class: pupils' pages to the network, and the teacher's to this computer alone."""
 
 import socket
-import threading
 from contextlib import suppress
 from ipaddress import IPv4Address, ip_address
 
@@ -70,8 +69,8 @@ class ClassServer:
     def run(self) -> None:
         quiet = Job("", "")
         with speaking(self._store.content.language), notices.heard_by(quiet):
-            threading.Thread(target=quiet.run, args=(self._warm_up,), daemon=True).start()
             try:
+                quiet.run(self._warm_up)
                 self._server.run(self._listeners)
             finally:
                 self._store.close()
@@ -80,9 +79,12 @@ class ClassServer:
         self._server.should_exit = True
 
     def _warm_up(self, _job: Job) -> None:
-        """Load the kernels before everyone needs them at once."""
+        """Load the kernels first: while they load, every request would wait."""
         builder = self._judge.builder(None)
-        builder.split((), builder.rank()[0])
+        questions = builder.rank()
+        for question in questions:
+            builder.rank(column=question.column)
+        builder.split((), questions[0])
         self._judge.entry(self._judge.contest.automatic)
 
 
