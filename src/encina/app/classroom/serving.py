@@ -83,7 +83,8 @@ class ClassServer:
         builder = self._judge.builder(None)
         questions = builder.rank()
         for question in questions:
-            builder.rank(column=question.column)
+            if question.split.threshold is not None:
+                builder.rank(column=question.column)
         builder.split((), questions[0])
         self._judge.entry(self._judge.contest.automatic)
 
