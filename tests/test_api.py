@@ -138,3 +138,41 @@ def test_mistakes_raise_encina_errors(mistake, cause, tree):
     with pytest.raises(ValueError, match=cause) as caught:
         mistake(tree)
     assert caught.type is encina.EncinaError
+
+
+def noisy():
+    random = np.random.default_rng(0)
+    x = random.normal(size=150)
+    return {"x": x, "y": x + random.normal(size=150) > 0}, random.integers(1, 9, 150)
+
+
+def test_weights_may_be_an_array():
+    table, weights = noisy()
+    by_column = encina.grow(table | {"w": weights}, "y", weight="w").predict_proba(table)
+    for given in ({"weight": weights}, {"sample_weight": weights.tolist()}):
+        assert np.array_equal(encina.grow(table, "y", **given).predict_proba(table), by_column)
+    assert not np.array_equal(encina.grow(table, "y").predict_proba(table), by_column)
+    with pytest.raises(encina.EncinaError, match="each of the 150 rows"):
+        encina.grow(table, "y", weight=weights[1:])
+
+
+def test_random_state_is_the_seed():
+    table, _weights = noisy()
+    assert encina.grow(table, "y", random_state=3).unseen == encina.grow(table, "y", seed=3).unseen
+    drawn = [encina.grow(table, "y", random_state=np.random.default_rng(n)) for n in (1, 1, 2)]
+    assert drawn[0].unseen == drawn[1].unseen != drawn[2].unseen
+    with pytest.raises(encina.EncinaError, match="random_state must be"):
+        encina.grow(table, "y", random_state="x")
+
+
+@pytest.mark.parametrize("number", [float, np.float32, np.float64])
+def test_both_faces_take_shares_of_the_rows_and_numpy_floats(number):
+    table, _weights = noisy()
+    given = {"min_samples_leaf": 0.06, "min_samples_split": 0.2, "max_depth": 5, "ccp_alpha": 1e-9}
+    given = {name: number(value) for name, value in given.items()} | {"prune": False}
+    counted = given | {"min_samples_leaf": 9, "min_samples_split": 30}
+    wanted = encina.grow(table, "y", **counted).to_frame()["rows"]
+    model = encina.TreeClassifier(**given).fit(table["x"][:, None], table["y"])
+    assert min(wanted) >= 9 > min(encina.grow(table, "y", prune=False).to_frame()["rows"])
+    for tree in (encina.grow(table, "y", **given), model.tree_):
+        assert tree.to_frame()["rows"].equals(wanted)

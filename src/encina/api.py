@@ -72,7 +72,7 @@ def grow(
     *,
     max_depth: int | None = None,
     max_leaf_nodes: int | None = None,
-    min_samples_leaf: int = 1,
+    min_samples_leaf: int | float = 1,
     prune: bool = True,
     multiway: bool = False,
     search: bool | str = "auto",
@@ -87,9 +87,13 @@ def grow(
     textbook tree, and `assess=False` skips the score. A pruned tree looks ahead for better
     questions: `search=True` works harder at that, and `search=False` grows greedily.
 
+    `leaves` overrules the size, with a row of `Tree.pruning_path`. `min_samples_leaf` may be a
+    share of the rows, and `weight` a column or a number for each row.
+
     It also takes `rank`'s other options, and `first`, `miss_cost`, `min_samples_split`,
-    `min_impurity_decrease`, `ccp_alpha` and `seed`. `group` names a column whose rows are held
-    out together, `time` judges on later rows, and `shuffle=True` deals rows at random regardless.
+    `min_impurity_decrease`, `ccp_alpha`, and `seed` or `random_state`. `group` names a column whose
+    rows are held out together, `time` judges on later rows, and `shuffle=True` deals rows at
+    random regardless.
     """
     from encina.sources import open_source
     from encina.table import files_of

@@ -263,7 +263,8 @@ def _estimator(
     fitted.tree_ = rebuild(features, class_counts(model), *rest)
     state |= {"max_depth": depth, "node_count": len(nodes), "nodes": nodes}
     fitted.tree_.__setstate__(state | {"values": values})
+    name = model.method.criterion
+    fitted.criterion = {"gain_ratio": "entropy", "variance": "squared_error"}.get(name, name)
     if classes := model.target.classes:
-        fitted.criterion = "gini" if model.method.criterion == "gini" else "entropy"
         fitted.classes_, fitted.n_classes_ = np.array(classes), np.intp(len(classes))
     return fitted

@@ -2,11 +2,11 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
-from numbers import Integral, Real
+from numbers import Integral, Rational, Real
 from typing import Any
 
 from encina.errors import EncinaError, Option
@@ -68,7 +68,8 @@ class Options:
     order: Mapping[str, Sequence[Label]] | None = None  # each column's categories, lowest first
     for_table: Any = None  # only the columns that are filled in this table are asked about
     # How much each row matters
-    weight: str | None = None
+    weight: str | None = None  # a column; a number for each row moves to `sample_weight`
+    sample_weight: Any = None
     class_weight: Mapping[Label, float] | str | None = None
     miss_cost: float = 1.0
     count: str | None = None  # the column that says how many cases each row stands for
@@ -81,8 +82,9 @@ class Options:
     multiway: bool = False
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
-    min_samples_leaf: int = 1
-    min_samples_split: int = 2
+    # Rows; or a float up to 1, which is a share of them until `for_rows`.
+    min_samples_leaf: int | float = 1
+    min_samples_split: int | float = 2
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     max_features: int | float | str | None = None  # a count, a share, "sqrt" or "log2"
@@ -91,6 +93,7 @@ class Options:
     monotonic: Mapping[str, Any] | None = None
     ccp_alpha: float = 0.0
     prune: bool = True
+    leaves: int | None = None  # the size to prune to, whatever held-out rows say
     first: str | None = None
     search: bool | str = "auto"
     assess: bool = True
@@ -102,7 +105,20 @@ class Options:
         if isinstance(self.words, str):
             typed = unicodedata.normalize("NFC", self.words).lower()
             object.__setattr__(self, "words", _SPANISH_RULES.get(typed, typed))
+        if (
+            self.sample_weight is None
+            and isinstance(self.weight, Sized)
+            and not isinstance(self.weight, str)
+        ):
+            object.__setattr__(self, "sample_weight", self.weight)
+            object.__setattr__(self, "weight", None)
         _settle(self)
+        if self.weight is not None and self.sample_weight is not None:
+            raise _either("weight", "sample_weight")
+        if self.leaves and not self.prune:
+            message = _("{leaves} prunes the tree. With {unpruned}, use {most}.")
+            unpruned, most = Option("prune", False), Option("max_leaf_nodes", self.leaves)
+            raise EncinaError(message, leaves=Option("leaves"), unpruned=unpruned, most=most)
         if self.criterion in NUMERIC_CRITERIA and self.task is None:
             object.__setattr__(self, "task", "regression")
         if self.monotonic:
@@ -117,7 +133,17 @@ class Options:
     def looks_ahead(self) -> bool:
         """Unless it is asked for, the textbook tree stays greedy, and a random one random."""
         random = self.max_features is not None or self.splitter == "random"
-        return bool(self.prune and not random if self.search == "auto" else self.search)
+        wanted = self.prune and not random if self.search == "auto" else self.search
+        return bool(wanted) and not self.leaves  # a given size is a step of the pruning path
+
+    def for_rows(self, rows: int) -> "Options":
+        """With each share of the rows turned into a count."""
+        counts: dict[str, Any] = {
+            name: max(math.ceil(share * rows), _SMALLEST_COUNTS[name])
+            for name in _ROW_SHARES
+            if isinstance(share := getattr(self, name), float)
+        }
+        return replace(self, **counts) if counts else self
 
     def columns_drawn(self, columns: int) -> int:
         """How many of them `max_features` comes to."""
@@ -127,6 +153,19 @@ class Options:
         if isinstance(most, str):
             return max(int(_SHARES[most](columns or 1)), 1)
         return max(int(most * columns), 1)
+
+
+def _either(one: str, other: str) -> EncinaError:
+    return EncinaError(_("Use either {one} or {other}."), one=Option(one), other=Option(other))
+
+
+def seed_of(random_state: Any) -> int:
+    """From scikit-learn's `random_state`: None, a whole number, or a NumPy generator."""
+    if draw := getattr(random_state, "randint", None) or getattr(random_state, "integers", None):
+        return int(draw(2**31))
+    seed = _plain("seed", 0 if random_state is None else random_state)
+    _check("random_state", seed, _unmet("seed", seed, 0))
+    return int(seed)
 
 
 def _direction(way: object) -> int | None:
@@ -142,9 +181,24 @@ def _settle(bundle: Options | Reading) -> None:
             continue
         if default == ():
             object.__setattr__(bundle, name, as_tuple(value))
-        elif wanted := _unmet(name, value, default):
-            message = _("{option} must be {wanted}, not {value}.")
-            raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))
+        else:
+            object.__setattr__(bundle, name, value := _plain(name, value))
+            _check(name, value, _unmet(name, value, default))
+
+
+def _check(name: str, value: Any, wanted: str | None) -> None:
+    if wanted:
+        message = _("{option} must be {wanted}, not {value}.")
+        raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))
+
+
+def _plain(name: str, value: Any) -> Any:
+    """A NumPy float as Python's, by its short decimal. A count may be written as 3.0."""
+    if isinstance(value, int | str | Rational) or not isinstance(value, Real):
+        return value
+    number = float(str(value))
+    counted = name in _SMALLEST_COUNTS and number.is_integer()
+    return int(number) if counted and not (name in _ROW_SHARES and number == 1) else number
 
 
 _CHOICES = {
@@ -159,17 +213,19 @@ _CHOICES = {
 _SMALLEST_COUNTS = {
     "max_depth": 1,
     "max_leaf_nodes": 1,
+    "leaves": 1,
     "min_samples_leaf": 1,
     "min_samples_split": 2,
     "seed": 0,
     "header_row": 0,
 }
+_ROW_SHARES = ("min_samples_leaf", "min_samples_split")
 _AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
 _TEXTS = ("first", "weight", "count", "group", "time")
 # The options that shape a tree, and so mean nothing to a ranking.
 GROWING = (
     *("max_depth", "max_leaf_nodes", "min_samples_split", "min_impurity_decrease", "ccp_alpha"),
-    *("prune", "first", "search", "assess", "miss_cost", "time", "shuffle"),
+    *("prune", "leaves", "first", "search", "assess", "miss_cost", "time", "shuffle"),
     *("min_weight_fraction_leaf", "max_features", "splitter", "monotonic"),
 )
 
@@ -178,6 +234,8 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
     """What an option must be, in words, if `value` is not that."""
     if name in _CHOICES and value not in _CHOICES[name]:
         return listing((c if c[0].isalpha() else f'"{c}"' for c in _CHOICES[name]), either=True)
+    if name in _ROW_SHARES and isinstance(value, float):
+        return None if 0 < value <= 1 else _("a whole number of rows, or a share up to 1")
     if name in _SMALLEST_COUNTS:
         least = _SMALLEST_COUNTS[name]
         if not isinstance(value, int | Integral) or int(value) < least:
@@ -261,6 +319,11 @@ def settings_of(
     keywords: Mapping[str, Any], without: Iterable[str] = ()
 ) -> tuple[Options, Reading]:
     """From a call's keywords. The options in `without` are refused."""
+    if "random_state" in keywords:
+        if "seed" in keywords:
+            raise _either("seed", "random_state")
+        keywords = dict(keywords)
+        keywords["seed"] = seed_of(keywords.pop("random_state"))
     learning = [name for name in _defaults(Options) if name not in without]
     _refuse_unknown(keywords, [*learning, *_defaults(Reading)])
     options = {name: value for name, value in keywords.items() if name in learning}

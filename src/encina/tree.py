@@ -71,6 +71,18 @@ class Tree:
         shares = self.model.importances[list(self.model.used)].tolist()
         return dict(zip(self.columns_used, shares, strict=True))
 
+    @property
+    def pruning_path(self) -> "pl.DataFrame":
+        """Each size's loss on held-out rows. `grow(..., leaves=N)` gives the tree of a row."""
+        import polars as pl
+
+        from encina.views.summaries.sizes import no_path_text, path_records
+
+        forks.require_polars()
+        if not (records := path_records(self.model)):
+            raise EncinaError(no_path_text())
+        return pl.DataFrame(records)
+
     @cached_property
     def _predictor(self) -> "Predictor":
         from encina.predict.predictor import Predictor
@@ -218,7 +230,7 @@ class Tree:
         returns: str | None = None,
         dialect: str | None = None,
     ) -> str:
-        """The tree as text, rules, svg, html, sql, python, dot or mermaid.
+        """The tree as text, rules, sizes, svg, html, sql, python, dot or mermaid.
 
         An svg lights up the path of one `row`, counted from zero, of the table `light`.
         It folds a tree of more than 64 leaves, unless `whole`.

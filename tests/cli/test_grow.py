@@ -78,7 +78,7 @@ def test_show_prints_or_writes_every_format(form, tree, tmp_path):
     printed = output("show", tree, "--format", form)
     path = tmp_path / f"shown{FORMATS[form] or ''}"
     output("show", tree, "-o", path, *([] if FORMATS[form] else ["--format", form]))
-    assert "G1" in printed
+    assert ("sizes" if form == "sizes" else "G1") in printed
     assert path.read_text().strip() == printed.strip()
 
 

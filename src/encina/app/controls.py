@@ -27,7 +27,7 @@ READING = (
 # None of these names a file. A button can set no other option.
 LEARNING = (
     *("ignore", "categorical", "task", "words", "flag", "group", "time", "shuffle"),
-    "miss_cost",
+    *("miss_cost", "leaves"),
 )
 _MOST_NAMED = 2
 
@@ -93,6 +93,7 @@ def control_text(option: Option) -> str:
         "flag": _("Look out for {value}"),
         "group": _("Keep each {value} together"),
         "time": _("Judge on later {value}"),
+        "leaves": _("Leaves: {value}"),
     }.get(name)
     if value is None or pattern is None:
         return setting_name(name)

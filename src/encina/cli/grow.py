@@ -40,6 +40,8 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
 )
 @_limit("--max-depth", "max_depth", N_("Ask each row at most N questions."))
 @_limit("--max-leaves", "max_leaf_nodes", N_("Grow at most N leaves."))
+@_limit("--leaves", "leaves", N_("Prune to N leaves, whatever cross-validation says."))
+@shared.option("--sizes", is_flag=True, help=N_("List each size's loss on held-out rows."))
 @_limit("--min-leaf", "min_samples_leaf", N_("Keep at least N rows in each leaf."))
 @shared.option(
     "--monotonic",
@@ -71,7 +73,7 @@ def grow(
     table: shared.Tables, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
     from encina.views.summaries.records import tree_record
-    from encina.views.terminal.writers import write_tree
+    from encina.views.terminal.writers import write_sizes, write_tree
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
@@ -93,4 +95,6 @@ def grow(
     else:
         screen = streams.terminal()
         write_tree(screen, model, brief=True)
+        if values["sizes"]:
+            write_sizes(screen, model)
         click.echo(screen)

@@ -58,6 +58,9 @@ def load(
     if not distributes(options.criterion):
         message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
         raise EncinaError(message, option=Option("criterion", options.criterion))
+    if options.sample_weight is not None:
+        message = _("On a cluster, {option} must name a column.")
+        raise EncinaError(message, option=Option("weight"))
     if options.group and options.time:
         message = _("On a cluster, use either {group} or {time}.")
         raise EncinaError(message, group=Option("group"), time=Option("time"))
@@ -111,7 +114,7 @@ def load(
     dataset = Dataset(
         encoding,
         recoding.criterion,
-        options,
+        options.for_rows(sum(part_rows) + blank_targets),
         sum(part_rows),
         set_aside,
         blank_targets,

@@ -12,7 +12,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from encina import table as tables
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option
 from encina.kernels.matrices import Matrix
 from encina.learn.encoding import Encoding, numeric_info
 from encina.learn.features import FeatureMatrix, lay_out, sift_frame
@@ -20,7 +20,6 @@ from encina.learn.identifiers import find_identifiers
 from encina.learn.selection import coded, ordered
 from encina.learn.target import MOST_CLASSES, too_many_classes
 from encina.learn.ties import UNTIED, Ties, find_ties
-from encina.learn.weights import checked_weights
 from encina.model.arrays import Floats
 from encina.model.schema import DType, Feature, Target
 from encina.options import Options
@@ -52,6 +51,17 @@ class Inputs(NamedTuple):
             message = _("X has no column at position {position}.")
             raise EncinaError(message, position=column)
         return self.names[int(column)]
+
+    def directions(self, given: Any) -> dict[str, Any] | None:
+        """`monotonic_cst` by name. It may have one direction for each column, or name some."""
+        if given is None:
+            return None
+        if isinstance(given, Mapping):
+            return {self.name_of(column): way for column, way in given.items()}
+        if np.shape(given) != (len(self.names),) or not np.isin(given, (-1, 0, 1)).all():
+            message = _("{option} needs a 1, 0 or -1 for each of the {count} columns, or a dict.")
+            raise EncinaError(message, option=Option("monotonic_cst"), count=whole(len(self.names)))
+        return dict(zip(self.names, np.asarray(given).tolist(), strict=True))
 
     def features(
         self, target: Target, answers: NDArray[Any], options: Options, pool: ThreadPool
@@ -218,13 +228,3 @@ def _finite(numbers: Floats) -> Floats:
     if not np.isfinite(numbers).all():
         raise EncinaError(_("Input y contains NaN or infinity. Leave those rows out."))
     return numbers
-
-
-def read_sample_weights(given: Any, rows: int) -> Floats | None:
-    if given is None:
-        return None
-    weights = checked_weights(given)
-    if weights.shape not in ((), (rows,)):
-        message = _("sample_weight needs one number for each of the {rows} rows.")
-        raise EncinaError(message.format(rows=whole(rows)))
-    return np.broadcast_to(weights, rows)

@@ -1,9 +1,8 @@
 """`TreeClassifier` and `TreeRegressor`."""
 
-import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,11 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.utils import Bunch, check_random_state, metadata_routing
+from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
 from encina.conversion import to_sklearn
-from encina.errors import EncinaError, EncinaWarning
+from encina.errors import EncinaError, EncinaWarning, Option
 from encina.estimators.fitted import FittedTree, path_matrix
 from encina.estimators.folds import given_ties
 from encina.estimators.inputs import (
@@ -26,25 +25,29 @@ from encina.estimators.inputs import (
     read_classes,
     read_inputs,
     read_numbers,
-    read_sample_weights,
 )
 from encina.kernels.matrices import dense
 from encina.learn.fit import fit
 from encina.learn.memory import assemble, pool_for
 from encina.learn.pruning import weakest_links
 from encina.learn.target import with_flag
+from encina.learn.weights import given_weights
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Label, Target
-from encina.options import Options, as_tuple
+from encina.options import CRITERIA, NUMERIC_CRITERIA, Options, as_tuple, seed_of
 from encina.predict import drift, routing
 from encina.predict.dependence import dependence
-from encina.runtime.language import _
+from encina.runtime.language import _, listing
 from encina.table import Table
+
+# scikit-learn's other names for criteria that choose the same splits.
+_SAME_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     tree_: FittedTree
+    _criteria: ClassVar[Sequence[str]]
 
     # Pipelines need not pass it around.
     __metadata_request__predict: ClassVar = {"check_input": metadata_routing.UNUSED}
@@ -54,12 +57,16 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self,
         *,
         criterion: str = "squared_error",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: int | float = 2,
         min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: int | float | str | None = None,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
         prune: bool = True,
         multiway: bool = False,
         categorical: Iterable[str | int] = (),
@@ -70,12 +77,16 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
     ) -> None:
         self.criterion = criterion
+        self.splitter = splitter
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
         self.prune = prune
         self.multiway = multiway
         self.categorical = categorical
@@ -104,26 +115,35 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return 1 if nested else self.n_jobs
 
     def _options(self, inputs: Inputs, **particular: Any) -> Options:
-        seed, rows = self.random_state, inputs.rows
         order: Any = self.order
+        criterion = _SAME_CRITERIA.get(str(self.criterion), self.criterion)
+        if criterion not in self._criteria:
+            message = _("{option} must be {wanted}, not {value}.")
+            wanted = listing(self._criteria, either=True)
+            raise EncinaError(
+                message, option=Option("criterion"), wanted=wanted, value=repr(criterion)
+            )
         if isinstance(order, Mapping):
             order = {inputs.name_of(column): levels for column, levels in order.items()}
-        if seed is not None and not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31)
         return Options(
+            splitter=self.splitter,
+            max_features=self.max_features,
+            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
+            monotonic=inputs.directions(self.monotonic_cst),
             max_depth=self.max_depth,
             max_leaf_nodes=self.max_leaf_nodes,
-            min_samples_leaf=_as_rows(self.min_samples_leaf, rows, 1),
-            min_samples_split=_as_rows(self.min_samples_split, rows, 2),
+            min_samples_leaf=self.min_samples_leaf,
+            min_samples_split=self.min_samples_split,
             min_impurity_decrease=self.min_impurity_decrease,
             ccp_alpha=self.ccp_alpha,
+            criterion=criterion,
             prune=self.prune,
             multiway=self.multiway,
             categorical=tuple(map(inputs.name_of, as_tuple(self.categorical))),
             order=order,
             search=self.search,
             assess=False,
-            seed=seed or 0,
+            seed=seed_of(self.random_state),
             n_jobs=self._threads,
             **particular,
         )
@@ -137,14 +157,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         groups: Any,
         options: Options,
     ) -> None:
-        weights = read_sample_weights(weights, inputs.rows)
+        weights = given_weights(weights, inputs.rows)
         with pool_for(inputs.rows * len(inputs.names), options) as pool:
             features, ties = inputs.features(target, answers, options, pool)
             if options.prune:
                 ties = given_ties(ties, self.cv, groups, answers)
             data = assemble(features, target, answers, weights, options, pool, ties)
             self.tree_ = FittedTree(fit(data, {}), inputs.names)
-        self.n_outputs_ = 1
+        self.n_outputs_, self.max_features_ = 1, options.columns_drawn(len(inputs.names))
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
             self.feature_names_in_ = np.array(inputs.names, object)
@@ -233,12 +253,6 @@ def _glimpse(matrix: Any) -> NDArray[Any]:
     return dense(matrix[:: rows * columns // 1_000_000 + 1])
 
 
-def _as_rows(limit: Any, rows: int, fewest: int) -> Any:
-    """A limit may be given as a share of the rows."""
-    share = isinstance(limit, float) and 0 < limit <= 1
-    return max(math.ceil(limit * rows), fewest) if share else limit
-
-
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree whose size is chosen by cross-validation.
 
@@ -248,16 +262,22 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     `groups` in `fit`, say which rows are held out to choose its size.
     """
 
+    _criteria = tuple(name for name in CRITERIA if name not in NUMERIC_CRITERIA)
+
     def __init__(
         self,
         *,
         criterion: str = "entropy",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: int | float = 2,
         min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: int | float | str | None = None,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
         class_weight: dict[Label, float] | str | None = None,
         flag: Label | None = None,
         miss_cost: float = 1.0,
@@ -272,12 +292,16 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     ) -> None:
         super().__init__(
             criterion=criterion,
+            splitter=splitter,
             max_depth=max_depth,
             min_samples_split=min_samples_split,
             min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
             max_leaf_nodes=max_leaf_nodes,
             min_impurity_decrease=min_impurity_decrease,
             ccp_alpha=ccp_alpha,
+            monotonic_cst=monotonic_cst,
             prune=prune,
             multiway=multiway,
             categorical=categorical,
@@ -295,13 +319,17 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         inputs = read_inputs(X)
         options = self._options(
             inputs,
-            criterion="entropy" if self.criterion == "log_loss" else self.criterion,
             class_weight=self.class_weight,
             flag=self.flag,
             miss_cost=self.miss_cost,
         )
         target, positions, classes = read_classes(y, inputs.rows)
-        self._grow(inputs, with_flag(target, options), positions, sample_weight, groups, options)
+        target = with_flag(target, options)
+        if options.monotonic and target.flag == 0 and len(classes) == 2:
+            # Our directions are of the flagged class, and scikit-learn's of the second.
+            turned = {name: -way for name, way in options.monotonic.items()}
+            options = replace(options, monotonic=turned)
+        self._grow(inputs, target, positions, sample_weight, groups, options)
         self.classes_, self.n_classes_ = classes, len(classes)
         self._answers = classes[self.tree_.model.answers]
         return self
@@ -320,9 +348,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree whose size is chosen by cross-validation. See `TreeClassifier`."""
 
+    _criteria = NUMERIC_CRITERIA
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        if self.criterion not in ("squared_error", "friedman_mse"):
-            raise EncinaError(_('The only criterion for a numeric target is "squared_error".'))
         inputs = read_inputs(X)
         target, numbers = read_numbers(y, inputs.rows)
         self._grow(inputs, target, numbers, sample_weight, groups, self._options(inputs))

@@ -9,6 +9,7 @@ from encina.learn.competitors import with_competitors
 from encina.learn.evaluation import cross_validate
 from encina.learn.leakage import leaking_column
 from encina.learn.pins import Pins
+from encina.learn.pruning import pruning_path
 from encina.learn.risk import learn_terms
 from encina.learn.training import Training, train
 from encina.model.arrays import STATS, TreeArrays
@@ -80,6 +81,8 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
         weight_scale=criterion.weight_scale,
         monotonic=dict(dataset.options.monotonic or {}),
     )
+    if path := pruning_path(training.grown, training.curves, dataset, training.tree):
+        diagnostics = replace(diagnostics, pruning_path=path)
     if training.looked_ahead:
         diagnostics = replace(diagnostics, looked_ahead=training.looked_ahead)
     rows = counts[:, : criterion.classes].astype(np.int64)

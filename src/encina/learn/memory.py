@@ -218,6 +218,7 @@ def assemble(
     """Leave out the rows with no answer or no weight, and any surplus copies. Sort the rest."""
     criterion = criterion_for(target, options.criterion, textbook=not options.prune)
     target, kept = criterion.target, criterion.known(answers)
+    options = options.for_rows(len(answers))
     blank_targets = len(kept) - int(np.count_nonzero(kept))
     if blank_targets == len(kept):
         raise all_blank(target.feature.name)

@@ -13,7 +13,7 @@ from encina.learn.row_sample import margins_of
 from encina.learn.selection import settled
 from encina.learn.target import read_target
 from encina.learn.ties import find_ties
-from encina.learn.weights import expanded, read_weights
+from encina.learn.weights import expanded, given_weights, read_weights
 from encina.model.schema import Target
 from encina.options import Options
 from encina.runtime import notices
@@ -38,9 +38,10 @@ def prepare(
     if not table.rows:
         raise EncinaError(_("The table has no rows."))
     options, sources = settled(options, table), None
+    weights = given_weights(options.sample_weight, table.rows)
     if options.count is not None:
         sources = expanded(table, options.count)
-        table = table.take(sources)
+        table, weights = table.take(sources), None if weights is None else weights[sources]
     target, answers = read_target(table, options)
     allowed = features.candidates(table, target, options, wanted)
     columns = _with_unused(table, target, options, allowed)
@@ -51,7 +52,8 @@ def prepare(
     sifted = features.sift(table, target, options, wanted, judged)
     matrix = features.lay_out(sifted.columns, table.rows, sifted.set_aside, pool)
     ties = find_ties(table, options, columns, identifiers)
-    backend = assemble(matrix, target, answers, read_weights(table, target), options, pool, ties)
+    weights = read_weights(table, target) if weights is None else weights
+    backend = assemble(matrix, target, answers, weights, options, pool, ties)
     simulated = table.example is not None and table.example.simulated
     dataset = replace(backend.dataset, simulated=simulated, computed_from=computed_from)
     if (margins := margins_of(table, target, answers)) is not None:

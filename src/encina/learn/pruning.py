@@ -16,6 +16,7 @@ from encina.learn.backend import Backend
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.dataset import Dataset
 from encina.model.arrays import NODE, SPLIT, Floats, Ints, Records, TreeArrays
+from encina.model.diagnostics import PruningPath
 
 # The alphas tried, as shares of the root's loss.
 _STEPS_AN_OCTAVE = 8
@@ -182,22 +183,18 @@ def prune(
         size = Size("chance", alpha / (costs[0] or 1), SHRINKAGES[0])
         return _or_first(at_alpha(tree, costs, alpha), tree, data), size, None
 
-    loss, squares, weight, *briers = np.sum(curves, axis=0)
-    rule = criterion.size_rule
+    curve, rule = np.sum(curves, axis=0), criterion.size_rule
+    loss = curve[0]
     smoothed = _smoothed(loss, rule.octaves)
     best = int(smoothed.argmin())
-    error = math.sqrt(max(squares[best] - loss[best] ** 2 / weight[best], 0) * criterion.inflation)
+    error = _standard_errors(curve, data.dataset)[best]
     allowed = smoothed[best] + rule.given_up * error + 1e-9 * loss[-1]
     level = int((smoothed <= allowed).nonzero()[0][-1])
     real = cache(lambda: _starts_beyond_chance(tree, data))
     if loss[-1] - loss.min() < rule.clearly * error and not real():
         # The best of many sizes beats a bare root a little even on noise.
         level = len(ALPHAS) - 1
-    shrinkage = SHRINKAGES[np.argmin([brier[level] for brier in briers])] if briers else 0.0
-    size, (losses, whole) = (
-        Size(method, ALPHAS[level].item(), shrinkage),
-        _losses(tree, data.dataset),
-    )
+    size, (losses, whole) = _size_at(level, curve, method), _losses(tree, data.dataset)
     asks = closing_levels(tree, losses, np.array([size.alpha * whole])) > 0
     if not asks[0] and real():
         # A bare root ranks nobody.
@@ -206,6 +203,66 @@ def prune(
     if (ranks & ~asks).any() and real():
         return cut(tree, asks | ranks), size, cut(tree, ranks)
     return cut(tree, asks), size, None
+
+
+def _size_at(level: int, curve: LossCurve, method: str) -> Size:
+    briers = curve[3:, level]
+    return Size(method, ALPHAS[level].item(), SHRINKAGES[briers.argmin()] if len(briers) else 0.0)
+
+
+def _standard_errors(curve: LossCurve, dataset: Dataset) -> Floats:
+    loss, squares, weight = curve[:3]
+    variances = np.maximum(squares - loss**2 / weight, 0) * dataset.criterion.inflation
+    return np.asarray(np.sqrt(variances))
+
+
+def _leaves_by_alpha(tree: TreeArrays, dataset: Dataset) -> NDArray[np.int64]:
+    """How many leaves are left at each of `ALPHAS`."""
+    losses, whole = _losses(tree, dataset)
+    levels, added = closing_levels(tree, losses, ALPHAS * whole), tree.nodes["branches"] - 1
+    closed = np.bincount(levels, added * ~tree.is_leaf, len(ALPHAS) + 1).cumsum()
+    return np.asarray(closed[-1] - closed[:-1] + 1, np.int64)
+
+
+def to_size(
+    tree: TreeArrays, curves: Sequence[LossCurve], leaves: int, dataset: Dataset
+) -> tuple[TreeArrays, Size]:
+    """The best subtree of at most so many leaves: just so many, if `pruning_path` lists them."""
+    pruned = within(tree, _losses(tree, dataset)[0], min(leaves, tree.n_leaves))
+    if not curves:
+        return pruned, Size("given", shrinkage=SHRINKAGES[0])
+    gaps = np.abs(_leaves_by_alpha(tree, dataset) - pruned.n_leaves)
+    level = int(np.median(np.flatnonzero(gaps == gaps.min())))
+    return pruned, _size_at(level, np.sum(curves, axis=0), "given")
+
+
+def pruning_path(
+    grown: TreeArrays, curves: Sequence[LossCurve], dataset: Dataset, final: TreeArrays
+) -> PruningPath | None:
+    """Each size has the held-out loss in the middle of its range of alphas, as in rpart."""
+    if not curves:
+        return None
+    curve, by_alpha = np.sum(curves, axis=0), _leaves_by_alpha(grown, dataset)
+    leaves, firsts, counts = np.unique(by_alpha, return_index=True, return_counts=True)
+    if len(leaves) == 1 or not (smallest := curve[0, -1]) > 0:
+        return None
+    levels = firsts + counts // 2
+    levels[0] = len(ALPHAS) - 1
+    lines = (curve[0], _standard_errors(curve, dataset))
+    losses, errors = (tuple((line[levels] / smallest).round(4).tolist()) for line in lines)
+    return PruningPath(
+        tuple(leaves.tolist()), losses, errors, _is_step(final, grown, by_alpha, dataset)
+    )
+
+
+def _is_step(tree: TreeArrays, grown: TreeArrays, by_alpha: NDArray[Any], dataset: Dataset) -> bool:
+    if tree.n_leaves not in by_alpha:
+        return False
+    losses, whole = _losses(grown, dataset)
+    step = at_alpha(grown, losses, whole * ALPHAS[by_alpha == tree.n_leaves][0])
+    asked = ["form", "column", "threshold", "blank_branch"]
+    same = np.array_equal(step.splits[asked], tree.splits[asked])
+    return same and np.array_equal(step.members, tree.members)
 
 
 def _or_first(pruned: TreeArrays, tree: TreeArrays, data: Backend) -> TreeArrays:

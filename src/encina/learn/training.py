@@ -90,6 +90,9 @@ def _train(
 
         curves = curves or data.pool.map(validate, folds)
         grown = grown or grow(data, last=last and not searches)
+        if leaves := dataset.options.leaves:
+            tree, size = pruning.to_size(grown, curves, leaves, dataset)
+            return Training(tree, grown, size, curves)
         tree, size, ranking = pruning.prune(grown, curves, plan.method, data)
     else:
         tree = grown = pruning.cut(grow(data, last=last and not searches))

@@ -29,6 +29,17 @@ def read_weights(table: Table, target: Target) -> Floats | None:
     return checked_weights(column.values)
 
 
+def given_weights(given: Any, rows: int) -> Floats | None:
+    """From a number for each row, or one for them all."""
+    if given is None:
+        return None
+    weights = checked_weights(given)
+    if weights.shape not in ((), (rows,)):
+        message = _("sample_weight needs one number for each of the {rows} rows.")
+        raise EncinaError(message.format(rows=whole(rows)))
+    return np.broadcast_to(weights, rows)
+
+
 def expanded(table: Table, name: str) -> NDArray[np.intp]:
     """Each row's position, as many times as the column `name` says."""
     column = table.column(name)

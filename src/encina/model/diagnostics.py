@@ -58,6 +58,16 @@ class DepthCurve:
 
 
 @dataclass(frozen=True)
+class PruningPath:
+    """The sizes that pruning the greedy tree passes through, smallest first."""
+
+    leaves: tuple[int, ...]
+    losses: tuple[float, ...]  # on held-out rows, as shares of the first
+    errors: tuple[float, ...]  # their standard errors
+    has_tree: bool = False  # whether the finished tree is one of them
+
+
+@dataclass(frozen=True)
 class Diagnostics:
     """What a report shows beyond the tree. Most is gathered only for an assessed tree."""
 
@@ -70,6 +80,7 @@ class Diagnostics:
     competitors: Mapping[int, tuple[ScoredSplit, ...]] = field(default_factory=dict)
     sweeps: tuple[Sweep, ...] = ()
     depth_curve: DepthCurve | None = None
+    pruning_path: PruningPath | None = None
     # How many of the folds' trees began with each column.
     first_wins: Mapping[str, int] = field(default_factory=dict)
     folds: int = 0  # how many there were; a fold's tree may have had no question
@@ -90,7 +101,7 @@ class Method:
 
     criterion: str = "entropy"  # one of `options.CRITERIA`, or "variance"
     # How its size was chosen: "folds", "holdout", "chance" (too few rows to cross-validate, so
-    # the smallest gains were dropped) or "none".
+    # the smallest gains were dropped), "given" (by the user) or "none".
     sizing: str = "none"
     forced_first: bool = False
     searched: bool = False

@@ -38,7 +38,7 @@ def contributions(model: Model, label: int | None, table: Table | NDArray[Any]) 
         answers = route_array(model, table, answers=model.answers)
     for answer in np.unique(answers).tolist():
         chosen = np.flatnonzero(answers == answer)
-        some = Rows(*(part.take(chosen, axis=1) for part in rows))
+        some = Rows._make(part.take(chosen, axis=1) for part in rows)
         _add(model, answer, some)
         rows.out[:, chosen] = some.out
     return rows.out.T

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 FORMATS = {
     "text": ".txt",
     "rules": None,
+    "sizes": None,
     "svg": ".svg",
     "html": ".html",
     "sql": ".sql",
@@ -47,7 +48,7 @@ def render(
     returns: str | None = None,
     dialect: str | None = None,
 ) -> str:
-    """`lit` and `whole` are as for `tree_svg`. `screen` lays out text and rules."""
+    """`lit` and `whole` are as for `tree_svg`. `screen` lays out text, rules and sizes."""
     if format not in FORMATS:
         message = _("There is no format {name}. Use {formats}.")
         raise EncinaError(message.format(name=format, formats=listing(FORMATS, either=True)))
@@ -68,13 +69,13 @@ def render(
         from encina.views.html.report import tree_page
 
         return tree_page(model)
-    if format in ("text", "rules"):
+    if format in ("text", "rules", "sizes"):
         from encina.views.terminal.screen import Screen
         from encina.views.terminal.tree_outline import write_rules
-        from encina.views.terminal.writers import write_tree
+        from encina.views.terminal.writers import write_sizes, write_tree
 
         screen = screen or Screen()
-        (write_tree if format == "text" else write_rules)(screen, model)
+        {"rules": write_rules, "sizes": write_sizes}.get(format, write_tree)(screen, model)
         return f"{screen}\n"
     from encina.views.exports import export
 

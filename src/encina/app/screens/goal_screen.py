@@ -104,6 +104,7 @@ def choose(call: Call, project: Project) -> Response:
             choices.ticks[named[at]] = at in ticked
     for role in ROLES:
         choices.more[role] = named.get(call.number(role, -1))
+    choices.more["leaves"] = None  # a size picked for the last tree says nothing of the next
     choices.more["shuffle"] = "shuffle" in fields
     cost = _costs(choices).get(fields.get("miss_cost", ""), 1)
     choices.more["max_depth"] = call.number("max_depth") or None

@@ -116,7 +116,7 @@ def _sound_target(target: Target) -> bool:
 
 
 def _sound_method(method: Method) -> bool:
-    sizings = ("folds", "holdout", "chance", "hand", "none")
+    sizings = ("folds", "holdout", "chance", "given", "hand", "none")
     known = method.criterion in (*CRITERIA, "variance") and method.sizing in sizings
     return known and 0 < method.weight_scale < math.inf
 
@@ -226,6 +226,11 @@ def _check_diagnostics(diagnostics: Diagnostics, document: Document) -> None:
         scores = (*curve.seen, *curve.unseen)
         sound = _are_shares(*scores) if classes else _are_finite(*scores)
         require(sound and len(curve.seen) == len(curve.unseen) > 0, "diagnostics", "depth_curve")
+    if path := diagnostics.pruning_path:
+        even = len(path.leaves) == len(path.losses) == len(path.errors) > 1
+        rising = all(a < b for a, b in pairwise((0, *path.leaves, 2**31)))
+        sound = all(0 <= amount < 1e100 for amount in (*path.losses, *path.errors))
+        require(even and rising and sound, "diagnostics", "pruning_path")
     asking = all(0 <= node < len(nodes) and nodes[node].split for node in diagnostics.looked_ahead)
     require(asking, "diagnostics", "looked_ahead")
     require(all(0 <= node < len(nodes) for node in diagnostics.evened), "diagnostics", "evened")

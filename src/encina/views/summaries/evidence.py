@@ -4,6 +4,7 @@ from encina.model.model import Model
 from encina.runtime.language import _, whole
 from encina.views.summaries.comparison import threshold_sections
 from encina.views.summaries.parts import Bar, Chart, Section, Series
+from encina.views.summaries.sizes import sizes_sections
 from encina.views.summaries.wording import share_percent, share_text
 
 _MOST_BARS = 12
@@ -15,6 +16,7 @@ def evidence_sections(model: Model) -> list[Section]:
         *_importances(model),
         *threshold_sections(model.diagnostics.sweeps, model.target),
         *_depth(model),
+        *sizes_sections(model),
     ]
 
 

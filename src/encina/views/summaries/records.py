@@ -12,6 +12,7 @@ from encina.model.splits import Form, Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 from encina.runtime.language import speaking
 from encina.views.summaries.impurities import words_for
+from encina.views.summaries.sizes import path_records
 from encina.views.summaries.wording import question_text, target_text, value_text, why_text
 
 Record = dict[str, Any]
@@ -141,6 +142,7 @@ def tree_record(model: Model) -> Record:
         "columns_used": names,
         "importances": dict(zip(names, model.importances[list(model.used)].tolist(), strict=True)),
         "unseen": diagnostics.unseen and score_record(diagnostics.unseen, model.target),
+        "pruning_path": path_records(model),
         "giveaway": diagnostics.leakage,
         "computed_from": list(diagnostics.computed_from),
         "copies": diagnostics.copies,

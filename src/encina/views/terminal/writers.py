@@ -9,6 +9,7 @@ from encina.views.summaries.parts import Section, Span, TextTable, Tone
 from encina.views.summaries.prediction_summary import PredictionSummary
 from encina.views.summaries.ranking_summary import RankingSummary
 from encina.views.summaries.score_summary import ScoreSummary
+from encina.views.summaries.sizes import summarise_sizes
 from encina.views.summaries.steps import rounding_note
 from encina.views.summaries.tree_summary import summarise_tree
 from encina.views.terminal.screen import Screen
@@ -28,6 +29,22 @@ def write_tree(screen: Screen, model: Model, *, brief: bool = False) -> None:
     _write_sections(screen, [*summary.score.sections, *summary.sections])
     screen.say(*summary.cautions, tone="strong")
     screen.say(*summary.left_out, hang=2)
+
+
+def write_sizes(screen: Screen, model: Model) -> None:
+    section, shares = summarise_sizes(model)
+    screen.gap()
+    screen.say(section.title, tone="strong")
+    screen.say(section.about, *section.lines)
+    screen.gap()
+    if grid := section.grid:
+        rows = [
+            [*row[:2], _bar(share, 20), *row[2:]]
+            for row, share in zip(grid.rows, shares, strict=True)
+        ]
+        screen.table(
+            grid._replace(headings=[*grid.headings[:2], "", *grid.headings[2:]], rows=rows)
+        )
 
 
 def write_score(screen: Screen, summary: ScoreSummary, review: Iterable[Section] = ()) -> None:
