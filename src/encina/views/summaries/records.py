@@ -147,6 +147,7 @@ def tree_record(model: Model) -> Record:
         "computed_from": list(diagnostics.computed_from),
         "copies": diagnostics.copies,
         "looked_ahead": list(diagnostics.looked_ahead),
+        "monotonic": dict(model.method.monotonic),
         **_left_out_record(diagnostics.set_aside, diagnostics.blank_targets),
         "binned": list(diagnostics.binned),
         "simulated": diagnostics.simulated,

@@ -145,6 +145,8 @@ def _sizing_text(model: Model) -> str:
         return _("Not pruned.")
     if model.method.sizing == "hand":
         return _("Built by hand.")
+    if model.method.sizing == "given":
+        return _("Its size was given, not chosen.")
     if model.n_leaves == 1:
         return _("No question helps enough to be worth asking.")
     return {
