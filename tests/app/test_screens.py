@@ -236,3 +236,10 @@ def test_every_rows_answer_can_be_saved_without_choosing_a_class(client):
     assert "Which answer should the list look for?" in page.words
     [address] = page.attributes(r'href="([^"]*csv)"')
     assert len(client.get(address).text.splitlines()) == 15
+
+
+def test_a_table_of_counts_is_told_and_judged_as_its_cases(client):
+    cells = "practice,result,pupils\nyes,fail,10\nyes,pass,90\nno,fail,80\nno,pass,20"
+    work = client.post("/cells", cells=cells).work
+    assert "200 rows; result = fail in 90" in client.post(f"{work}/goal", count=2).words
+    assert "right on 50 rows it has not seen" in client.get(f"{work}/build").words

@@ -62,7 +62,8 @@ def _room(call: Call) -> tuple[float, float]:
     """What screens.css leaves for the picture in the visitor's window."""
     width, height = call.window
     beside = 0 if width <= 896 else 352 if width <= 1088 else 448
-    return max(width - beside - 110, 300), max(height - 270 - _KEY, 330)
+    down = height - 270 if beside else height / 2  # a panel below it must stay in sight
+    return max(width - beside - 110, 300), max(down - _KEY, 330)
 
 
 def diagram(call: Call, model: Model, place: NodeAddress | None, address: str = "") -> Diagram:

@@ -16,6 +16,7 @@ from encina.learn.features import why_useless
 from encina.learn.preparation import prepare
 from encina.learn.selection import ordered
 from encina.learn.target import MOST_NUMERIC_CLASSES, read_target
+from encina.learn.weights import expanded
 from encina.model.diagnostics import Why
 from encina.model.schema import DType, Target
 from encina.model.sensitive import is_sensitive
@@ -176,6 +177,8 @@ class GoalSurvey:
         target, problem, answers = None, None, np.empty(0)
         try:
             target, answers = read_target(table, settings_of(given)[0])
+            if "count" in given:
+                answers = answers[expanded(table, given["count"])]
             answers = answers[~np.isnan(answers) if target.numeric else answers >= 0]
         except EncinaError as error:
             problem = Question.of(error, words=goal.word_rules())
