@@ -85,6 +85,34 @@ def test_small_leaves_are_uncertain_but_keep_their_own_majority(seed):
     ).all()
 
 
+def pure_leaves(rows=200, cases=100, **options):
+    """The rows, chance of a case and answer of each leaf, where two questions are never wrong."""
+    mark = np.arange(rows)
+    table = {"mark": mark % (rows // 2), "late": mark >= rows // 2}
+    table["y"] = 1 * (table["late"] & (table["mark"] < cases))
+    model = encina.grow(table, "y=1", assess=False, **options).model
+    leaves = model.nodes["branches"] == 0
+    return model.counts[leaves], model.estimates[leaves, model.target.flag], model.answers[leaves]
+
+
+def test_a_chance_is_no_surer_than_half_a_row():
+    counts, chances, _answers = pure_leaves(cases=50)
+    assert sorted(counts.sum(axis=1)) == [50, 50, 100]
+    doubt = np.minimum(chances, 1 - chances)
+    assert (doubt * counts.sum(axis=1) > 0.48).all()
+    assert doubt.max() < 0.011
+
+
+def test_doubt_does_not_make_a_clean_leaf_riskier_than_the_whole_table():
+    tree = encina.grow({"x": [0] * 12 + [1] * 988, "y": [0] * 990 + [1] * 10}, "y=1", first="x")
+    assert 0 < tree.predict_proba({"x": [0]})[0, tree.model.target.flag] < 0.01
+
+
+def test_doubt_does_not_change_an_answer_however_dear_a_miss_is():
+    counts, _chances, answers = pure_leaves(miss_cost=250)
+    assert answers.tolist() == counts.argmax(axis=1).tolist()
+
+
 def noise(seed, kind):
     random = np.random.default_rng(seed)
     table = {f"x{i}": random.normal(size=500) for i in range(4)}

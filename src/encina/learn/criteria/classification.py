@@ -89,6 +89,18 @@ class Classification(Criterion):
         return float(min(1 - shares.max(), 1 if flag is None else shares[flag]))
 
     def estimates(self, tree: TreeArrays, shrinkage: float) -> Floats:
+        estimates = self._shrunk(tree, shrinkage)
+        if not shrinkage or self.classes < 2:
+            return estimates
+        # Pure parents leave no doubt to lean on, so the other classes keep half a row among them.
+        least = 0.5 / (tree.nodes["rows"][:, None] + 1) / (self.classes - 1)
+        # That must not make a rare class likelier than it is overall, nor change an answer.
+        stakes = (estimates * self._error_costs).max(axis=1, keepdims=True)
+        least = np.minimum(np.minimum(least, estimates[0]), stakes / self._error_costs / 2)
+        added = np.maximum(least - estimates, 0)
+        return np.asarray((estimates + added) / (1 + added.sum(axis=1, keepdims=True)))
+
+    def _shrunk(self, tree: TreeArrays, shrinkage: float) -> Floats:
         estimates = self._weights(tree.sums) / tree.sums[:, WEIGHT, None]
         if shrinkage:
             shrink(tree.nodes, estimates, shrinkage)
@@ -138,7 +150,7 @@ class Classification(Criterion):
         briers: list[Floats] = []
         # Backwards, so that the first one's estimates are left to score the answers below.
         for shrinkage in reversed(SHRINKAGES):
-            estimates = self.estimates(tree, shrinkage)
+            estimates = self._shrunk(tree, shrinkage)
             common = 1 + np.einsum("nk,nk->n", estimates, estimates)
             briers.insert(0, weight * common - 2 * np.einsum("nk,nk->n", weights, estimates))
         wrong = np.arange(self.classes) != self.answers(estimates)[:, None]
