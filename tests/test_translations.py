@@ -6,7 +6,7 @@ from babel.messages.pofile import read_po
 from terminal import output, refusal
 
 from encina.cli.program import COMMANDS
-from encina.runtime.language import speaking
+from encina.runtime.language import listing, speaking
 from encina.views.summaries.wording import rows_text
 
 
@@ -93,3 +93,10 @@ def test_the_locale_chooses_the_language_and_lang_overrides_it(monkeypatch):
     monkeypatch.setenv("LC_ALL", "es_AR.UTF-8")
     assert output("entropy", 8, 2) == "Entropía: 0,722 bits.\n"
     assert output("entropy", 8, 2, "--lang", "en") == "Entropy 0.722 bits.\n"
+
+
+def test_spanish_conjunctions_change_before_their_own_sound():
+    with speaking("es"):
+        said = [listing(["Ana", last]) for last in ("Inés", "hierro", "Olga")]
+        assert said == ["Ana e Inés", "Ana y hierro", "Ana y Olga"]
+        assert listing(["siete", "ocho"], either=True) == "siete u ocho"

@@ -6,6 +6,7 @@ Messages are English source text with `{named}` fields, looked up in the gettext
 import gettext
 import locale
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,8 @@ from functools import cache
 from pathlib import Path
 
 LANGUAGES = ("en", "es")
+# Spanish says "e" for "y", and "u" for "o", before a word that starts with the same sound.
+_OWN_SOUND = re.compile(r"(?i)\W?h?[ií](?![aeo])"), re.compile(r"(?i)\W?h?[oó]")
 
 _chosen: ContextVar[str | None] = ContextVar("language", default=None)
 
@@ -101,4 +104,6 @@ def listing(items: Iterable[str], *, either: bool = False) -> str:
     if not first:
         return last
     pattern = _("{first} or {last}") if either else _("{first} and {last}")
+    if current() == "es" and _OWN_SOUND[either].match(last):
+        pattern = pattern.replace(" y ", " e ").replace(" o ", " u ")
     return pattern.format(first=", ".join(first), last=last)
