@@ -4,9 +4,11 @@ import numpy as np
 import oracle
 import pytest
 from partitions import rows_at_nodes, same_groups
+from scipy.sparse import csr_array
 from sklearn.datasets import make_regression
 from sklearn.tree import DecisionTreeRegressor
 
+from encina import TreeRegressor
 from encina.options import Options
 from encina.predict.routing import route
 from encina.sources import InMemory
@@ -96,3 +98,36 @@ def test_rows_are_divided_as_scikit_learn_divides_them(criterion, limits):
     assert model.n_leaves > 2
     assert same_groups(leaves, peer.apply(x))
     assert model.estimates[leaves, 0] == pytest.approx(peer.predict(x))
+
+
+@pytest.mark.parametrize("categories", [14, 60])
+def test_many_categories_do_at_least_as_well_as_the_order_of_their_medians(categories):
+    random = np.random.default_rng(categories)
+    codes = np.arange(4 * categories) % categories
+    y = random.normal(size=categories)[codes] + random.normal(size=len(codes))
+    table = read({"text": [f"c{code}" for code in codes], "y": y})
+    settings = {"use": ("text",), "prune": False, "assess": False, "max_depth": 1}
+    options = Options("y", criterion="absolute_error", **settings)
+    model, ones = InMemory(table).fit(options), np.ones(len(y))
+    # Of four values, the second is the lower median.
+    places = np.argsort(np.argsort([np.sort(y[codes == code])[1] for code in range(categories)]))
+    prefixes = [
+        oracle.gain(groups, y, ones, "absolute_error")
+        for groups in oracle.divisions(places[codes].tolist(), range(len(y)))
+    ]
+    found = oracle.gain(rows_at_nodes(model, table)[1:], y, ones, "absolute_error")
+    assert model.splits["gain"][0] / len(y) == pytest.approx(found)
+    assert found >= max(prefixes) - 1e-9
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_sparse_table_gives_the_tree_of_a_dense_one(criterion):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(60, 4)) * (random.random((60, 4)) < 0.5)
+    x[:, 0], x[:6, 1] = x[:, 0].round(), np.nan
+    y = random.poisson(np.exp(1 + x[:, 0] / 2 + x[:, 2] / 2))
+    dense, stored = (
+        TreeRegressor(criterion=criterion, prune=False).fit(given, y) for given in (x, csr_array(x))
+    )
+    assert dense.get_n_leaves() > 10
+    assert (dense.apply(x) == stored.apply(x)).all()
