@@ -42,6 +42,12 @@ def test_it_reads_the_same_once_saved(tree, tmp_path):
     assert export(loaded.model, "sql") == export(tree.model, "sql")
 
 
+def test_a_builder_keeps_the_criterion_of_the_tree_that_it_edits(tree):
+    edited = encina.Builder(shop(), tree=tree).tree.model
+    assert edited.method.criterion == tree.model.method.criterion
+    assert edited.estimates == pytest.approx(tree.model.estimates)
+
+
 def test_a_median_is_never_called_a_mean(tree):
     median, text = tree.model.target.median, str(tree)
     assert ("the median of visits is" in text) is ("mean absolute error" in text) is median

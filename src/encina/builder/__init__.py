@@ -35,7 +35,7 @@ from encina.model.diagnostics import DepthCurve
 from encina.model.model import Model
 from encina.model.splits import NodePath, Split
 from encina.model.statistics import Metrics, ScoredSplit
-from encina.options import Options, as_tuple, settings_of
+from encina.options import NUMERIC_CRITERIA, Options, as_tuple, settings_of
 from encina.ranking import Ranking
 from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
@@ -90,6 +90,8 @@ class Builder:
         inherits = tree if "monotonic" not in given else None
         if inherits:
             given["monotonic"] = inherits.model.method.monotonic
+        if tree is not None and tree.model.method.criterion in NUMERIC_CRITERIA:
+            given.setdefault("criterion", tree.model.method.criterion)
         chosen, reading = settings_of(given)
         source, self._inputs = open_source(table, reading), files_of(table)
         if not isinstance(source, InMemory):

@@ -434,7 +434,7 @@ class SquaredError(_MeanFields, Numeric):
         return least
 
     def corner_cost(self, weight: float, deviations: float, total: Floats) -> float:
-        """`sides_cost`, of sums that no rows need have."""
+        """No more than `sides_cost`, and concave even in sums that no rows could have."""
         return self.sides_cost(weight, deviations, total)
 
     def walk(
@@ -489,12 +489,13 @@ class Poisson(SquaredError):
         return poisson_cost(near, deviations) + poisson_cost(far, others)
 
     def corner_cost(self, weight: float, deviations: float, total: Floats) -> float:
-        # The cost is concave only where both sides' totals are positive.
-        near, far = weight * self.centre, (total[WEIGHT] - weight) * self.centre
+        # A side saves at most excess² / (expected + the lesser of expected and its total).
+        # That is convex too, and needs no logarithms.
         others = total[STATS] - deviations
-        if min(near + deviations, far + others) <= 0:
-            return -np.inf
-        return poisson_cost(near, deviations) + poisson_cost(far, others)
+        near = 2 * weight * self.centre + min(deviations, 0.0)
+        far = 2 * (total[WEIGHT] - weight) * self.centre + min(others, 0.0)
+        saving = deviations * deviations * far + others * others * near
+        return -saving / (near * far) if min(near, far) > 0 else -np.inf
 
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
@@ -504,13 +505,7 @@ class Poisson(SquaredError):
             weight = self.weight_of(entries[i] >> 1)
             weights += weight
             deviations += weight * (self.values[entries[i] >> 1] - centre)
-            # A side saves at most excess² / (expected + the lesser of expected and its total),
-            # which spares nearly every cut its logarithms.
-            others = total[STATS] - deviations
-            near = 2 * weights * centre + min(deviations, 0.0)
-            far = 2 * (total[WEIGHT] - weights) * centre + min(others, 0.0)
-            saving = deviations * deviations * far + others * others * near
-            hopeless = saving < -dearest * near * far
+            hopeless = self.corner_cost(weights, deviations, total) > dearest
             costs[i] = np.inf if hopeless else self.sides_cost(weights, deviations, total)
 
     def orderings(self) -> int:

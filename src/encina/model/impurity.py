@@ -33,7 +33,10 @@ def poisson_cost(expected: float, excess: float) -> float:
     """
     if not (expected > 0 and excess / expected > -1):
         return excess if expected > 0 else 0.0
-    return excess - (expected + excess) * math.log1p(excess / expected)
+    share = excess / expected
+    # `log1p` is the slower, and matters only near zero.
+    log = math.log1p(share) if abs(share) < 0.05 else math.log(1 + share)
+    return excess - (expected + excess) * log
 
 
 def _impurity(counts: Sequence[float], gini: bool) -> float:
