@@ -75,6 +75,7 @@ def measure(client, tab, rows):
         edit("undo", action="undo")
         edit("grow from a quarter of the rows", action="grow", at="0.0")
     for turn in range(ROUNDS):
+        page = client.get(bench)  # the tab's edits outdate this one's
         edit("cut the root", action="prune")
         tab.goto(f"http://{client.host}{bench}?column=x{turn}")
         settle(tab)
