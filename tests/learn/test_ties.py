@@ -96,6 +96,16 @@ def test_rows_with_dates_are_judged_on_later_ones(order):
     assert encina.grow(table, "y", shuffle=True).unseen.rmse < 2
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("rows_a_day", [1, 4])
+def test_a_frames_unparsed_dates_are_dates_too(form, rows_a_day):
+    days = dated()["date"].gather(np.arange(len(dated())) // rows_a_day)
+    table = dated().with_columns(date=days.dt.strftime(form))
+    dealt = folds(table)
+    assert dealt
+    assert all(days[seen].max() < days[held].min() for seen, held in dealt)
+
+
 def test_dates_in_no_order_and_names_of_terms():
     table = dated().sample(fraction=1, shuffle=True, seed=0)
     assert encina.grow(table, "y").unseen.dealing == "random"

@@ -1,5 +1,6 @@
 """Which rows belong together: those of one person, copies of one row, or those of one time."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -86,6 +87,25 @@ def tells_time(dtype: DType, values: NDArray[Any]) -> bool:
     return is_calendar(points) and not (points % 1).any()
 
 
+def _as_dates(column: Column) -> Column:
+    """Text that spells dates, as in a frame that was read without parsing them."""
+    if column.dtype is not DType.TEXT or not re.search(r"\d{4}", "".join(column.categories[:1])):
+        return column
+    import polars as pl
+
+    from encina.table.inference import dates
+
+    if not dates.looks_like_date(column.categories[0]):
+        return column
+    readings = []
+    for moments in dates.possible(pl.Series(column.categories)).values():
+        if not np.isnat(moments).any():
+            times = np.append(moments.astype(np.float64), np.nan)[column.values]
+            readings.append(Column(column.name, DType.MOMENT, times))
+    # If day and month could change places, the rows' order tells which is which.
+    return min(readings, key=lambda one: min(Steps.of(one)[2:]), default=column)
+
+
 def tying_columns(
     table: Table, options: Options, identifiers: Mapping[str, Identifier], in_order: Iterable[str]
 ) -> tuple[str | None, str | None]:
@@ -112,13 +132,14 @@ def tying_columns(
 def find_ties(
     table: Table, options: Options, columns: Sequence[Column], identifiers: Mapping[str, Identifier]
 ) -> Ties:
-    dated = (one for one in columns if tells_time(one.dtype, one.values))
-    in_order = (one.name for one in dated if Steps.of(one).in_order(one.dtype, table.rows))
+    dated = (one for one in map(_as_dates, columns) if tells_time(one.dtype, one.values))
+    in_order = [one.name for one in dated if Steps.of(one).in_order(one.dtype, table.rows)]
+    identifiers = {name: one for name, one in identifiers.items() if name not in in_order}
     group, time = tying_columns(table, options, identifiers, in_order)
     groups = groups_of(table.column(group)) if group else None
     if not time:
         return Ties(Dealing.GROUPS if group else Dealing.RANDOM, group, groups)
-    times = times_of(table.column(time))
+    times = times_of(_as_dates(table.column(time)))
     if groups is not None:
         # A group stays whole, and goes by when it was first seen.
         firsts = np.full(groups.max() + 1, np.inf)
