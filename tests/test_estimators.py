@@ -302,3 +302,39 @@ def test_partial_dependence_is_scikit_learns():
     model = TreeRegressor().fit(frame, [3.0, 1.0] * 50)
     found = partial_dependence(model, frame, ["town"], categorical_features=["town"])
     assert found["average"].tolist() == [[1, 3]]
+
+
+def test_several_outputs_are_scikit_learns():
+    x, y = make_friedman1(300, random_state=0)
+    numbers = np.column_stack([y, 10 * x[:, 7]])
+    ours = TreeRegressor(prune=False, max_depth=3).fit(x, numbers)
+    peer = DecisionTreeRegressor(max_depth=3).fit(x, numbers)
+    for model in (ours, ours.to_sklearn(), pickle.loads(pickle.dumps(ours))):
+        assert model.predict(x) == pytest.approx(peer.predict(x))
+        assert sorted(model.tree_.impurity) == pytest.approx(sorted(peer.tree_.impurity))
+    assert ours.trees_[1].predict(x) == pytest.approx(peer.predict(x)[:, 1])
+
+    labels = pd.DataFrame({"high": np.digitize(y, [14]), "third": np.digitize(x[:, 7], [0.3, 0.6])})
+    ours = TreeClassifier(prune=False, max_depth=2).fit(x, labels)
+    peer = DecisionTreeClassifier(criterion="entropy", max_depth=2).fit(x, labels)
+    for model in (ours, ours.to_sklearn()):
+        assert np.array_equal(model.predict(x), peer.predict(x))
+        for own, their in zip(model.predict_proba(x), peer.predict_proba(x), strict=True):
+            assert own == pytest.approx(their)
+
+
+@pytest.mark.parametrize("flag", [None, 0])
+@pytest.mark.parametrize("limits", [[0, -1, 0, 0, 0, 0], {1: -1}])
+def test_monotonic_limits_are_about_the_second_class_whatever_is_flagged(limits, flag):
+    model = TreeClassifier(prune=False, monotonic_cst=limits, flag=flag).fit(X, Y)
+    changes = (model.predict_proba(X + np.eye(6)[1] / 2) - model.predict_proba(X))[:, 1]
+    assert changes.max() == 0 > changes.min()
+
+
+def test_random_columns_follow_the_random_state():
+    def asked(seed):
+        model = TreeClassifier(prune=False, max_features="sqrt", random_state=seed).fit(X, Y)
+        assert model.max_features_ == 2
+        return model.tree_.feature.tolist()
+
+    assert asked(1) == asked(1) != asked(2)

@@ -107,6 +107,33 @@ def test_numbers_with_blanks_convert_to_a_bare_tree():
     assert np.array_equal(converted.predict_proba(rows), tree.predict_proba(rows))
 
 
+@pytest.mark.parametrize("criterion", ["poisson", "absolute_error"])
+def test_other_criteria_convert_and_their_contributions_add_up(criterion):
+    table = mixed(0, 300).with_columns(
+        y=(pl.col("hours").abs() * 3).floor() + (pl.col("town") == "a")
+    )
+    tree, rows = encina.grow(table, "y", criterion=criterion, assess=False), strangers(100)
+    converted, average = tree.to_sklearn(), tree.predict(table).mean()
+    assert converted[-1].criterion == criterion and tree.n_leaves > 2
+    assert np.array_equal(converted.predict(rows), tree.predict(rows))
+    assert tree.contributions(rows).to_numpy().sum(axis=1) + average == pytest.approx(
+        tree.predict(rows)
+    )
+
+
+def test_rare_and_new_categories_are_one_in_a_conversion_and_in_contributions():
+    rare = pl.format("village {}", pl.int_range(pl.len()) // 2)
+    table = mixed(0, 300).with_columns(
+        town=pl.when(pl.col("town") == "a").then(rare).otherwise("town")
+    )
+    tree, rows = encina.grow(table, "y", assess=False), strangers(100)
+    assert tree.model.features[1].pooled and "town" in tree.columns_used
+    assert np.array_equal(tree.to_sklearn().predict_proba(rows), tree.predict_proba(rows))
+    chances, average = tree.predict_proba(rows)[:, 0], tree.predict_proba(table)[:, 0].mean()
+    values = tree.contributions(rows, label=tree.classes[0]).to_numpy().sum(axis=1)
+    assert values + average == pytest.approx(chances)
+
+
 def test_a_tree_that_does_not_answer_the_likeliest_class_says_so():
     tree = encina.grow(mixed(0, 300), "y", flag="high", miss_cost=20, assess=False)
     with pytest.raises(encina.EncinaError, match="without miss_cost"):

@@ -24,19 +24,22 @@ from encina.runtime.language import _
 from encina.views.summaries.wording import statement
 
 
-def node_values(model: Model) -> Floats:
-    """[node, output, class]."""
-    return model.estimates[:, None].copy()
+def node_values(outputs: Sequence[Model]) -> Floats:
+    """[node, output, class]. The models have the same nodes and splits."""
+    values = np.zeros((len(outputs[0].nodes), len(outputs), class_counts(outputs).max()))
+    for at, model in enumerate(outputs):
+        values[:, at, : model.estimates.shape[1]] = model.estimates
+    return values
 
 
-def class_counts(model: Model) -> NDArray[np.intp]:
-    """How many classes each output has. A number counts as one."""
-    return np.array(model.estimates.shape[1:], np.intp)
+def class_counts(outputs: Sequence[Model]) -> NDArray[np.intp]:
+    """A number counts as one class."""
+    return np.array([model.estimates.shape[1] for model in outputs], np.intp)
 
 
-def impurities(model: Model) -> Floats:
-    found: Floats = model.nodes["cost"] / model.nodes["weight"]
-    return found
+def impurities(outputs: Sequence[Model]) -> Floats:
+    each = [model.nodes["cost"] / model.nodes["weight"] for model in outputs]
+    return np.asarray(np.mean(each, axis=0))
 
 
 def left_branches(model: Model) -> NDArray[np.intp]:
@@ -140,25 +143,31 @@ class SplitEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([name(*column) for column in self.inputs], object)
 
 
-def to_sklearn(model: Model, names: Sequence[str] = (), classes: Any = None) -> Any:
+def to_sklearn(outputs: Sequence[Model], names: Sequence[str] = (), classes: Any = None) -> Any:
     """A bare tree if float32 can compare every feature; otherwise a pipeline.
 
     `names` are the columns that it will be given, if not just the features. `classes` are the
     caller's own labels.
     """
-    converted = _converted(model, tuple(names or (feature.name for feature in model.features)))
-    if classes is not None:
-        (converted[-1] if isinstance(converted, Pipeline) else converted).classes_ = classes
-    return converted
-
-
-def _converted(model: Model, names: tuple[str, ...]) -> Any:
-    if model.target.classes and (model.answers != model.estimates.argmax(axis=1)).any():
+    if any(
+        one.target.classes and (one.answers != one.estimates.argmax(1)).any() for one in outputs
+    ):
         message = _(
             "scikit-learn's trees always answer the likeliest class, and this one does not. "
             "Grow it without {option}."
         )
         raise EncinaError(message, option=Option("miss_cost"))
+    model = outputs[0]
+    converted = _converted(outputs, tuple(names or (feature.name for feature in model.features)))
+    if model.target.classes:
+        fitted = converted[-1] if isinstance(converted, Pipeline) else converted
+        fitted.classes_ = np.array(model.target.classes) if classes is None else classes
+        fitted.n_classes_ = class_counts(outputs)[slice(None) if len(outputs) > 1 else 0]
+    return converted
+
+
+def _converted(outputs: Sequence[Model], names: tuple[str, ...]) -> Any:
+    model = outputs[0]
     asking = np.flatnonzero(~model.tree.is_leaf).tolist()
     columns = model.splits["column"].tolist()
     plain = [_is_number(feature) or _is_boolean(feature) for feature in model.features]
@@ -172,7 +181,7 @@ def _converted(model: Model, names: tuple[str, ...]) -> Any:
             at for at in asking if model.stops_blanks(at) and model.features[columns[at]].blanks
         }
         inputs = [_Input(at) for at in range(len(plain))]
-        fitted = _fitted(model, inputs, {at: columns[at] for at in asking}, guarded)
+        fitted = _fitted(outputs, inputs, {at: columns[at] for at in asking}, guarded)
         if names != tuple(f"x{at}" for at in range(len(names))):
             fitted.feature_names_in_ = np.array(names, object)
         return fitted
@@ -187,7 +196,7 @@ def _converted(model: Model, names: tuple[str, ...]) -> Any:
     inputs = list(dict.fromkeys(map(input_at, asking))) or [_Input(0)]
     places = {column: place for place, column in enumerate(inputs)}
     guarded = set(asking) if model.method.stops else set()
-    fitted = _fitted(model, inputs, {at: places[input_at(at)] for at in asking}, guarded)
+    fitted = _fitted(outputs, inputs, {at: places[input_at(at)] for at in asking}, guarded)
     return Pipeline([("encoder", SplitEncoder(model, names, tuple(inputs))), ("tree", fitted)])
 
 
@@ -196,14 +205,17 @@ def _fits_float32(threshold: float) -> bool:
     return abs(threshold) < 2**24 and float(str(np.float32(threshold))) == threshold
 
 
-def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded: set[int]) -> Any:
+def _fitted(
+    outputs: Sequence[Model], inputs: list[_Input], places: dict[int, int], guarded: set[int]
+) -> Any:
     """`places` has each asking node's position in `inputs`. Blanks stop at the `guarded` nodes."""
+    model = outputs[0]
     nodes, weights = model.nodes, model.nodes["weight"] * model.method.weight_scale
     records, sources, deepest = list[tuple[Any, ...]](), list[int](), 0
     limits, lefts, impurity = (
         upper_limits(model, np.float32),
         left_branches(model),
-        impurities(model),
+        impurities(outputs),
     )
     # Each of scikit-learn's nodes is one of ours, with the branches still to be told apart. With
     # `STOP` alone it is the leaf of the rows that stop there.
@@ -237,7 +249,7 @@ def _fitted(model: Model, inputs: list[_Input], places: dict[int, int], guarded:
         records.append((left, right, *test, impurity[node], *sums))
         sources.append(node)
         deepest = max(deepest, depth)
-    return _estimator(model, len(inputs), records, node_values(model)[sources], deepest)
+    return _estimator(outputs, len(inputs), records, node_values(outputs)[sources], deepest)
 
 
 def _branches(model: Model, node: int, guarded: set[int]) -> list[int]:
@@ -251,20 +263,24 @@ _FIELDS = (
 
 
 def _estimator(
-    model: Model, features: int, records: list[tuple[Any, ...]], values: Floats, depth: int
+    outputs: Sequence[Model],
+    features: int,
+    records: list[tuple[Any, ...]],
+    values: Floats,
+    depth: int,
 ) -> Any:
+    model = outputs[0]
     # A stump fitted to two rows has every attribute and node field that this release expects.
     kind = DecisionTreeClassifier if model.target.classes else DecisionTreeRegressor
     fitted = kind().fit(np.arange(2).repeat(features).reshape(2, -1), [0, 1])
-    rebuild, (_features, _classes, *rest), state = fitted.tree_.__reduce__()
+    rebuild, (_features, _classes, _outputs, *rest), state = fitted.tree_.__reduce__()
     nodes = state["nodes"][[int(record[0] == _tree.TREE_LEAF) for record in records]]
     for name, column in zip(_FIELDS, zip(*records, strict=True), strict=True):
         nodes[name] = column
-    fitted.tree_ = rebuild(features, class_counts(model), *rest)
+    fitted.tree_ = rebuild(features, class_counts(outputs), len(outputs), *rest)
     state |= {"max_depth": depth, "node_count": len(nodes), "nodes": nodes}
     fitted.tree_.__setstate__(state | {"values": values})
     name = model.method.criterion
     fitted.criterion = {"gain_ratio": "entropy", "variance": "squared_error"}.get(name, name)
-    if classes := model.target.classes:
-        fitted.classes_, fitted.n_classes_ = np.array(classes), np.intp(len(classes))
+    fitted.n_outputs_ = len(outputs)
     return fitted

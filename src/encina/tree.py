@@ -212,7 +212,7 @@ class Tree:
         """A fitted scikit-learn tree with the same answers; with categories, in a pipeline."""
         from encina.conversion import to_sklearn
 
-        return to_sklearn(self.model)
+        return to_sklearn([self.model])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the tree as JSON, for `encina.load` and the commands."""

@@ -21,14 +21,17 @@ Positions = NDArray[np.intp]
 
 
 class FittedTree(Tree):
-    """Nodes are numbered as in `apply`, and columns as in `X`, whose `names` it keeps."""
+    """Nodes are numbered as in `apply`, and columns as in `X`, whose `names` it keeps.
 
-    def __init__(self, model: Model, names: tuple[str, ...]) -> None:
+    The arrays cover all of its `outputs`. As an `encina.Tree` it is the first.
+    """
+
+    def __init__(self, model: Model, names: tuple[str, ...], *others: Model) -> None:
         super().__init__(model)
-        self.names = names
+        self.names, self.outputs = names, (model, *others)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.names)
+        return type(self), (self.model, self.names, *self.outputs[1:])
 
     def _named(self, table: Any) -> Any:
         """A matrix has all the columns of `X`, also those that were set aside."""
@@ -57,7 +60,7 @@ class FittedTree(Tree):
 
     @property
     def n_outputs(self) -> int:
-        return int(self.value.shape[1])
+        return len(self.outputs)
 
     @property
     def max_n_classes(self) -> int:
@@ -65,15 +68,15 @@ class FittedTree(Tree):
 
     @property
     def n_classes(self) -> Positions:
-        return conversion.class_counts(self.model)
+        return conversion.class_counts(self.outputs)
 
     @cached_property
     def value(self) -> Floats:
-        return _frozen(conversion.node_values(self.model))
+        return _frozen(conversion.node_values(self.outputs))
 
     @cached_property
     def impurity(self) -> Floats:
-        return _frozen(conversion.impurities(self.model))
+        return _frozen(conversion.impurities(self.outputs))
 
     @cached_property
     def n_node_samples(self) -> Positions:

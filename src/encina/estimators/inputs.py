@@ -164,12 +164,24 @@ def by_position(given: Any, names: tuple[str, ...]) -> Table:
     return tables.read(dict(zip(names, columns, strict=True)))
 
 
+def split_outputs(given: Any) -> list[Any]:
+    """Each column of `y`."""
+    if given is None or (type(given) is np.ndarray and given.ndim == 1):
+        return [given]
+    if sparse.issparse(given):
+        raise TypeError(_("y must be dense. Use y.toarray()."))
+    if _is_frame(given):
+        return [given[label] for label in _labels(given)] or [None]
+    array = np.asarray(given)
+    return list(array.T) if array.ndim == 2 and array.shape[1] else [given]
+
+
 def _vector(given: Any, rows: int) -> NDArray[Any]:
     if given is None:
         raise EncinaError("This estimator requires y to be passed, but the target y is None.")
     vector: NDArray[Any] = given
     if not (type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind != "c"):
-        vector = column_or_1d(given, warn=True)
+        vector = column_or_1d(given)
     if len(vector) != rows:
         message = _("X has {rows} rows and y has {answers}. They need the same number.")
         raise EncinaError(message.format(rows=whole(rows), answers=whole(len(vector))))

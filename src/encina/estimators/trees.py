@@ -25,10 +25,12 @@ from encina.estimators.inputs import (
     read_classes,
     read_inputs,
     read_numbers,
+    split_outputs,
 )
 from encina.kernels.matrices import dense
 from encina.learn.fit import fit
 from encina.learn.memory import assemble, pool_for
+from encina.learn.outputs import fit_outputs
 from encina.learn.pruning import weakest_links
 from encina.learn.target import with_flag
 from encina.learn.weights import given_weights
@@ -40,6 +42,7 @@ from encina.predict import drift, routing
 from encina.predict.dependence import dependence
 from encina.runtime.language import _, listing
 from encina.table import Table
+from encina.tree import Tree
 
 # scikit-learn's other names for criteria that choose the same splits.
 _SAME_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}
@@ -106,6 +109,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.target_tags.multi_output = True
         return tags
 
     @property
@@ -151,25 +155,39 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _grow(
         self,
         inputs: Inputs,
-        target: Target,
-        answers: NDArray[Any],
+        targets: Sequence[Target],
+        lines: Sequence[NDArray[Any]],
         weights: Any,
         groups: Any,
         options: Options,
     ) -> None:
-        weights = given_weights(weights, inputs.rows)
+        """`lines` has each target's answers."""
+        weights, target, answers = given_weights(weights, inputs.rows), targets[0], lines[0]
         with pool_for(inputs.rows * len(inputs.names), options) as pool:
             features, ties = inputs.features(target, answers, options, pool)
             if options.prune:
                 ties = given_ties(ties, self.cv, groups, answers)
-            data = assemble(features, target, answers, weights, options, pool, ties)
-            self.tree_ = FittedTree(fit(data, {}), inputs.names)
-        self.n_outputs_, self.max_features_ = 1, options.columns_drawn(len(inputs.names))
+            models: Sequence[Model]
+            if len(targets) == 1:
+                models = [
+                    fit(assemble(features, target, answers, weights, options, pool, ties), {})
+                ]
+            else:
+                answers = np.column_stack(lines)
+                models = fit_outputs(features, targets, answers, weights, options, pool, ties)
+        self.tree_ = FittedTree(models[0], inputs.names, *models[1:])
+        self.n_outputs_, self.max_features_ = len(models), options.columns_drawn(len(inputs.names))
         self.n_features_in_ = len(inputs.names)
         if inputs.named:
             self.feature_names_in_ = np.array(inputs.names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+
+    @property
+    def trees_(self) -> list[Tree]:
+        """An `encina.Tree` for each output. They all ask the same questions."""
+        check_is_fitted(self, "tree_")
+        return [FittedTree(model, self.tree_.names) for model in self.tree_.outputs]
 
     @property
     def _model(self) -> Model:
@@ -238,13 +256,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """The `ccp_alphas` at which the unpruned tree loses a branch, and its `impurities` then."""
         full = clone(self)
         full.prune, full.search, full.ccp_alpha = False, False, 0.0
-        tree = full.fit(X, y, sample_weight=sample_weight).tree_.model.tree
-        alphas, impurities = weakest_links(tree, tree.nodes["cost"] / tree.nodes["weight"][0])
+        tree = full.fit(X, y, sample_weight=sample_weight).tree_
+        shares = tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
+        alphas, impurities = weakest_links(tree.model.tree, tree.impurity * shares)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
     def to_sklearn(self) -> Any:
         """scikit-learn's own tree with the same answers; with categories, in a pipeline."""
-        return to_sklearn(self._model, self.tree_.names, getattr(self, "classes_", None))
+        check_is_fitted(self, "tree_")
+        return to_sklearn(self.tree_.outputs, self.tree_.names, getattr(self, "classes_", None))
 
 
 def _glimpse(matrix: Any) -> NDArray[Any]:
@@ -315,6 +335,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.flag = flag
         self.miss_cost = miss_cost
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         inputs = read_inputs(X)
         options = self._options(
@@ -323,26 +348,41 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             flag=self.flag,
             miss_cost=self.miss_cost,
         )
-        target, positions, classes = read_classes(y, inputs.rows)
-        target = with_flag(target, options)
-        if options.monotonic and target.flag == 0 and len(classes) == 2:
+        read = [read_classes(one, inputs.rows) for one in split_outputs(y)]
+        targets, positions, classes = map(list, zip(*read, strict=True))
+        targets = [with_flag(target, options) for target in targets]
+        if options.monotonic and targets[0].flag == 0 and len(classes[0]) == 2:
             # Our directions are of the flagged class, and scikit-learn's of the second.
             turned = {name: -way for name, way in options.monotonic.items()}
             options = replace(options, monotonic=turned)
-        self._grow(inputs, target, positions, sample_weight, groups, options)
-        self.classes_, self.n_classes_ = classes, len(classes)
-        self._answers = classes[self.tree_.model.answers]
+        self._grow(inputs, targets, positions, sample_weight, groups, options)
+        answers = [
+            own[model.answers] for own, model in zip(classes, self.tree_.outputs, strict=True)
+        ]
+        if len(targets) == 1:
+            self.classes_, self.n_classes_, self._answers = classes[0], len(classes[0]), answers[0]
+        else:
+            self.classes_, self.n_classes_ = classes, self.tree_.n_classes
+            # NumPy would turn numbers beside text into text.
+            alike = len({own.dtype.kind for own in classes}) == 1
+            self._answers = np.stack(answers, axis=1, dtype=None if alike else object)
         return self
 
     def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
         return self._route(X, check_input, vars(self).get("_answers"))
 
-    def predict_proba(self, X: Any, check_input: bool = True) -> Floats:
-        return self._route(X, check_input, self._model.estimates)
+    def predict_proba(self, X: Any, check_input: bool = True) -> Any:
+        """With several outputs, a list of arrays."""
+        estimates = self._model.estimates
+        if self.n_outputs_ == 1:
+            return self._route(X, check_input, estimates)
+        ends = self._route(X, check_input)
+        return [model.estimates[ends] for model in self.tree_.outputs]
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Any) -> Any:
+        chances = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return np.log(chances) if self.n_outputs_ == 1 else [*map(np.log, chances)]
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -352,18 +392,20 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         inputs = read_inputs(X)
-        target, numbers = read_numbers(y, inputs.rows)
-        self._grow(inputs, target, numbers, sample_weight, groups, self._options(inputs))
+        read = [read_numbers(one, inputs.rows) for one in split_outputs(y)]
+        targets, numbers = zip(*read, strict=True)
+        self._grow(inputs, targets, numbers, sample_weight, groups, self._options(inputs))
         return self
 
     def predict(self, X: Any, check_input: bool = True) -> Floats:
-        return self._route(X, check_input, self._model.estimates[:, 0])
+        estimates = self._model.estimates
+        answers = estimates[:, 0] if self.n_outputs_ == 1 else self.tree_.value[:, :, 0]
+        return self._route(X, check_input, answers)
 
     def _compute_partial_dependence_recursion(self, grid: Any, target_features: Any) -> Floats:
         """What `partial_dependence` calls for any `DecisionTreeRegressor`."""
-        model = self._model
-        names = tuple(self.tree_.names[at] for at in target_features)
-        return dependence(model, by_position(grid, names)).T
+        table = by_position(grid, tuple(self.tree_.names[at] for at in target_features))
+        return np.array([dependence(model, table)[:, 0] for model in self.tree_.outputs])
 
 
 # `plot_tree`, `export_text` and dtreeviz check for these classes, and then only read `tree_`.
