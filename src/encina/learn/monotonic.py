@@ -192,15 +192,17 @@ def _pool(
         order.append(node := heapq.heappop(ready)[1])
         sorter.done(node)
         lowers = lower_ends.get(node, ())
-        under[node] = set().union(*([one] if is_leaf[one] else under[one] for one in lowers))
-        while is_leaf[node] and (pools := set(map(pool_of, under[node])) - {node}):
-            top = max(pools, key=lambda pool: (values[pool], pool))
+        leaves = set[int]().union(*([one] if is_leaf[one] else under[one] for one in lowers))
+        pools = under[node] = set(map(pool_of, leaves))
+        while is_leaf[node] and pools:
+            top = max(pools, key=values.__getitem__)
             if values[top] <= values[node]:
                 break
             weights[node] += weights[top]
             rise = (values[top] - values[node]) * weights[top] / weights[node]
-            values[node] = min(values[node] + rise, values[top])
-            joined[top], under[node] = node, pools | under[top]
+            values[node], joined[top] = min(values[node] + rise, values[top]), node
+            pools.update(map(pool_of, under.pop(top) - pools))
+            pools -= {top, node}
     for leaf in joined:
         values[leaf] = values[pool_of(leaf)]
     return order

@@ -16,6 +16,9 @@ from encina.learn.pins import Pins
 from encina.learn.pruning import LossCurve, Size
 from encina.model.arrays import TreeArrays
 
+# Dropping idle questions changes the answers, and so may leave a few more.
+_IDLE_ROUNDS = 3
+
 
 class Training(NamedTuple):
     """A finished tree, and how it came about."""
@@ -52,17 +55,20 @@ def train(
 
 def _without_idle_splits(training: Training, dataset: Dataset) -> Training:
     """Drop the questions whose branches were all given one answer to keep a monotonic limit."""
-    while True:
+    for _round in range(_IDLE_ROUNDS):
         tree = training.tree
         nodes, answers = tree.nodes, dataset.estimates(tree, training.size.shrinkage)[:, -1]
-        parents, asks = nodes["parent"][1:], tree.splits["pinned"] > 0
-        apart = answers[1:] != answers[nodes["first_child"][parents]]
-        asks[parents[apart | ~tree.is_leaf[1:]]] = True
+        for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
+            answers[node] = answers[nodes["first_child"][node]]
+        parents, needed = nodes["parent"][1:], tree.splits["pinned"] > 0
+        needed[parents[answers[1:] != answers[parents]]] = True
+        asks = pruning.totals(tree, needed) > 0
         if (asks | tree.is_leaf).all():
-            return training
+            break
         tree, sources = pruning.cut_with_sources(tree, asks)
         passed = np.flatnonzero(np.isin(sources, training.looked_ahead) & ~tree.is_leaf)
         training = training._replace(tree=tree, looked_ahead=tuple(passed.tolist()))
+    return training
 
 
 def _train(
