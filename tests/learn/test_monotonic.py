@@ -108,7 +108,7 @@ def test_every_way_of_growing_keeps_the_limits(target, seed, options):
     assert not breaches(tree)
 
 
-@pytest.mark.parametrize("criterion", ["squared_error", "poisson"])
+@pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
 @pytest.mark.parametrize("prune", [True, False])
 def test_other_criteria_keep_them(criterion, prune):
     table = pupils(1).with_columns(pl.col("score").clip(0).round())
@@ -191,6 +191,7 @@ def test_the_screen_and_the_file_hold_the_limits(tmp_path):
     assert "the risk of score > 0 never falls with more absences." in text
     assert "never rises with more mark." in text
     assert text.count(", evened out") == 2
+    assert tree.explain(pupils(4).filter(group="A"))[0].endswith(", evened out")
     assert tree.model.method.monotonic == {"absences": 1, "mark": -1}
 
 

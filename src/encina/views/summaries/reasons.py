@@ -121,14 +121,15 @@ def _reason_text(model: Model, rulebook: Rulebook, story: Story, flag: int | Non
             if len(limits) > 1 and limit.has_choices(blanks=False):
                 text = f"({text})"
         parts.append(text)
+    record = _record_text(model, leaf, flag)
+    if leaf in model.evened:
+        record = _("{rows}, evened out").format(rows=record)
     if question := model.split(leaf):
         stop = stop_text(question.column, surprises[_STOPPER])
         known = f"{all_of(parts)}: " if parts else ""
-        return _("{stop} Up to there, {reason}").format(
-            stop=stop, reason=known + _record_text(model, leaf, flag)
-        )
+        return _("{stop} Up to there, {reason}").format(stop=stop, reason=known + record)
     start = all_of(parts) if parts else _("The tree asks nothing")
-    return f"{start}: {_record_text(model, leaf, flag)}"
+    return f"{start}: {record}"
 
 
 def stop_text(column: str, value: str | None) -> str:
