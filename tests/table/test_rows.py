@@ -168,3 +168,25 @@ def test_orange_files(load, shown):
     )
     assert [shown(read.column(name)) for name in "xgy"] == [[1, None], ["2", "1"], ["no", None]]
     assert list(read.aside) == ["who"]
+
+
+@pytest.mark.parametrize(
+    "below", ["Media,5.38,48.13\n% aprobados,50,88\n", "Mean,5.38,48.13\nSD,2.5,26.73\n"]
+)
+def test_further_summaries_under_a_labelled_mean(below, load):
+    assert load("name,quiz,exam\n" + BARE + below).frame["name"].to_list() == NAMES
+
+
+@pytest.mark.parametrize("name", ["Maximiliano Gil", "Maxime Dupont", "MÁXIMO GIL", "Minimol Roy"])
+def test_a_name_that_begins_like_a_statistic_is_a_pupil(name, load):
+    assert load(f"name,quiz,exam\n{name},10,100\n{BARE}{name} Paz,9,90\n").rows == 10
+
+
+def test_a_pupil_typed_under_the_mean_is_never_dropped(load):
+    assert load("name,quiz,exam\n" + BARE + "Media,5.38,48.13\nZoe,7,33\n").rows == 9
+    with pytest.raises(EncinaError, match="Zoe"):
+        load(HEADER + PUPILS + "Media,,,5.38,48.13\nZoe,,,7,33\n")
+
+
+def test_the_weights_of_the_tasks_are_no_pupil(load):
+    assert load("name,quiz,exam\nPeso,40%,60%\n" + BARE).rows == 8

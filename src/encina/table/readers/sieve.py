@@ -24,6 +24,7 @@ _FOOTNOTE = re.compile(
 )
 # How many rows may be other than cases: under the header, at the end, and in between.
 _AT_THE_TOP, _AT_THE_END, _SUBTOTALS = 5, 10, 200
+_UNDER_A_TOTAL = 6  # rows that may be further summaries, such as a pass rate
 # Looking for subtotals in every column of a large table would cost as much as reading it.
 _LABEL_COLUMNS, _LABEL_CELLS = 20, 1_000_000
 
@@ -188,7 +189,8 @@ class _Sieve:
         if worded[skipped].sum() >= max(3, 0.8 * worded[rows[:_SUBTOTALS]].sum()):
             skipped = sorted({*skipped, *np.flatnonzero(worded & self.keep).tolist()})
         # The last rows are for `end`, which needs to see them together.
-        if skipped and plain[skipped[0] :].any():
+        below = int(plain[skipped[0] :].sum()) if skipped else 0
+        if below > (_UNDER_A_TOTAL if len(skipped) == 1 else 0):
             self.keep[skipped] = False
             message = ngettext(
                 "Skipped {count} row that sums up others: row {rows}.",

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +22,13 @@ TOTAL = r"(?:grand? |sub-?)?total(?:es|s)?|sumas?|sum"
 MEAN = r"(?:nota |overall |group |class )?(?:medias?|promedios?|averages?|mean)"
 # These words never decide alone: Total is a company, and "media" is Spanish for medium.
 _SUMMARY = re.compile(
-    rf"(?i)\W*(?:{TOTAL}|{MEAN}|mediana?|m[ií]n(?:\.|im\w+)"
-    r"|(?:nota |puntuaci[oó]n )?m[aá]x(?:\.|im\w+)"
-    r"|points|puntos|desviaci[oó]n|std|count|recuento)(?!\w)"
+    rf"(?i)\W*(?:{TOTAL}|{MEAN}|mediana?"
+    r"|(?:nota |puntuaci[oó]n )?m(?:[aá]x|[ií]n)(?:\.|im(?:[oa]s?|um))"
+    r"|(?:n[º°.]+ |porcentaje )?(?:de )?(?:aprobados|suspensos|reprobados)|pass rate"
+    r"|points|puntos|out of|desviaci[oó]n|std|count|recuento)(?!\w)"
 )
 # Some of them are also names: Máximo, or Sum Lee.
-_NAME = re.compile(r"(?:M[aá]xim[oa]|Sum)(?:,? [A-ZÁÉÍÓÚ].*)?")
+_NAME = re.compile(r"(?:M[aá]xim[oa]|Sum)(?:,? [A-ZÁÉÍÓÚ].*)?|M[AÁ]XIM[OA],? .+")
 _BARE_TOTAL = re.compile(rf"(?i)(?:{TOTAL})(?: general)?:?")
 # The columns that are looked at, the rows sampled from each third, and the numbers checked.
 _COLUMNS, _SAMPLE, _NUMBERS = 60, 40, 8
@@ -137,11 +138,24 @@ class _Figure(NamedTuple):
 
 Statistic = Callable[[Floats], float]
 
+
+def _tally(mark: int, passed: bool, percent: bool, values: Floats) -> float:
+    """How many passed at that mark, or failed."""
+    count = int(np.count_nonzero((values >= mark) == passed))
+    return 100 * count / len(values) if percent else count
+
+
 _TELLING: tuple[Statistic, ...] = (np.mean, np.sum, len)
 # Some case has each of these too.
 _ATTAINED: tuple[Statistic, ...] = (np.max, np.min, np.median)
 _SPREADS: tuple[Statistic, ...] = (np.std, lambda values: float(values.std(ddof=1)))
-_ANY = _TELLING + _ATTAINED + _SPREADS
+_TALLIES = tuple(
+    partial(_tally, mark, passed, percent)
+    for mark in (5, 6, 10, 50, 60)
+    for passed in (True, False)
+    for percent in (True, False)
+)
+_ANY = _TELLING + _ATTAINED + _SPREADS + _TALLIES
 
 
 class Suspect:
@@ -152,9 +166,13 @@ class Suspect:
         self.cells = evidence.cells(row)
         columns = evidence.columns
         types = {at: _type_of(text) for at, text in self.cells.items()}
-        types = {at: name for at, name in types.items() if name != "blank"}
+        for at in [at for at, name in types.items() if name == "blank"]:
+            del types[at]
+            if self.cells[at] == "SD" and columns[at].identifies:
+                types[at] = "text"  # a deviation, and not "sin datos"
         for at, text in self.cells.items():
-            if "%" in text and sum("%" in cell for cell in columns[at].counts) == 1:
+            share = "%" in text and types.get(at) == "number"
+            if share and sum("%" in cell for cell in columns[at].counts) == 1:
                 types[at] = "share"  # such as a task's weight, over marks
         rare = {at for at in types if columns[at].counts[self.cells[at]] <= 1}
         self.words = [at for at in types if types[at] == columns[at].holds == "text"]
@@ -164,6 +182,7 @@ class Suspect:
             for at in types
             if types[at] != columns[at].holds and (at in rare or types[at] == "date")
         ]
+        self.shares = sum(name == "share" for name in types.values())
         self.dated = any(types[at] == "date" for at in self.foreign)
         self.labels = [at for at, column in enumerate(columns) if column.labels]
         self.lacking = [at for at in self.labels if at not in self.cells]
@@ -216,6 +235,12 @@ class Suspect:
         top = sum(figure.value >= figure.others.max() for figure in self.figures)
         return 3 * top >= 2 * len(self.figures) > 0
 
+    def _is_within_every_range(self) -> bool:
+        return bool(self.figures) and all(
+            min(0, figure.others.min()) <= figure.value <= 1.25 * figure.others.max()
+            for figure in self.figures
+        )
+
     def _is_a_second_header(self) -> bool:
         """Every cell is a word that its column never has, and some columns are not of words."""
         columns, strange = self._evidence.columns, {*self.named, *self.foreign}
@@ -264,13 +289,16 @@ class Suspect:
         chance = self.chance()
         if chance < 1 and (lone or (apart and (chance < 0.05 or len(self.figures) > 1))):
             return Verdict.SUMMARY
-        if (lone or (after_summary and not self.familiar)) and self.chance(_ANY) < 1:
+        follows = after_summary and not self.familiar
+        if (lone or follows) and self.chance(_ANY) < (1 if lone or self.lacking else 0.02):
             return Verdict.SUMMARY
         varied = len({figure.value for figure in self.figures}) > 1
         if self.lacking and varied and not self.familiar and self.is_attained():
             return Verdict.SUMMARY if apart else Verdict.UNSURE
-        if after_summary and not self.familiar and (apart or len(self.lacking) > 1):
-            return Verdict.SUMMARY
+        if follows and (apart or len(self.lacking) > 1):
+            # A pupil who joined late may be typed under the averages.
+            late = self.named and self._is_within_every_range()
+            return Verdict.UNSURE if late else Verdict.SUMMARY
         allowed = _WITH_A_BLANK if self.lacking else 1
         if self._others.sum() < 3 or chance >= allowed * _DOUBTFUL:
             return None
@@ -288,7 +316,8 @@ class Suspect:
             return Verdict.DESCRIPTION
         if not top:
             return None
-        if self._is_a_second_header() or (mistyped and apart):
+        weights = self.shares > 1 and not self.numeric and not self.familiar
+        if self._is_a_second_header() or (mistyped and apart) or weights:
             return Verdict.DESCRIPTION
         supported = (self.worded and len(self.words) <= 1) or (
             apart and len(self.figures) + len(self.foreign) > 1
@@ -304,7 +333,9 @@ class Suspect:
         doubts = (
             apart and not self.familiar,
             second_header and not self.familiar,
-            after_summary and not top and not self.familiar,
+            after_summary
+            and not (top or self.familiar)
+            and (self.lacking or not self._is_within_every_range() or self.chance(_ANY) < 1),
             self.label.lower() in ("máximo", "maximo")
             and len(self.words) == 1
             and self._is_at_the_top_of_every_scale(),
