@@ -168,3 +168,17 @@ def test_an_open_document_has_the_same_structure(load, shown, notes):
     assert shown(read.column("group")) == ["A", "A"]
     assert shown(read.column("took")) == ["2:00:00", "1 day, 4:30:00"]
     assert "hidden in the sheet, row 3" in notes[0]
+
+
+def test_a_percent_style_of_one_column_that_turns_up_late_in_another(load, shown):
+    def change(sheet):
+        as_percentages("A2:A701")(sheet), as_percentages("B602:B701")(sheet)
+
+    rows = [["p", "q"], *[[0.1, 50]] * 600, *[[0.1, 0.5]] * 100]
+    assert shown(load(saved(rows, change)).column("q")) == [50] * 700
+
+
+def test_a_formula_with_no_result_far_down_a_sheet(load):
+    rows = [["p", "q"], *[[1, 2]] * 700, [3, "=A2*2"], [4, 5]]
+    with pytest.raises(EncinaError, match="never saved"):
+        load(saved(rows)).column("q")

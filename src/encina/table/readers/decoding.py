@@ -3,21 +3,20 @@
 import codecs
 import re
 
-from charset_normalizer import from_bytes
-
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _
 from encina.runtime.notices import note
 
+_START = 1 << 16
 _BINARY = re.compile(rb"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
     """`data` itself where it needs no change."""
-    found = encoding or _detected(data, name)
+    found = encoding or ("utf_8" if data.isascii() else _detected(data, name))
     if found != "utf_8":
         data = _decoded(data, found, name).encode(errors="replace")
-    if _BINARY.search(data, 0, 1 << 16):
+    if _BINARY.search(data, 0, _START):
         raise _not_text(name)
     if found == "cp1252" and not encoding:
         message = _("Read the text as Windows-1252. If accents look wrong, see {option}.")
@@ -26,18 +25,24 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
 
 
 def _detected(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
     # Names and codes are not prose: judge by what decodes, and not by how messy it looks.
-    match = from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise _not_text(name)
-    return match.encoding
+    # A start that is no UTF-8 settles it. One that is says nothing of the rest.
+    for part in (data[: data.find(b"\n", _START) + 1], data):
+        match = from_bytes(
+            part,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            steps=1,
+            chunk_size=1,
+            threshold=100,
+            preemptive_behaviour=False,
+        ).best()
+        if match is not None and (
+            part is data or (match.encoding == "cp1252" and b"\x00" not in part)
+        ):
+            return match.encoding
+    raise _not_text(name)
 
 
 def _decoded(data: bytes, encoding: str, name: str) -> str:

@@ -10,7 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
-from clevercsv import Detector
 
 from encina.errors import EncinaError, Option
 from encina.options import Reading
@@ -24,6 +23,7 @@ from encina.table.readers.header import Header
 # From this many bytes it pays to have Polars parse plain numbers as it reads.
 LARGE = 1 << 20
 
+_SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _WHOLE = re.compile(r"(-?(0|[1-9][0-9]{0,14}))?")
 _END = "\x00end"
@@ -123,7 +123,13 @@ def _without_bare_na(
 
 
 def _detected(start: str) -> str:
-    dialect = Detector().detect(start.replace("\x00", ""), delimiters=",;\t|")
+    first, *lines = start.split("\n")[:-1] or [""]
+    found = [mark for mark in _SEPARATORS if mark in first]
+    if len(found) == 1 and {line.count(found[0]) for line in lines} == {first.count(found[0])}:
+        return found[0]  # Nothing is in doubt, and weighing dialects takes a tenth of a second.
+    from clevercsv import Detector
+
+    dialect = Detector().detect(start.replace("\x00", ""), delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 

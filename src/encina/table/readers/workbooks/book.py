@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-from xlsxwriter.utility import xl_rowcol_to_cell
 
 from encina.errors import EncinaError, Option
 from encina.options import Reading
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
 from encina.table import limits, spelling
+from encina.table.readers.workbooks import screening
 from encina.table.readers.workbooks.sheet import Worksheet
 from encina.table.readers.workbooks.structure import Merge, Structure
 from encina.table.spelling import quoted
@@ -90,7 +90,7 @@ def _opening(name: str) -> Iterator[None]:
 class _Book:
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self._name = data, name
-        self._zipped = data.startswith(b"PK")
+        self._zipped, self._plain = data.startswith(b"PK"), False
         self._ods: dict[str, Structure] | None = None
         if self._zipped:
             self._unpack()
@@ -104,8 +104,9 @@ class _Book:
     def _unpack(self) -> None:
         with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
             limits.check_unpacked(self._name, sum(part.file_size for part in archive.infolist()))
-            if (damaged := archive.testzip()) is not None:
-                raise zipfile.BadZipFile(damaged)
+            # Reading every part also checks that none is damaged.
+            plain = [screening.is_plain(archive.read(part)) for part in archive.infolist()]
+            self._plain = all(plain)
             if "xl/workbook.bin" in archive.namelist():
                 raise zipfile.BadZipFile("xlsb, whose number formats no library reads")
             if "content.xml" in archive.namelist():
@@ -119,6 +120,8 @@ class _Book:
     def _structure(self, title: str, **settings: Any) -> Structure:
         if self._ods is not None:
             return self._ods[title]
+        if self._plain:
+            return Structure()
         if self._zipped:
             from encina.table.readers.workbooks import office_xml
 
@@ -134,7 +137,7 @@ class _Book:
         values = self.values.get_sheet_by_name(title, load_merged_cells=self._ods is None)
         rows = values.to_python(preserve_errors=True, empty_as_none=True)
         sheet = Worksheet(name, rows, values.start or (0, 0), structure)
-        if sheet.outgrows_percentages():
+        if not sheet.percentages_add_up():
             sheet.structure = self._structure(title, whole=True)
         if self._ods is None:
             sheet.structure.merges = [
@@ -147,6 +150,8 @@ class _Book:
 def _refuse_strays(structure: Structure, name: str) -> None:
     height, width = structure.lowest[0] + 1, structure.rightmost[1] + 1
     if height * width > max(_FREE_CELLS, _SPARSEST * structure.filled):
+        from xlsxwriter.utility import xl_rowcol_to_cell
+
         message = _(
             "{name} has only {count} filled cells, and some lie as far off as {cells}. "
             "Delete the stray ones, or copy the table to a new sheet."

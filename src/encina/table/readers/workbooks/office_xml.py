@@ -1,21 +1,20 @@
 """The structure of an xlsx sheet, from openpyxl's streaming parser."""
 
 import io
-import re
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.worksheet._reader import WorkSheetParser
 
+from encina.table.readers.workbooks import screening
 from encina.table.readers.workbooks.structure import Structure, shows_percent
 
 # The parser is ten times slower than Calamine. Past this many cells and rows, it goes on only
 # in a sheet whose first rows may not speak for the rest.
-ENOUGH_CELLS, ENOUGH_ROWS = 5_000, 100
-_CELLS_A_BYTE = 1  # A cell takes tens of bytes, so a sheet past this is mostly empty.
+ENOUGH_CELLS, ENOUGH_ROWS = 1_000, 30
 
 
 def read(data: bytes, sheet: str, *, whole: bool = False) -> Structure:
@@ -23,8 +22,7 @@ def read(data: bytes, sheet: str, *, whole: bool = False) -> Structure:
         xml, percent_styles, book = _parts(data, sheet)
         found = Structure(uncalculated=b'fullCalcOnLoad="1"' in book)
         parser = WorkSheetParser(io.BytesIO(xml), defaultdict(lambda: "text"))
-        styles: defaultdict[int, set[int]] = defaultdict(set)  # of each column's numbers
-        heights, seen, whole = Counter[int](), 0, whole or _may_surprise(xml)
+        seen, whole = 0, whole or 0 in percent_styles or screening.may_surprise(xml)
         for count, (number, cells) in enumerate(parser.parse()):
             if parser.row_dimensions.pop(str(number), {}).get("hidden") in ("1", "true"):
                 found.hidden_rows.append(number - 1)
@@ -34,19 +32,11 @@ def read(data: bytes, sheet: str, *, whole: bool = False) -> Structure:
                     found.formulas.add(address)
                 if cell["style_id"] in percent_styles:
                     found.percents.add(address)
-                if cell["data_type"] in ("n", "f"):
-                    styles[address[1]].add(cell["style_id"])
-                heights[address[1]] += 1
             seen += len(cells)
             if not whole and seen > ENOUGH_CELLS and count > ENOUGH_ROWS:
-                shown = {column: own for column, own in styles.items() if own & percent_styles}
-                # Each style of percentage has turned up, in columns that have no other style.
-                settled = set().union(*shown.values()) == percent_styles
-                # A column that has shown only its name could still turn out to be one.
-                if settled and (not percent_styles or min(heights.values()) > 1):
-                    found.percent_columns = dict.fromkeys(shown, number)
-                    break
-                whole = True
+                found.percent_columns = {column: number for _row, column in found.percents}
+                found.later_percents = screening.styled(xml, percent_styles) - len(found.percents)
+                break
     return found
 
 
@@ -65,13 +55,3 @@ def _parts(data: bytes, sheet: str) -> tuple[bytes, set[int], bytes]:
     target = next(link.target for each, link in reader.parser.find_sheets() if each.name == sheet)
     book = reader.archive.read(reader.parser.workbook_part_name)
     return reader.archive.read(target), percents, book
-
-
-def _may_surprise(xml: bytes) -> bool:
-    """Whether a late row could be hidden, or a cell far from the rest. It errs towards yes."""
-    start = xml.find(b"sheetData")
-    if any(xml.find(flag, start) >= 0 for flag in (b'hidden="1"', b'hidden="true"')):
-        return True
-    last = re.search(rb'r="[A-Z]*([0-9]+)"', xml[xml.rfind(b' r="', 0, xml.rfind(b"sheetData")) :])
-    letters = sum(bool(re.search(rb' r="[A-Z]{%d}' % length, xml)) for length in (2, 3))
-    return last is None or int(last[1]) * (26, 702, 16_384)[letters] > _CELLS_A_BYTE * len(xml)

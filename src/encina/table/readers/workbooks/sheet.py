@@ -39,17 +39,14 @@ class Worksheet:
         filled = (sum(cell not in (None, "") for cell in row) for row in self.rows)
         return len(list(islice((count for count in filled if count > 1), 2))) > 1
 
-    def outgrows_percentages(self) -> bool:
-        """Whether a column that began as percentages goes on with numbers too large to be such."""
-        for column, start in self.structure.percent_columns.items():
-            cells = [row[column - self.corner[1]] for row in self.rows]
-            seen, rest = (
-                max((abs(cell) for cell in part if type(cell) in _NUMBERS), default=0)
-                for part in (cells[: start - self.corner[0]], cells[start - self.corner[0] :])
-            )
-            if rest > max(1, 2 * seen):
-                return True
-        return False
+    def percentages_add_up(self) -> bool:
+        """Whether the columns that began as percentages account for all the later ones."""
+        top, left = self.corner
+        return self.structure.later_percents == sum(
+            row[column - left] is not None
+            for column, start in self.structure.percent_columns.items()
+            for row in self.rows[start - top :]
+        )
 
     def grid(self, reading: Reading) -> Grid:
         top, left = self.corner

@@ -18,8 +18,9 @@ class Merge(NamedTuple):
 @dataclass
 class Structure:
     percents: set[Address] = field(default_factory=set)
-    # In a long sheet, the row from which these whole columns show percentages.
+    # In a long sheet, the row from which these whole columns seem to show percentages.
     percent_columns: dict[int, int] = field(default_factory=dict)
+    later_percents: int = 0  # how many cells from that row on do, in any column
     # Formulas, and whether the writer left them all for a spreadsheet program to calculate.
     formulas: set[Address] = field(default_factory=set)
     uncalculated: bool = False
