@@ -149,9 +149,9 @@ class OnCluster(Source):
 
     @cached_property
     def _divided(self) -> "Divided":
-        from encina.distributed.pieces import Divided
+        from encina.distributed.outline import divide
 
-        return Divided.of(self.source, self.reading)
+        return divide(self.source, self.reading)
 
     def headings(self) -> Table:
         from encina.distributed.outline import headings
@@ -187,8 +187,5 @@ def open_source(
 ) -> Source:
     """`echo` says that the table's own columns will be written out again."""
     if cluster or hasattr(type(source), "__dask_graph__"):
-        if reading.where:
-            message = _("{option} does not work on a Dask cluster. Pick the rows beforehand.")
-            raise EncinaError(message, option=Option("where"))
         return OnCluster(source, reading)
     return InMemory(tables.read(source, reading, echo=echo))

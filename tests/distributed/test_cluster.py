@@ -108,8 +108,8 @@ def test_files_that_disagree_are_named(client, tmp_path, suffix):
     frame = continuous(60)
     written(frame, tmp_path, 2, suffix)
     write = getattr(pl.DataFrame, f"write_{suffix}")
-    write(frame.drop("b"), tmp_path / f"2.{suffix}")
-    with pytest.raises(EncinaError, match=rf'0\.{suffix} has a column "b" that 2\.{suffix} lacks'):
+    write(frame.select("y", other="b"), tmp_path / f"2.{suffix}")
+    with pytest.raises(EncinaError, match=rf"0\.{suffix} and 2\.{suffix} cannot be one table"):
         on_cluster(tmp_path, target="y")
 
 

@@ -78,7 +78,61 @@ def test_partition_folders_are_columns_and_a_private_folder_stays_private(tmp_pa
     assert (stat.S_IMODE(answers.stat().st_mode), len(list(answers.iterdir()))) == (0o700, 2)
 
 
-def test_where_is_refused_by_name():
-    frame = dd.from_dict({"x": [1, 2], "y": ["a", "b"]}, npartitions=1)
-    with pytest.raises(EncinaError, match="where does not work on a Dask cluster"):
-        encina.rank(frame, "y", where="x>1")
+def classes(folder, suffix):
+    """Three files. The second lacks `x`, and only the last has `late`."""
+    marks = ["1", "2", "8", "NP"] if suffix == "csv" else [1, 2, 8, None]
+    for number, group in enumerate(["A", "B", "A"]):
+        columns = {"g": [group] * 20, "x": marks * 5, "z": [1, 5] * 10, "y": [*"aabb"] * 5}
+        frame = pl.DataFrame(columns | {"late": [3, 3, 3, 9] * 5} if number == 2 else columns)
+        frame = frame.drop("x") if number == 1 else frame
+        getattr(frame, f"write_{suffix}")(folder / f"{number}.{suffix}")
+    return folder
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_column_is_blank_in_the_files_that_lack_it(suffix, tmp_path):
+    folder = classes(tmp_path, suffix)
+    model = on_cluster(folder, **TEXTBOOK)
+    assert [feature.name for feature in model.features] == ["g", "x", "z", "late"]
+    assert_same_tree(model, in_memory(folder, **TEXTBOOK))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "where", "rows"),
+    [
+        ("csv", ["g=a"], 40),
+        ("csv", ["x!=NP", "g=A,B"], 50),
+        ("parquet", ["x>=2"], 20),
+        ("parquet", ["late="], 40),
+    ],
+)
+def test_where_picks_the_rows_that_it_picks_in_memory(suffix, where, rows, tmp_path):
+    folder = classes(tmp_path, suffix)
+    reading = Reading(where=where)
+    model = in_memory(folder, **TEXTBOOK)
+    assert distributed.evaluate(model, folder, reading).rows == rows
+    assert table.read(folder, reading).rows == rows
+    with pytest.raises(EncinaError, match='No row has "C"'):
+        distributed.evaluate(model, folder, Reading(where=["g=A,C"]))
+
+
+def test_a_tree_grows_on_the_rows_of_a_dask_frame_that_where_picks(tmp_path):
+    frame = table.read(classes(tmp_path, "parquet")).frame.to_pandas()
+    options = {"where": ["g=A"], **TEXTBOOK}
+    grown = encina.grow(dd.from_pandas(frame, npartitions=3), **options)
+    assert grown.export("rules") == encina.grow(frame, **options).export("rules")
+
+
+def test_rare_values_are_pooled_and_words_counted_over_all_the_files(tmp_path):
+    for number in range(3):
+        rows = [f"{'uv'[at % 2]},{at % 7}.5,{at % 2 * 9}" for at in range(20)]
+        rows += [f"secret{number},NP,9", "shared,5,NP"]
+        (tmp_path / f"{number}.csv").write_text("note,x,y\n" + "\n".join(rows))
+    options = TEXTBOOK | {"target": "y<5"}
+    with pytest.raises(EncinaError, match=r"NP \(3\)"):
+        on_cluster(tmp_path, **options)
+    options["words"] = "yes"
+    model, expected = on_cluster(tmp_path, **options), in_memory(tmp_path, **options)
+    assert model.features[0].categories == ("shared", "u", "v", "(any other)")
+    assert model.features[1].words == expected.features[1].words == ("np",)
+    assert_same_tree(model, expected)

@@ -187,9 +187,21 @@ def test_true_and_false_keep_their_spellings(column_of, shown):
     assert column.spellings == {"VERDADERO": "true", "FALSO": "false"}
 
 
-@pytest.mark.parametrize(("usual", "slip"), [("sí", "si"), ("aprueba", "aprueba.")])
+@pytest.mark.parametrize(("usual", "slip"), [("sí", "si"), ("a.m", "a.m.")])
 def test_values_that_look_alike_are_pointed_out(usual, slip, column_of, load, notes):
     assert len(column_of(usual, usual, slip, "no").categories) == 3
     load(f"x\n{slip}\n").column_like(Feature("x", DType.TEXT, categories=("no", usual)))
     assert len(notes) == 2
     assert all(f'"{slip}"' in note and "count as different" in note for note in notes)
+
+
+def test_a_final_full_stop_and_full_width_forms_are_spellings(column_of, shown):
+    assert set(shown(column_of("pass", "pass", "pass.", "ｐａｓｓ", "fail"))) == {"pass", "fail"}
+    assert shown(column_of("1.5", "２．５", "３")) == [1.5, 2.5, 3]
+
+
+def test_numbers_that_may_be_excels_dates_are_pointed_out(column_of, notes):
+    column_of(*range(900, 40_000, 999))
+    assert not notes
+    column_of(*range(45_700, 45_900, 7))
+    assert "45700 is Excel's number for a date" in notes[0]

@@ -169,6 +169,7 @@ FAMILIES |= dict.fromkeys(["time", "length"], "clock")
 WORDS = "NP|N.A.|--|\\N|#REF!|#¿NOMBRE?|Err:502|#hash|EXENTO|sin datos|\xa0|3*"
 ODD = {
     "number": "1.200|1,200|1.2|1,2|1 200|1.200,5|1,200.5|7'5|(6)|6-|−6|+6|6.|.5|1e3|1_0|1.2.3|5-6|"
+    "２|１１００.５|"
     "007|inf|-Inf|Infinity|nan|95 %|0.95|1|0|$7|US$7|8.00 / 10|8 / 100|A1|12 kg|off|true|10:30",
     "date": "2026-03-01|2026/03/01|20260301|1/3/2026|3.4.2026|13-1-26|4/13/2026|31/04/2026|"
     "1 March 2026|2026-03-01T10:00:00Z|2026-03-01 23:30:00-05:00|2026-03-01 9:00|"
@@ -238,3 +239,32 @@ def test_sqlite_parses_the_longest_readings_at_the_deepest_nesting(seed, messy, 
     sql = encina.Tree(model).export("sql", returns="risk")
     query = f"SELECT COUNT(risk) FROM (SELECT ROUND({sql}, 3) AS risk FROM t)"
     assert database.execute(query).fetchall() == [(400,)]
+
+
+@cache
+def rare_values():
+    """Rare texts, codes and off-scale words with an outcome of their own; and new ones."""
+    chance = random.Random(0)
+    rows = [
+        [chance.choice(each) for each in (["none", "late"], [101, 202], ["IN", "SU", "BI", "NT"])]
+        for _row in range(150)
+    ]
+    for at in range(6):
+        rows[at][0], rows[6 + at][1], rows[12 + at][2] = f"note {at}", 900 + at, f"word {at}"
+    frame = pl.DataFrame(rows, ["note", "code", "mark"], orient="row")
+    risky = (pl.col("note") != "none", pl.col("code") != 101, ~pl.col("mark").is_in(["BI", "NT"]))
+    frame = frame.with_columns(y=pl.sum_horizontal(risky))
+    changes = [{"note": pl.lit("new")}, {"code": 7}, {"mark": pl.lit("new")}, {"note": None}]
+    new = (frame.tail(20).with_columns(**change) for change in changes)
+    return frame, pl.concat([frame, *new], how="vertical_relaxed")
+
+
+@everywhere
+@pytest.mark.parametrize("options", [{}, {"prune": False}, {"multiway": True}], ids=str)
+def test_pooled_rare_values_get_the_same_answers(run, options):
+    training, given = rare_values()
+    tree = encina.grow(training, "y>=2", categorical=["code"], assess=False, **options)
+    assert len(tree.columns_used) == 3
+    assert run(tree.model, given, returns="leaf") == tree.apply(given).tolist()
+    risks = [*map(float, run(tree.model, given, returns="risk"))]
+    assert risks == pytest.approx(tree.risk(given).tolist())

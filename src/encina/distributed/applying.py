@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina import table
-from encina.distributed.pieces import Divided, Part, is_parquet, say
-from encina.errors import EncinaError
+from encina.distributed.outline import divide
+from encina.distributed.pieces import Part, is_parquet, say
+from encina.errors import EncinaError, Option
 from encina.learn.evaluation import HeldOut
 from encina.model.model import Model
 from encina.model.schema import Feature
@@ -68,7 +69,7 @@ def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
 
 
 def evaluate(model: Model, source: Any, reading: Reading) -> Metrics:
-    divided, target = Divided.of(source, reading), model.target
+    divided, target = divide(source, reading), model.target
     needed = [feature.name for feature in (target.feature, *_used(model))]
     needed += [term.column for term in model.terms if term.column not in needed]
     needed += filter(None, [target.weight])
@@ -93,7 +94,7 @@ def predict_parts(
     """Write a folder with one file for each piece of `source`. Returns the rows written."""
     if destination.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise EncinaError(_("A cluster writes a folder of CSV or Parquet files, not a workbook."))
-    divided = Divided.of(source, reading)
+    divided = divide(source, reading)
     named = is_parquet(destination) or destination.suffix.lower() == ".csv"
     suffix = (
         ".parquet" if is_parquet(destination if named else Path(divided.reader.first)) else ".csv"
@@ -139,6 +140,9 @@ def _whole_folder(path: Path) -> Iterator[Path]:
 
 def map_rows(source: Any, reading: Reading, function: Callable[[Table], NDArray[Any]]) -> Any:
     """A lazy Series of `function` on each partition, or a DataFrame if it gives rows of numbers."""
+    if reading.where:
+        message = _("{option} does not work on a Dask cluster. Pick the rows beforehand.")
+        raise EncinaError(message, option=Option("where"))
     work = _RowFunction(function, reading, language.current())
     return source.map_partitions(work, meta=work(source._meta))
 

@@ -3,11 +3,12 @@
 The outline is a `Table`, so that targets, names and typed values are read by the usual code.
 """
 
+import operator
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,12 @@ from encina.errors import EncinaError
 from encina.learn.expressions import read_expression
 from encina.learn.privacy import CROWD
 from encina.learn.selection import coded
-from encina.learn.target import no_target
+from encina.learn.target import feature_of, no_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType
-from encina.options import Options
+from encina.options import Options, Reading
 from encina.runtime.language import _
-from encina.table import Table, building, spelling
+from encina.table import Table, building, conditions, spelling
 from encina.table.column import BLANK_CODE, Column
 from encina.table.frames import ColumnStore, Inferred
 
@@ -53,6 +54,9 @@ class Outline(ColumnStore):
         column = _ordered(name, summary) if summary.dtype.numeric else _categories(name, summary)
         column = replace(column, notation=summary.notation, signs=summary.signs)
         column = replace(column, heading=summary.heading, zoned=summary.zoned)
+        last = len(column.values) - 1  # which is the blank
+        words = {word: np.broadcast_to(last, n) for word, n in summary.words.most_common()}
+        column = replace(column, words=words)
         return Inferred(building.as_categories(column) if categorical else column)
 
 
@@ -82,6 +86,27 @@ def _categories(name: str, summary: Summary) -> Column:
 def headings(divided: Divided) -> Table:
     """Only the names, before anything is read."""
     return Table(Outline(divided.reader, {}))
+
+
+def divide(source: Any, reading: Reading) -> Divided:
+    """The table, whose parts will give only the rows that `reading.where` picks."""
+    divided = Divided.of(source, replace(reading, where=()))
+    if not reading.where:
+        return divided
+    names = sorted({read_expression(text, headings(divided)).column for text in reading.where})
+    narrow, task = replace(divided.reader, columns=names), _("Reading the table")
+    work = _Summariser(names, ())
+    folded = replace(divided, reader=narrow).fold(work, _merge, task, partial(_finish, names))
+    outline = Table(Outline(narrow, folded.value))
+    filters = [conditions.read_filter(text, outline) for text in reading.where]
+    where = tuple((each, feature_of(outline.column(each.column))) for each in filters)
+    kept = replace(divided, reader=replace(narrow, where=where)).fold(_rows_in, operator.add, task)
+    conditions.say_kept(reading.where, kept.value, sum(folded.rows))
+    return replace(divided, reader=replace(divided.reader, where=where))
+
+
+def _rows_in(part: Part) -> int:
+    return part.table.rows
 
 
 class Survey(NamedTuple):

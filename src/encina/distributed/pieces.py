@@ -12,19 +12,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 
 from encina import table
 from encina.distributed.cluster import Cluster, Notebook
 from encina.errors import EncinaError, Option
 from encina.model.diagnostics import Why
+from encina.model.schema import Feature
 from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _, whole
 from encina.table import Table, spelling
+from encina.table.conditions import Filter
 from encina.table.paths import TableFile, locate
 from encina.table.readers import dispatch, joining, samples
 from encina.table.readers.grid import GridStore, Settled
+from encina.table.readers.joining import Headers
 
 Result = TypeVar("Result")
 
@@ -84,12 +88,34 @@ class Reader:
     """How a worker reads its share of the table."""
 
     reading: Reading
-    # The first file and its columns, which every other file must have.
-    first: str = ""
-    names: tuple[str, ...] = ()
+    first: str = ""  # the first file's name
+    names: tuple[str, ...] = ()  # the columns of all the files
     columns: Collection[str] | None = None  # those that are needed, if not all
     aside: Mapping[str, Why] = field(default_factory=dict)  # as in `Table`
     settled: Settled = field(default_factory=dict)
+    uneven: bool = False  # whether some file lacks a column
+    where: tuple[tuple[Filter, Feature], ...] = ()  # each with its column in the whole table
+
+    def _read(self, piece: Piece) -> Table:
+        columns = self.columns and [*self.columns, *(each.column for each, _like in self.where)]
+        rows = piece.read(self.reading, columns)
+        store = rows.store
+        assert isinstance(store, GridStore)
+        if self.uneven:
+            lacking = [(name, None) for name in columns or self.names if not rows.find(name)]
+            store = GridStore(joining.with_partition(store.grid, lacking), self.reading)
+        store.settle(self.settled)
+        return self._picked(Table(store, rows.files))
+
+    def _picked(self, rows: Table) -> Table:
+        if not self.where:
+            return rows
+        with notices.collected():  # Notes are about the rows that stay.
+            passing = [each.passes(rows.column_like(like)) for each, like in self.where]
+        store = rows.store.filtered(np.flatnonzero(np.all(passing, axis=0)))
+        if isinstance(store, GridStore):
+            store.settle(self.settled)
+        return Table(store, rows.files)
 
     def each(
         self, shard: Any, work: Callable[[Part], Result], notes: list[str] | None = None
@@ -97,15 +123,11 @@ class Reader:
         """`work` on each part. Notes and errors say which file they are about."""
         if not isinstance(shard, Shard):
             with _about("", notes):
-                yield work(Part(table.read(shard), _("one partition"), 0))
+                yield work(Part(self._picked(table.read(shard)), _("one partition"), 0))
             return
         for piece in shard.pieces:
             with _about(piece.path.name, notes):
-                rows = piece.read(self.reading, self.columns)
-                if piece.rows is None and self.names:
-                    _check_names(rows.names, piece.path.name, self.names, self.first)
-                if isinstance(rows.store, GridStore):
-                    rows.store.settle(self.settled)
+                rows = self._read(piece)
                 result = work(Part(rows, piece.path.name, piece.number))
             del rows
             yield result
@@ -177,26 +199,33 @@ class Divided:
             )
         # Workers have working folders of their own.
         files = [file._replace(path=file.path.absolute()) for file in locate(source)]
-        pieces, layout = _pieces_of(files)
-        cluster = Cluster()
+        pieces, layouts = _pieces_of(files)
+        cluster, layout = Cluster(), layouts.get(files[0].path)
         if layout is None:
             first = [[Shard((pieces[0],))]]
             futures = cluster.start(partial(_layout_in, Reader(reading)), first)
             layout = next(cluster.results(futures, _("Reading the table")))
         reader = Reader(reading, files[0].path.name, layout.names, aside=layout.aside)
-        return cls(cluster, _shards_of(pieces), reader)._settled(files, len(pieces))
+        divided = cls(cluster, _shards_of(pieces), reader)
+        settled, sampled = divided._settled(files, len(pieces))
+        known: Headers = [(path.name, each.names) for path, each in layouts.items()]
+        known = known if len(known) == len(files) else sampled or [("", layout.names)]
+        names = tuple(joining.matched(known)[0])
+        uneven = any(len(own) < len(names) for _file, own in known)
+        return replace(divided, reader=replace(reader, names=names, settled=settled, uneven=uneven))
 
-    def _settled(self, files: Sequence[TableFile], pieces: int) -> "Divided":
-        """With one meaning for each column of text, whichever file a cell is in."""
+    def _settled(self, files: Sequence[TableFile], pieces: int) -> tuple[Settled, Headers]:
+        """One meaning for each column of text, whichever file a cell is in; and their columns."""
         keys = [key for key, _value in files[0].partition]
         typed = all(is_parquet(file.path) for file in files)
         if len(files) == 1 or (typed and not keys):
-            return self
+            return {}, []
         rows = max(_SAMPLE_ROWS // pieces, _FEWEST_SAMPLED)
         sampling = replace(self, reader=replace(self.reader, columns=keys if typed else None))
         finish = partial(_settle, self.reader.reading)
         found = sampling.fold(partial(_sample, rows), operator.add, _("Reading the table"), finish)
-        return replace(self, reader=replace(self.reader, settled=found.value))
+        settled, headers = found.value
+        return settled, headers
 
     def fold(
         self,
@@ -231,7 +260,8 @@ def _sample(rows: int, part: Part) -> Any:
 
 
 def _settle(reading: Reading, folded: Folded[Any]) -> Folded[Any]:
-    return Folded(samples.settle(folded.value, reading))
+    headers = [(member.name, member.grid.data.columns) for member in folded.value]
+    return Folded((samples.settle(folded.value, reading), headers))
 
 
 class _Layout(NamedTuple):
@@ -247,27 +277,22 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def _pieces_of(files: Sequence[TableFile]) -> tuple[list[Piece], _Layout | None]:
-    """The pieces, and the first file's columns if they can be known without reading it."""
+def _pieces_of(files: Sequence[TableFile]) -> tuple[list[Piece], dict[Path, _Layout]]:
+    """The pieces, and the columns of each file that need not be read to know them."""
     pieces: list[Piece] = []
-    first = None
+    layouts = {}
     for file in files:
         path = file.path
         if not is_parquet(path):
             pieces.append(Piece(len(pieces), file, path.stat().st_size // _BYTES_A_CELL))
             continue
-        layout, groups = _layout_of(file)
-        names = layout.names
-        if file is files[0]:
-            first = layout
-        elif first is not None:
-            _check_names(names, path.name, first.names, files[0].path.name)
-        start = 0
+        layouts[path], groups = _layout_of(file)
+        names, start = layouts[path].names, 0
         for run in runs([rows * len(names) for rows in groups], PIECE_CELLS):
             rows = sum(groups[run])
             pieces.append(Piece(len(pieces), file, rows * len(names), range(start, start + rows)))
             start += rows
-    return pieces, first
+    return pieces, layouts
 
 
 def _layout_of(source: TableFile) -> tuple[_Layout, list[int]]:
@@ -300,15 +325,6 @@ def runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
             start, total = position, 0
         total += size
     yield slice(start, len(sizes))
-
-
-def _check_names(names: Sequence[str], file: str, expected: Sequence[str], first: str) -> None:
-    own, others = ({spelling.folded(name): name for name in each} for each in (names, expected))
-    if odd := sorted(own.keys() ^ others.keys()):
-        has, lacks = (file, first) if odd[0] in own else (first, file)
-        message = _("{has} has a column {column} that {lacks} lacks. Every file needs the same.")
-        column = spelling.quoted((own | others)[odd[0]])
-        raise EncinaError(message.format(has=has, column=column, lacks=lacks))
 
 
 def _unreadable(path: Path, error: Exception) -> EncinaError:

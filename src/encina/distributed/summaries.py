@@ -33,6 +33,7 @@ class Summary:
     signs: tuple[str, ...] = ()
     heading: str = ""
     zoned: bool = False
+    words: Counter[str] = field(default_factory=Counter)
     # Of an ordered column: ascending values that include both extremes, and the rows at each.
     points: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     counts: Floats = field(default_factory=lambda: np.empty(0))
@@ -66,6 +67,7 @@ def summarise(column: Column, part: str) -> Summary:
     values = column.values[~blank] if blank.any() else column.values
     summary = Summary(column.dtype, part, len(blank), len(values), column.notation)
     summary = replace(summary, signs=column.signs, heading=column.heading, zoned=column.zoned)
+    summary = replace(summary, words=Counter({w: len(at) for w, at in column.words.items()}))
     if not len(values):
         return summary
     if not column.dtype.numeric:
@@ -120,13 +122,13 @@ def _with_categories(summary: Summary, found: Counter[str], distinct: int) -> Su
 
 
 def merge(name: str, one: Summary, other: Summary) -> Summary:
-    rows = one.rows + other.rows
+    rows, words = one.rows + other.rows, one.words + other.words
     if not (one.filled and other.filled):
-        kept = one if one.filled else other
+        kept = replace(one if one.filled else other, words=words)
         return replace(kept, rows=rows, counts_from=kept.counts_from if kept.rows == rows else None)
     dtype = _common_kind(name, one, other)
     both = replace(one, dtype=dtype, rows=rows, filled=one.filled + other.filled)
-    both = replace(both, notation=one.notation or other.notation)
+    both = replace(both, notation=one.notation or other.notation, words=words)
     both = replace(both, signs=tuple(dict.fromkeys(one.signs + other.signs)))
     if not dtype.numeric:
         both = replace(

@@ -15,11 +15,12 @@ from encina.learn.node_data import NodeData
 from encina.learn.target import category_code, unordered
 from encina.model.arrays import PINNED_COLUMN, ROWS, WEIGHT, EncodedSplit, Floats
 from encina.model.model import plain_threshold
-from encina.model.schema import Feature, Scale
+from encina.model.schema import Scale
 from encina.model.splits import NO, YES, Form, NodePath, Split
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
 from encina.table import Table, scales
+from encina.table.conditions import categories_in
 
 # A whole split; or a column's name, which stands for its best threshold or a branch per category.
 Pin = Split | str
@@ -48,21 +49,14 @@ def read_pin(expression: Expression, table: Table, node: NodeData) -> Pin:
         return Split(name, feature.dtype, Form.AMONG, categories=top, ordinal=True)
     value = table.parse(name, expression.value) if feature.dtype.numeric else expression.value
     if isinstance(value, str):
-        return Split(name, feature.dtype, Form.AMONG, categories=_categories(value, table, feature))
+        known = feature.categories
+        codes = {category_code(name, known, c) for c in categories_in(value, name, known, table)}
+        return Split(
+            name, feature.dtype, Form.AMONG, categories=tuple(known[c] for c in sorted(codes))
+        )
     if operator in (">", "<="):
         value = _just_above(value, node, encoding.positions[name])
     return Split(name, feature.dtype, Form.AT_LEAST, plain_threshold(value, feature.dtype))
-
-
-def _categories(text: str, table: Table, feature: Feature) -> tuple[str, ...]:
-    name, categories = feature.name, feature.categories
-
-    def spelt(part: str) -> str:
-        return part if part in categories else str(table.parse(name, part)).removesuffix(".0")
-
-    parts = [text] if "," not in text or text in categories else text.split(",")
-    codes = {category_code(name, categories, spelt(part.strip())) for part in parts}
-    return tuple(categories[code] for code in sorted(codes))
 
 
 def _just_above(value: int | float, node: NodeData, column: int) -> int | float:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
+from encina.model.schema import DType
 from encina.runtime import notices
 from encina.runtime.language import _, whole
 from encina.table import scales, spelling
+from encina.table.column import Column
 from encina.table.table import Table
 
 _OPERATOR = re.compile(r"<=|>=|!=|<>|==|[<>=≤≥≠]")
@@ -37,58 +39,77 @@ def read_expression(text: str, table: Table) -> Expression:
     return Expression(table.require(text[: matches[0].start()].strip() if matches else text))
 
 
+class Filter(NamedTuple):
+    """A condition whose value has been read, so that it can be put to any part of a table."""
+
+    column: str
+    operator: str
+    # A number, some categories, a word among numbers, or None for a blank.
+    value: float | tuple[str, ...] | str | None
+
+    def passes(self, column: Column) -> NDArray[np.bool_]:
+        found, value = column.is_blank(), self.value
+        if isinstance(value, tuple):
+            codes = [code for code, name in enumerate(column.categories) if name in value]
+            found = np.isin(column.values, codes)
+        elif isinstance(value, str):
+            found = np.zeros_like(found)
+            for word, rows in column.words.items():
+                found[rows] |= word.lower() == value
+        elif value is not None:
+            found = _ORDERINGS.get(self.operator, operator.eq)(column.values, value) & ~found
+        return ~found if self.operator == "!=" else found
+
+
 def where(table: Table, conditions: Sequence[str]) -> Table:
     """The table that has only the rows that meet every condition."""
     if not conditions:
         return table
-    rows = np.flatnonzero(np.all([_meets(table, text) for text in conditions], axis=0))
-    shown = spelling.some([spelling.quoted(text) for text in conditions])
-    if not len(rows):
-        message = _("No row has {conditions}. A row must meet every {option}.")
-        raise EncinaError(message, conditions=shown, option=Option("where"))
-    message = _("Kept the {count} of {rows} rows that have {conditions}.")
-    notices.note(message.format(count=whole(len(rows)), rows=whole(table.rows), conditions=shown))
+    filters = [read_filter(text, table) for text in conditions]
+    rows = np.flatnonzero(np.all([f.passes(table.column(f.column)) for f in filters], axis=0))
+    say_kept(conditions, len(rows), table.rows)
     return Table(table.store.filtered(rows), table.files, table.example)
 
 
-def _meets(table: Table, text: str) -> NDArray[np.bool_]:
+def say_kept(conditions: Sequence[str], kept: int, rows: int) -> None:
+    shown = spelling.some([spelling.quoted(text) for text in conditions])
+    if not kept:
+        message = _("No row has {conditions}. A row must meet every {option}.")
+        raise EncinaError(message, conditions=shown, option=Option("where"))
+    message = _("Kept the {count} of {rows} rows that have {conditions}.")
+    notices.note(message.format(count=whole(kept), rows=whole(rows), conditions=shown))
+
+
+def read_filter(text: str, table: Table) -> Filter:
     name, sign, value = read_expression(text, table)
     column = table.column(name)
-    blank = column.is_blank()
-    if sign in _ORDERINGS and (ordinal := scales.in_order(column)).ranked:
-        ranks = ordinal.values - (len(ordinal.categories) - len(ordinal.ranked))
-        level = ordinal.ranked.index(scales.level(ordinal.ranked, name, value, sign))
-        return np.asarray(_ORDERINGS[sign](ranks, level) & (ranks >= 0))
+    if sign in _ORDERINGS and (ranked := scales.in_order(column).ranked):
+        level = ranked.index(scales.level(ranked, name, value, sign))
+        passing = (each for rank, each in enumerate(ranked) if _ORDERINGS[sign](rank, level))
+        return Filter(name, "=", tuple(passing))
     if sign is None or (sign in _ORDERINGS and not column.dtype.numeric):
         message = _("{condition} picks no rows. Write it like {fix}.")
         example = f"{name}={column.categories[0]}" if column.categories else f"{name}>=1"
         raise EncinaError(message, condition=spelling.quoted(text), fix=Option("where", example))
-    if sign in _ORDERINGS:
-        found: NDArray[np.bool_] = _ORDERINGS[sign](column.values, table.parse(name, value))
-        return found & ~blank
-    if not value:
-        equal = blank
-    elif words := [rows for word, rows in column.words.items() if word.lower() == value.lower()]:
-        equal = np.isin(np.arange(table.rows), np.concatenate(words))
-    elif column.dtype.numeric:
-        equal = (column.values == table.parse(name, value)) & ~blank
-    else:
-        equal = np.isin(column.values, _codes(table, name, value))
-    return equal if sign == "=" else ~equal
-
-
-def _codes(table: Table, name: str, value: str) -> list[int]:
-    """Those of one category, or of several between commas."""
-    known = table.column(name).categories
-    whole_value = str(table.parse(name, value))
-    wanted = (
-        [whole_value]
-        if whole_value in known
-        else [str(table.parse(name, each.strip())) for each in value.split(",")]
-    )
+    if sign not in _ORDERINGS and (not value or value.lower() in map(str.lower, column.words)):
+        return Filter(name, sign, value.lower() or None)
+    if column.dtype.numeric:
+        return Filter(name, sign, table.parse(name, value))
+    wanted = categories_in(value, name, column.categories, table)
     for category in wanted:
-        if category not in known:
+        if category not in column.categories:
             message = _("No row has {value} in {column}. Its values are {values}.")
-            values = spelling.some([spelling.quoted(each) for each in known], 8)
+            values = spelling.some([spelling.quoted(each) for each in column.categories], 8)
             raise EncinaError(message, value=spelling.quoted(category), column=name, values=values)
-    return [known.index(category) for category in wanted]
+    return Filter(name, sign, wanted)
+
+
+def categories_in(text: str, name: str, known: Sequence[str], table: Table) -> tuple[str, ...]:
+    """One category, or several between commas, as the column spells them."""
+
+    def spelt(part: str) -> str:
+        return part if part in known else str(table.parse(name, part)).removesuffix(".0")
+
+    # Among codes, 1,2 is two of them and no decimal.
+    is_one = text in known or (table.column(name).dtype is DType.TEXT and spelt(text) in known)
+    return tuple(spelt(part.strip()) for part in ([text] if is_one else text.split(",")))

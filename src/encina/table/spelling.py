@@ -17,6 +17,8 @@ BLANK_WORD = re.compile(
     r"|missing|absent|unknown|ausente|no presentad[oa]|sin datos?|desconocido"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")
 # Two letters at most, or runs of letters as in the genotype AaBb and the rating Aaa.
 _SHORT_CODE = re.compile(r"\w{1,2}|(?=.{3,8}$)(?:(\w)\1+)+")
 _SHORT_WORDS = frozenset({"si", "sí", "no", "ok", "s", "n", "y"})
@@ -29,6 +31,11 @@ def tidy(text: str) -> str:
     if not text.isascii() or "\x00" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
+
+
+def narrow(text: str) -> str:
+    """With full-width letters and digits as the ordinary ones."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def folded(text: str) -> str:
@@ -51,7 +58,7 @@ def merge(counts: Mapping[str, int]) -> dict[str, str]:
     tidied = {text: tidy(text) for text in counts}
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text, neat in tidied.items():
-        groups[neat.lower()][neat] += counts[text]
+        groups[_FULL_STOP.sub("", narrow(neat).lower())][neat] += counts[text]
     deliberate = not groups.keys() <= _SEXES and any(
         _cased_on_purpose(key, group) for key, group in groups.items()
     )

@@ -50,7 +50,7 @@ def typed(name: str, codes: NDArray[np.int32], distinct: pl.Series, reading: Rea
 
 
 def _nothing_to_merge(distinct: pl.Series) -> bool:
-    untidy = distinct.str.contains(r"^[ #]| $|  |[^ -~\p{L}]").any()
+    untidy = distinct.str.contains(r"^[ #]|[ .]$|  |[^ -~\p{L}]|[！-～]").any()
     return not untidy and distinct.str.to_lowercase().n_unique() == len(distinct)
 
 

@@ -20,6 +20,7 @@ from encina.table.spelling import quoted
 Words = dict[str, NDArray[np.intp]]
 
 _FEW_WORDS, _MOST_WORDS = 10, 1_000
+_RECENT_DAYS = range(42_005, 47_484)  # 2015 to 2029
 
 
 def typed(name: str, texts: pl.Series, clues: Clues, categorical: bool = False) -> Inferred:
@@ -75,6 +76,7 @@ def _ordered(
 
 def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column | None:
     if (integers := numerals.parse_whole(texts)) is not None:
+        _note_day_numbers(integers, settler)
         return None if _are_codes(texts, remarks) else values.column_of(settler.name, integers)
     numbers = settler.numbers(texts)
     found = numbers.values
@@ -94,6 +96,17 @@ def _numbers(texts: pl.Series, settler: Settler, remarks: list[str]) -> Column |
             remarks.append(message.format(column=settler.name, words=listed))
         return None
     return _number_column(texts, numbers, words, settler)
+
+
+def _note_day_numbers(integers: pl.Series, settler: Settler) -> None:
+    """Excel saves a date that has lost its format as a count of days, which no cell can prove."""
+    ends = (integers.min(), integers.max())
+    if all(end in _RECENT_DAYS for end in ends) and integers.n_unique() > _FEW_WORDS:
+        message = _(
+            "{column} was read as numbers. If {value} is Excel's number for a date, "
+            "format the column as dates and save it again."
+        )
+        settler.notes.append(message.format(column=settler.name, value=ends[0]))
 
 
 def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:

@@ -70,6 +70,8 @@ def parse(texts: pl.Series, mark: str) -> Numbers:
     if values.null_count() > texts.null_count():
         rest = (values.is_null() & texts.is_not_null()).arg_true()
         dressed = texts.gather(rest)
+        if dressed.str.contains("[０-９]").any():
+            dressed = dressed.str.normalize("NFKC")
         if dressed.str.contains("[0-9]|inf").any():
             found = _floats(_undressed(dressed, mark))
             signed = dressed.filter(found.is_not_null() & dressed.str.contains(_SIGN))

@@ -15,6 +15,8 @@ from encina.table.readers.grid import Grid, unmistakable
 
 _MOST_NOTES = 6
 
+Headers = Sequence[tuple[str, Sequence[str]]]  # each part's name, and its columns
+
 
 class Member(NamedTuple):
     name: str
@@ -36,15 +38,24 @@ def with_partition(grid: Grid, partition: Iterable[tuple[str, str | None]]) -> G
     )
 
 
-def join(members: Sequence[Member]) -> Grid:
-    headings: dict[str, str] = {}
+def matched(parts: Headers) -> tuple[list[str], list[dict[str, str]]]:
+    """The whole table's columns, and the name in it of each part's own."""
+    names: list[str] = []
     renames = []
-    for member in members:
-        renames.append(_matched(member, list(headings), members[0].name))
-        for name, heading in zip(renames[-1].values(), member.grid.headings, strict=True):
+    for part, own in parts:
+        renames.append(_matched(part, list(own), names, parts[0][0]))
+        names = list(dict.fromkeys([*names, *renames[-1].values()]))
+    _note_missing(names, [part for part, _own in parts], renames)
+    return names, renames
+
+
+def join(members: Sequence[Member]) -> Grid:
+    names, renames = matched([(member.name, member.grid.data.columns) for member in members])
+    headings: dict[str, str] = {}
+    grids = [member.grid for member in members]
+    for grid, rename in zip(grids, renames, strict=True):
+        for name, heading in zip(rename.values(), grid.headings, strict=True):
             headings.setdefault(name, heading)
-    names, grids = list(headings), [member.grid for member in members]
-    _note_missing(names, members, renames)
 
     def renamed(field: str) -> list[set[str]]:
         return [
@@ -87,9 +98,8 @@ def join(members: Sequence[Member]) -> Grid:
     )
 
 
-def _matched(member: Member, known: list[str], first: str) -> dict[str, str]:
+def _matched(part: str, own: list[str], known: list[str], first: str) -> dict[str, str]:
     """The name that each of its columns has in the whole table."""
-    own = member.grid.data.columns
     if own == known or not known:
         return dict(zip(own, own, strict=True))
     matcher, taken, names = spelling.Matcher(known), set(own), {}
@@ -102,18 +112,16 @@ def _matched(member: Member, known: list[str], first: str) -> dict[str, str]:
             "{first} and {second} cannot be one table: they share too few columns. "
             "The second has {columns}. Make their headers agree, or leave one out."
         )
-        raise EncinaError(message, first=first, second=member.name, columns=spelling.some(own))
+        raise EncinaError(message, first=first, second=part, columns=spelling.some(own))
     return names
 
 
-def _note_missing(
-    names: list[str], members: Sequence[Member], renames: list[dict[str, str]]
-) -> None:
+def _note_missing(names: list[str], parts: list[str], renames: list[dict[str, str]]) -> None:
     present = [set(each.values()) for each in renames]
     lacked: dict[tuple[str, ...], list[str]] = {}
     for name in names:
         if lacking := tuple(
-            m.name for m, own in zip(members, present, strict=True) if name not in own
+            part for part, own in zip(parts, present, strict=True) if name not in own
         ):
             lacked.setdefault(lacking, []).append(name)
     for lacking, columns in list(lacked.items())[:_MOST_NOTES]:

@@ -70,7 +70,7 @@ class Reader(ABC):
         """A text without a digit is a word, as is a mark such as 3*."""
         sql, text, lower = self.sql, self.text, f"LOWER({self.text})"
         values = "('true', 'false', 'inf', '-inf', 'infinity', '-infinity')"
-        tests = [f"NOT {sql.matches(text, '*[0-9]*')} AND {lower} NOT IN {values}"]
+        tests = [f"NOT {sql.matches(text, '*[0-9０-９]*')} AND {lower} NOT IN {values}"]
         tests += [sql.matches(text, "*[*?+!]")]
         if words := [word for word in self.feature.words if any(map(str.isdigit, word))]:
             tests += [f"{lower} IN {sql.strings(words)}"]
