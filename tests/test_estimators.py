@@ -338,3 +338,9 @@ def test_random_columns_follow_the_random_state():
         return model.tree_.feature.tolist()
 
     assert asked(1) == asked(1) != asked(2)
+
+
+def test_the_same_tree_pickles_to_the_same_bytes_whether_or_not_it_has_predicted():
+    one, other = (TreeClassifier(prune=False).fit(X[:60], Y[:60]) for _ in range(2))
+    other.predict(X)
+    assert pickle.dumps(one) == pickle.dumps(other)

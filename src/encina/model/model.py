@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, TypeGuard
 
@@ -91,7 +91,12 @@ class Model:
     terms: tuple[Term, ...] = ()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return pickles.unfilled, (Model, pickles.VERSION), self.__dict__
+        state = {one.name: getattr(self, one.name) for one in fields(self)}
+        state["tree"] = pickles.packed(self.tree)
+        return pickles.unfilled, (Model, pickles.VERSION), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tree=pickles.unpacked(*state["tree"]))
 
     def split(self, node: int) -> Split | None:
         """What `node` asks; None at a leaf."""
