@@ -282,6 +282,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     `groups` in `fit`, say which rows are held out to choose its size.
     """
 
+    n_classes_: Any  # a number, or one for each output
     _criteria = tuple(name for name in CRITERIA if name not in NUMERIC_CRITERIA)
 
     def __init__(
