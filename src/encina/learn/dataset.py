@@ -58,11 +58,12 @@ class Dataset:
         choices, classes = np.maximum(tree.splits["choices"], 2), self.criterion.classes
         # `chance_bits` for whole arrays: it is in proportion to these.
         a_category = GROUPING_PENALTY * chance_bits(3, False, self.options.multiway, classes)
-        return ~tree.is_leaf * np.where(
+        bits: Floats = ~tree.is_leaf * np.where(
             self._ordered[tree.splits["column"]],
             THRESHOLD_PENALTY * np.log2(choices - 1),
             a_category * (choices - 2),
         )
+        return bits
 
     @cached_property
     def directions(self) -> Directions:

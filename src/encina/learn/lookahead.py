@@ -51,7 +51,7 @@ _FREE_ALPHA, _LIMITED_ALPHA = 0.95, 0.35
 class _Choice(NamedTuple):
     """A split to try, and the node's rows with the criterion to grow by below it."""
 
-    index: SortedIndex
+    rows: SortedIndex
     split: EncodedSplit
 
 
@@ -231,7 +231,7 @@ class Lookahead:
         choices: dict[tuple[int, int, float], _Choice] = {}
         for choice in filter(None, chain(*zip_longest(*lists))):
             record = choice.split.record
-            choices.setdefault((id(choice.index), record["column"], record["gain"]), choice)
+            choices.setdefault((id(choice.rows), record["column"], record["gain"]), choice)
             if len(choices) == self.trials:
                 break
         return [*choices.values()]
