@@ -177,7 +177,7 @@ def _direction(way: object) -> int | None:
 def _settle(bundle: Options | Reading) -> None:
     """Make tuples of the fields that are lists, and refuse a value that an option cannot take."""
     for name, default in _defaults(type(bundle)).items():
-        if (value := getattr(bundle, name)) is default:
+        if type(value := getattr(bundle, name)) is type(default) and value == default:
             continue
         if default == ():
             object.__setattr__(bundle, name, as_tuple(value))

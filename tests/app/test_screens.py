@@ -243,3 +243,9 @@ def test_a_table_of_counts_is_told_and_judged_as_its_cases(client):
     work = client.post("/cells", cells=cells).work
     assert "200 rows; result = fail in 90" in client.post(f"{work}/goal", count=2).words
     assert "right on 50 rows it has not seen" in client.get(f"{work}/build").words
+
+
+def test_a_size_on_the_pruning_path_is_a_button(client, work):
+    assert tree_of(client, work).n_leaves > 1
+    press(client, client.get(f"{work}/tree"), "Leaves: 1")
+    assert tree_of(client, work).n_leaves == 1
