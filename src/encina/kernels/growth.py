@@ -113,6 +113,7 @@ def clear_split(split: np.void) -> None:
     split["first_member"] = split["member_count"] = split["choices"] = 0
     split["blank_branch"] = split["blanks_seen"] = split["other_branch"] = 0
     split["threshold"] = split["below"] = split["above"] = split["gain"] = split["merit"] = 0.0
+    split["balance"], split["given"] = 0.0, 0
 
 
 @helper
@@ -231,6 +232,9 @@ def _split(
         child = tree.nodes[first + branch]
         child["start"], child["rows"] = place, sizes[branch]
         child["parent"], child["depth"] = index, node["depth"] + 1
+        child["first_child"] = child["branches"] = 0
+        child["mean"] = child["spread"] = 0.0
+        clear_split(tree.splits[first + branch])
         _describe(criterion, order, tree, first + branch)
         growing |= may_split(child, params)
         place += sizes[branch]

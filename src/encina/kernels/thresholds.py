@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE
+from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
 from encina.kernels.compiling import helper
 
+_POWERS = np.array([math.pow(10.0, power) for power in range(309)])
 _LARGEST = 1.7976931348623157e308
 # A day, an hour, a minute, a second and a millisecond.
 _CLOCK_STEPS = (86_400e6, 3_600e6, 60e6, 1e6, 1e3)
@@ -15,6 +16,8 @@ _CLOCK_STEPS = (86_400e6, 3_600e6, 60e6, 1e6, 1e3)
 @helper
 def threshold_between(below: float, above: float, style: int) -> float:
     """The shortest number in the middle half of the gap, with `below < threshold <= above`."""
+    if style == WHOLE and above - below == 1:
+        return above + 0.0
     if below == -np.inf:
         return 0.0 if above == np.inf else above
     if above == np.inf and below < _LARGEST:
@@ -29,7 +32,7 @@ def threshold_between(below: float, above: float, style: int) -> float:
         coarsest = int(np.floor(math.log10(slack))) + 2
         for power in range(min(coarsest, 308), max(coarsest - 4, -309), -1):
             # Powers of ten are exact in binary, and their reciprocals are not.
-            scale = math.pow(10.0, float(abs(power)))
+            scale = _POWERS[abs(power)]
             if power >= 0:
                 rounded = float(np.floor(middle / scale + 0.5)) * scale
             elif style == DECIMAL:

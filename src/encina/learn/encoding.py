@@ -13,7 +13,7 @@ from encina.errors import EncinaError
 from encina.kernels.arrays import CLOCK, COLUMN, MIDDLE, WHOLE
 from encina.kernels.listing import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
-from encina.model.arrays import PINNED, EncodedSplit, Ints, Records, TreeArrays
+from encina.model.arrays import PINNED, EncodedSplit, Records, TreeArrays, copied
 from encina.model.model import encoded, plain_threshold, split_of
 from encina.model.schema import DType, Feature, Scale
 from encina.model.splits import Form, NodePath, Split
@@ -103,9 +103,11 @@ class Encoding:
         }
         return nodes, np.array([known[gap] for gap in gaps], self.levels[position].dtype)
 
-    def in_values(self, splits: Records, features: Sequence[Feature]) -> tuple[Feature, ...]:
-        """Make `splits` compare values instead of levels, in place. Returns features to match."""
-        features = list(features)
+    def in_values(
+        self, tree: TreeArrays, features: Sequence[Feature]
+    ) -> tuple[TreeArrays, tuple[Feature, ...]]:
+        """The tree that compares values instead of levels, and features to match."""
+        features, splits = list(features), copied(tree.splits) if self.levels else tree.splits
         for position, levels in self.levels.items():
             nodes, thresholds = self.thresholds(splits, position)
             if levels.dtype == np.int64:
@@ -113,18 +115,19 @@ class Encoding:
                 features[position] = features[position].replace(cuts=tuple(cuts.tolist()))
                 thresholds = places + 1
             splits["threshold"][nodes] = thresholds
-        return tuple(features)
+        return tree.with_splits(splits), tuple(features)
 
-    def in_categories(self, splits: Records, members: Ints) -> tuple[Ints, dict[int, list[int]]]:
-        """Make each threshold on an ordinal feature list the categories that reach it, in place.
+    def in_categories(self, tree: TreeArrays) -> tuple[TreeArrays, dict[int, list[int]]]:
+        """Make each threshold on an ordinal feature list the categories that reach it.
 
-        Returns the members, and for each of those nodes the categories that do not reach it.
+        Also returns for each of those nodes the categories that do not reach it.
         """
         ordinal = [at for at, feature in enumerate(self.features) if feature.scale is Scale.ORDINAL]
         if not ordinal:
-            return members, {}
+            return tree, {}
+        splits = copied(tree.splits)
         asking = np.isin(splits["column"], ordinal) & (splits["form"] == Form.AT_LEAST)
-        listed, below = members.tolist(), {}
+        listed, below = tree.members.tolist(), {}
         for node in np.flatnonzero(asking).tolist():
             split = splits[node]
             lowest, size = int(split["threshold"]), len(self.features[split["column"]].categories)
@@ -132,4 +135,4 @@ class Encoding:
             split["first_member"], split["member_count"] = len(listed), size - lowest
             listed += range(lowest, size)
             below[node] = [*range(lowest)]
-        return np.array(listed, np.int32), below
+        return TreeArrays.of(tree.nodes, splits, np.array(listed, np.int32), tree.sums), below

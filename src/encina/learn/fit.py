@@ -6,13 +6,14 @@ import numpy as np
 
 from encina.learn.backend import Backend
 from encina.learn.competitors import with_competitors
+from encina.learn.criteria import Criterion
 from encina.learn.evaluation import cross_validate
 from encina.learn.leakage import leaking_column
 from encina.learn.pins import Pins
 from encina.learn.pruning import pruning_path
 from encina.learn.risk import learn_terms
 from encina.learn.training import Training, train
-from encina.model.arrays import STATS, TreeArrays
+from encina.model.arrays import STATS, TreeArrays, copied
 from encina.model.diagnostics import Diagnostics, Method
 from encina.model.discretion import discreet
 from encina.model.model import Model
@@ -52,24 +53,14 @@ def diagnostics_of(data: Backend) -> Diagnostics:
 def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model:
     """A trained tree as a model, in the table's own units."""
     dataset, tree = data.dataset, training.tree
-    criterion, scale = dataset.criterion, dataset.criterion.scale
+    criterion, encoding = dataset.criterion, dataset.encoding
     counts = tree.sums[:, STATS:]
     if criterion.classes and criterion.weighted:
         counts = data.node_sums(tree)[:, STATS + criterion.classes :]
-    nodes, splits = tree.nodes.copy(), tree.splits.copy()
-    features = dataset.encoding.in_values(
-        splits, data.described_features(set(splits["column"][~tree.is_leaf].tolist()))
-    )
-    # These are single rows' values, and a model may be pickled and shared.
-    splits["below"] = splits["above"] = 0
-    if scale != 1:
-        nodes["mean"] *= scale
-        nodes["spread"] *= scale
-        with np.errstate(over="ignore"):
-            for costs in (nodes["cost"], splits["gain"]):
-                costs[:] = np.minimum(costs * scale * criterion.cost_scale, np.finfo(float).max)
-    members, below = dataset.encoding.in_categories(splits, tree.members)
-    tree = TreeArrays.of(nodes, splits, members, tree.sums)
+    used = np.bincount(tree.splits["column"], tree.splits["branches"]).nonzero()[0].tolist()
+    tree, features = encoding.in_values(_unscaled(tree, criterion), data.described_features(used))
+    tree, below = encoding.in_categories(tree)
+    splits = tree.splits
     method = Method(
         criterion.name,
         training.size.method,
@@ -98,3 +89,15 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     return discreet(
         Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)
     )
+
+
+def _unscaled(tree: TreeArrays, criterion: Criterion) -> TreeArrays:
+    if (scale := criterion.scale) == 1:
+        return tree
+    nodes, splits = copied(tree.nodes), copied(tree.splits)
+    nodes["mean"] *= scale
+    nodes["spread"] *= scale
+    with np.errstate(over="ignore"):
+        for costs in (nodes["cost"], splits["gain"]):
+            costs[:] = np.minimum(costs * scale * criterion.cost_scale, np.finfo(float).max)
+    return TreeArrays.of(nodes, splits, tree.members, tree.sums)

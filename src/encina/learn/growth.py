@@ -19,6 +19,7 @@ _SUBTREES_A_THREAD, _FEWEST_A_THREAD, _SMALL_NODE_CELLS = 4, 1.5, 1_000_000
 _WORTH_SHARING = 150_000
 _WORTH_THREADS = 1_200_000  # cells visited in the top levels of a tree
 _MOST_SUMS_AT_FIRST = 1 << 20
+_NO_SPLIT = np.zeros(1, SPLIT)
 
 
 def root_of(index: SortedIndex) -> Records:
@@ -54,7 +55,7 @@ def grow_from(
             state.tally[RATED], scratch.keepers[:] = 1, -1
     else:
         state = _empty(room, index.width, 4 * len(scratch.table))
-        state.nodes[:1] = top
+        state.nodes[:1], state.splits[:1] = top, _NO_SPLIT
         root = state.nodes[0]
         root["parent"] = root["branches"] = 0
         state.tally[NODES] = state.tally[LEAVES] = 1
@@ -73,8 +74,8 @@ def grow_from(
 
 def _empty(nodes: int, width: int, members: int) -> GrowthState:
     return GrowthState(
-        np.zeros(nodes, NODE),
-        np.zeros(nodes, SPLIT),
+        np.empty(nodes, NODE),
+        np.empty(nodes, SPLIT),
         np.empty(members, np.int32),
         np.empty((nodes, width)),
         np.empty(nodes, np.int32),

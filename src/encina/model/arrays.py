@@ -23,7 +23,7 @@ NODE = np.dtype(
         ("mean", np.float64),  # or the median, if that is what the target asks for
         ("spread", np.float64),  # 0 if it is the root of the impurity, as a variance's is
         ("rows", np.int64),
-        ("start", np.int32),  # its first row, when the training rows are in leaf order
+        ("start", np.int64),  # its first row, when the training rows are in leaf order
         ("depth", np.int32),
         ("parent", np.int32),
         ("first_child", np.int32),
@@ -40,7 +40,7 @@ FREE, PINNED_COLUMN, PINNED = range(3)
 SPLIT = np.dtype(
     [
         ("threshold", np.float64),
-        # The training values on each side of the threshold. A model drops them: they are rows' own.
+        # The training values on each side of the threshold. They are rows' own, so never stored.
         ("below", np.float64),
         ("above", np.float64),
         ("gain", np.float64),  # the cost that it removes
@@ -162,6 +162,10 @@ class TreeArrays(NamedTuple):
         members = np.concatenate([self.members, *(part.members for part in parts)])
         sums = np.concatenate([self.sums, *(part.sums[1:] for part in parts)])
         return TreeArrays.of(nodes, splits, members, sums)
+
+
+def copied(records: Records) -> Records:
+    return _joined([records])
 
 
 def _joined(pieces: Sequence[Records]) -> Records:
