@@ -32,9 +32,7 @@ X = X.astype(np.float32).astype(np.float64)  # scikit-learn rounds its input
 def expected_failures(estimator):
     reason = "Weights are relative: folds and shrinkage count rows, so pruning differs."
     names = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
-    if estimator.prune:
-        return dict.fromkeys(names, reason)
-    return {"check_class_weight_classifiers": "No weight can change the answer of a pure leaf."}
+    return dict.fromkeys(names, reason) if estimator.prune else {}
 
 
 @parametrize_with_checks(
