@@ -55,7 +55,7 @@ def test_the_summary_holds_what_a_tutor_needs():
 def test_the_evidence_follows_the_summary():
     assert sections(tree_page(tutors_tree())) == [
         *("summary", "gains", "stability", "importances", "thresholds"),
-        *("depth", "confusion", "outline", "rules"),
+        *("depth", "sizes", "confusion", "outline", "rules"),
     ]
 
 
