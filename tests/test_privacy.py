@@ -74,3 +74,12 @@ def test_rare_categories_are_answered_as_they_were_learnt(table, options):
     exec(tree.export("python"), exported)
     rows = pl.concat([table, table.head(40).with_columns(note=pl.lit("new"))])
     assert [exported["predict"](row) for row in rows.to_dicts()] == tree.predict(rows).tolist()
+
+
+def test_a_pickle_holds_no_value_from_beside_a_threshold():
+    values = np.random.default_rng(0).normal(size=60)
+    tree = encina.grow({"x": values, "y": values > 0}, "y")
+    tree.predict({"x": values})
+    pickled = pickle.dumps(tree)
+    assert tree.n_leaves == 2
+    assert not [value for value in values if value.tobytes() in pickled]

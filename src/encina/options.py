@@ -176,7 +176,8 @@ def _direction(way: object) -> int | None:
 
 def _settle(bundle: Options | Reading) -> None:
     """Make tuples of the fields that are lists, and refuse a value that an option cannot take."""
-    for name, default in _defaults(type(bundle)).items():
+    kind: type = type(bundle)
+    for name, default in _defaults(kind).items():
         if type(value := getattr(bundle, name)) is type(default) and value == default:
             continue
         if default == ():

@@ -32,7 +32,7 @@ def threshold_between(below: float, above: float, style: int) -> float:
         coarsest = int(np.floor(math.log10(slack))) + 2
         for power in range(min(coarsest, 308), max(coarsest - 4, -309), -1):
             # Powers of ten are exact in binary, and their reciprocals are not.
-            scale = _POWERS[abs(power)]
+            scale = float(_POWERS[abs(power)])
             if power >= 0:
                 rounded = float(np.floor(middle / scale + 0.5)) * scale
             elif style == DECIMAL:

@@ -46,15 +46,16 @@ def grow_from(
     # Pages that are never written cost nothing, so most trees get all the room they could need.
     leaves = min(rows, 1 << min(max(params.max_depth - depth, 0), 30), params.max_leaves or rows)
     room = min(2 * leaves, _MOST_SUMS_AT_FIRST // index.width) + 2
+    listed = min(leaves * len(scratch.table), _MOST_SUMS_AT_FIRST) + 4 * len(scratch.table)
     if isinstance(top, TreeArrays):
-        state = _empty(room + len(nodes), index.width, 4 * len(scratch.table) + len(top.members))
+        state = _empty(room + len(nodes), index.width, listed + len(top.members))
         _copy(top, state)
         state.tally[[NODES, LEAVES, MEMBERS]] = len(nodes), top.n_leaves, len(top.members)
         if len(nodes) > 1:
             # The root's rows have moved, and summing them again would round differently.
             state.tally[RATED], scratch.keepers[:] = 1, -1
     else:
-        state = _empty(room, index.width, 4 * len(scratch.table))
+        state = _empty(room, index.width, listed)
         state.nodes[:1], state.splits[:1] = top, _NO_SPLIT
         root = state.nodes[0]
         root["parent"] = root["branches"] = 0
@@ -68,7 +69,7 @@ def grow_from(
         pool.check()
         if status == kernels.FULL:
             state = _enlarged(state, len(scratch.table))
-    count, members = state.tally[NODES], state.members[: state.tally[MEMBERS]]
+    count, members = state.tally[NODES], state.members[: state.tally[MEMBERS]].copy()
     return TreeArrays.of(state.nodes[:count], state.splits[:count], members, state.sums[:count])
 
 

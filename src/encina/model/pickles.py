@@ -3,7 +3,7 @@
 from typing import Any
 
 from encina.errors import EncinaError
-from encina.model.arrays import NODE, SPLIT, TreeArrays
+from encina.model.arrays import NODE, SPLIT, TreeArrays, copied
 from encina.runtime.language import _
 
 # A release that changes what a `Model` holds raises this, and migrates the earlier pickles.
@@ -18,10 +18,10 @@ def unfilled(cls: type, version: int) -> object:
 
 
 def packed(tree: TreeArrays) -> tuple[Any, ...]:
-    """Without the gaps between a record's fields, which hold stray memory."""
-    from numpy.lib.recfunctions import repack_fields
-
-    return repack_fields(tree.nodes), repack_fields(tree.splits), tree.members, tree.sums
+    """Without the training values beside each threshold: a pickle may be shared."""
+    splits = copied(tree.splits)
+    splits["below"] = splits["above"] = 0
+    return tree.nodes, splits, tree.members, tree.sums
 
 
 def unpacked(nodes: Any, splits: Any, members: Any, sums: Any) -> TreeArrays:
