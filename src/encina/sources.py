@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from encina import table as tables
 from encina.errors import EncinaError, Option
-from encina.learn.expressions import Expression, asked_expressions, read_expression
 from encina.model.diagnostics import RankedSplits
 from encina.model.discretion import sensitive_asked
 from encina.model.model import Model
@@ -20,6 +19,7 @@ from encina.predict.drift import Drift, doubts
 from encina.runtime import notices
 from encina.runtime.language import _
 from encina.table import Table
+from encina.table.conditions import Expression, asked_expressions, read_expression
 
 if TYPE_CHECKING:
     from encina.distributed.pieces import Divided

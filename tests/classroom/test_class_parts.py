@@ -11,9 +11,9 @@ from schoolwork import pupils
 
 from encina.app.classroom.addresses import reachable_at
 from encina.app.classroom.contest import Judge, contest_for
-from encina.app.classroom.limits import Allowance
 from encina.app.classroom.standing import standing_of
 from encina.app.classroom.store import Attempt, Store
+from encina.app.classroom.throttling import Allowance
 from encina.errors import EncinaError
 from encina.lesson.material import gather
 from encina.model import saved

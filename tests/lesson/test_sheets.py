@@ -5,7 +5,7 @@ from schoolwork import entropy, gain, gini, groups_of, only, pupils, sheets_of, 
 
 from encina.errors import EncinaError
 from encina.lesson.folder import contents
-from encina.lesson.pages import page
+from encina.lesson.html import page
 from encina.lesson.plan import TITLES
 
 

@@ -4,7 +4,7 @@ import pytest
 from browser import DESKTOP, PHONE, overlaps, scrolls_sideways
 from schoolwork import entropy, gain, groups_of, pupils, sheets_of, usual_sheet
 
-from encina.lesson.pages import all_worksheets, page, short_key
+from encina.lesson.html import all_worksheets, page, short_key
 from encina.runtime.language import speaking
 
 HOSTILE = ("</script><img src=x onerror=alert(1)>", 'R&D <5% "net" {0}', "a>=b")

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from encina.app.controls import Question, choices
 from encina.app.uploads import Contents
 from encina.errors import EncinaError
-from encina.learn.expressions import read_expression
 from encina.learn.features import why_useless
 from encina.learn.preparation import prepare
 from encina.learn.selection import ordered
@@ -24,6 +23,7 @@ from encina.options import Options, settings_of
 from encina.runtime.language import _, exact
 from encina.runtime.threads import ThreadPool
 from encina.table import Column, Table
+from encina.table.conditions import read_expression
 from encina.table.scales import is_failing_mark
 from encina.views.summaries.wording import label_text, value_text
 
@@ -51,7 +51,7 @@ class Goal:
         values = column.values[~column.is_blank()]
         if not len(values):
             return cls(column.name)
-        if len(scale := scale_of(column, table)) > 2:
+        if len(scale := levels_of(column, table)) > 2:
             # The lowest word may come with several numbers: IN 2, IN 3, IN 4.
             words = [re.sub(r"[\W\d]", "", level) for level in scale]
             above = next((at for at, word in enumerate(words) if word != words[0]), 1)
@@ -82,7 +82,7 @@ class Goal:
                 return cls(name, flag=example.flag or "", guessed=True)
             yes, no = example.labels or ("", "")
             return cls(name, "condition", operator, value, (yes, no), guessed=True)
-        usable = [one for one in columns if not (why_useless(one) or _tells_time(one))]
+        usable = [one for one in columns if not (why_useless(one) or _holds_times(one))]
         usable = [one for one in usable if one.name not in table.aside]
         later = [one for one in usable if one.name in unknown] or usable or columns
         if _mark_scale(later[-1]):  # a gradebook's totals and additions may follow its final mark
@@ -118,7 +118,7 @@ class Goal:
         }
 
 
-def scale_of(column: Column, table: Table) -> tuple[str, ...]:
+def levels_of(column: Column, table: Table) -> tuple[str, ...]:
     """Its categories, lowest first, if they have a known order."""
     ranked = ordered([column], table, Options())[0].ranked
     return tuple(name for name in ranked if name in column.categories)
@@ -135,7 +135,7 @@ def _mark_scale(column: Column) -> int | None:
     return scale if 0.05 <= np.mean(values < scale / 2) <= 0.6 else None
 
 
-def _tells_time(column: Column) -> bool:
+def _holds_times(column: Column) -> bool:
     if column.dtype is not DType.NUMBER:
         return column.dtype.numeric
     low, high = _SECONDS_SINCE_1970

@@ -25,7 +25,6 @@ from encina.learn import pruning, ranker
 from encina.learn.criteria.classification import SHRINKAGES
 from encina.learn.editing import Editor, Subset, without_branches
 from encina.learn.evaluation import depth_curve, losses_by_depth
-from encina.learn.expressions import asked_expressions, read_expression
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import cannot_divide, check_pin, resolve
 from encina.learn.pruning import Size
@@ -41,6 +40,7 @@ from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
 from encina.sources import InMemory, open_source
 from encina.table import Table, files_of
+from encina.table.conditions import asked_expressions, read_expression
 from encina.tree import Tree
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ import numpy as np
 from encina.errors import EncinaError
 from encina.learn.dataset import Dataset
 from encina.learn.editing import Editor
-from encina.learn.expressions import Expression, read_expression
 from encina.learn.memory import MemoryBackend
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pin, read_pin
@@ -22,6 +21,7 @@ from encina.model.statistics import ScoredSplit
 from encina.options import as_tuple
 from encina.runtime.language import _, listing
 from encina.table import Table
+from encina.table.conditions import Expression, read_expression
 from encina.views.summaries.wording import value_text, why_text
 
 Node = Iterable[Any] | str

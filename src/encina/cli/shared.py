@@ -36,12 +36,12 @@ class Translated:
         return text and _(text)
 
 
-class Option(click.Option):
+class TranslatedOption(click.Option):
     help: Any = Translated()
     metavar: Any = Translated()
 
 
-class Argument(click.Argument):
+class TranslatedArgument(click.Argument):
     metavar: Any = Translated()
 
 
@@ -55,7 +55,7 @@ class Command(click.Command):
         self.examples = examples
         # The value is taken before parsing, so that help and parsing errors obey it too.
         self.params.append(
-            Option(
+            TranslatedOption(
                 ["--lang"],
                 type=click.Choice(LANGUAGES, case_sensitive=False),
                 expose_value=False,
@@ -67,7 +67,7 @@ class Command(click.Command):
         """Click would keep only the last value of an option that takes one."""
         _values, _rest, given = self.make_parser(ctx).parse_args(list(args))
         for each in given:
-            single = isinstance(each, Option) and not (each.multiple or each.is_flag)
+            single = isinstance(each, TranslatedOption) and not (each.multiple or each.is_flag)
             if single and each.expose_value and given.count(each) > 1:
                 message = _("{option} takes one value, and was given more than once.")
                 raise click.UsageError(message.format(option=max(each.opts, key=len)), ctx)
@@ -92,11 +92,11 @@ def command(name: str, **settings: Any) -> Callable[[Callable[..., Any]], Comman
 
 def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
     """`click.option` with `help` and `metavar` marked by `N_`."""
-    return click.option(*names, cls=Option, **settings)
+    return click.option(*names, cls=TranslatedOption, **settings)
 
 
 def argument(name: str, **settings: Any) -> Callable[[Function], Function]:
-    return click.argument(name, cls=Argument, **settings)
+    return click.argument(name, cls=TranslatedArgument, **settings)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:

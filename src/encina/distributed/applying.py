@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from encina import table
 from encina.distributed.outline import divide
-from encina.distributed.pieces import Part, is_parquet, say
+from encina.distributed.pieces import Part, named_parquet, say
 from encina.errors import EncinaError, Option
 from encina.learn.evaluation import HeldOut
 from encina.model.model import Model
@@ -95,10 +95,9 @@ def predict_parts(
     if destination.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise EncinaError(_("A cluster writes a folder of CSV or Parquet files, not a workbook."))
     divided = divide(source, reading)
-    named = is_parquet(destination) or destination.suffix.lower() == ".csv"
-    suffix = (
-        ".parquet" if is_parquet(destination if named else Path(divided.reader.first)) else ".csv"
-    )
+    named = named_parquet(destination) or destination.suffix.lower() == ".csv"
+    parquet = named_parquet(destination if named else Path(divided.reader.first))
+    suffix = ".parquet" if parquet else ".csv"
     with files.unwinding_on_termination(), _whole_folder(destination) as folder:
         work = partial(_write_part, model, answer, folder, suffix)
         folded = divided.fold(work, _merge, _("Writing the answers"))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.distributed.bins import Bins, write_codes
+from encina.distributed.bin_edges import BinEdges, write_codes
 from encina.distributed.cluster import Cluster, Future
-from encina.distributed.pieces import Part, Reader
+from encina.distributed.pieces import Part, ShardReader
 from encina.errors import EncinaError
 from encina.kernels import binned
 from encina.kernels.arrays import flatten
@@ -43,7 +43,7 @@ class Recoding:
     """How every worker encodes its rows."""
 
     features: Sequence[Feature]
-    bins: Sequence[Bins | None]
+    bins: Sequence[BinEdges | None]
     criterion: Criterion
     weighing: Weighing | None
     validator: CrossValidator
@@ -121,7 +121,7 @@ def read_answers(
     return answers, known, table.column(target.weight).values.astype(np.float64)
 
 
-def load(recoding: Recoding, reader: Reader, shard: Any, first_row: int, rows: int) -> Block:
+def load(recoding: Recoding, reader: ShardReader, shard: Any, first_row: int, rows: int) -> Block:
     """Read and encode a shard. Which part a row is in depends on its place in the whole table."""
     done = 0
 

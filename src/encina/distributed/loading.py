@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 
 from encina.distributed import blocks, sampling
-from encina.distributed.bins import Bins, bins_of
+from encina.distributed.bin_edges import BinEdges, bins_of
 from encina.distributed.blocks import Recoding, Spread, Weighing
 from encina.distributed.cluster_backend import ClusterBackend
 from encina.distributed.outline import Survey, headings, survey
@@ -22,7 +22,6 @@ from encina.learn.cross_validation import LOTS, CrossValidator
 from encina.learn.dataset import Dataset
 from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
-from encina.learn.expressions import Expression
 from encina.learn.features import candidates, judge, sift
 from encina.learn.privacy import CROWD, FEWEST_ROWS, pooled, with_range
 from encina.learn.selection import settled
@@ -38,6 +37,7 @@ from encina.runtime.language import _
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.column import Column
+from encina.table.conditions import Expression
 
 
 def load(
@@ -155,7 +155,7 @@ def _recoding(
     columns: Sequence[Column],
     asked: Sequence[Expression],
 ) -> Recoding:
-    def bins_for(name: str) -> Bins:
+    def bins_for(name: str) -> BinEdges:
         texts = [one.value for one in asked if one.column == name and one.operator]
         values = [seen.table.parse(name, text) for text in texts]
         return bins_of(seen.found[name], [value for value in values if not isinstance(value, str)])

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from encina.distributed import summaries
-from encina.distributed.pieces import Divided, Folded, Part, Reader, say
+from encina.distributed.pieces import Divided, Folded, Part, ShardReader, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
-from encina.learn.expressions import read_expression
 from encina.learn.privacy import CROWD
 from encina.learn.selection import coded
 from encina.learn.target import feature_of, no_target
@@ -26,6 +25,7 @@ from encina.options import Options, Reading
 from encina.runtime.language import _
 from encina.table import Table, building, conditions, spelling
 from encina.table.column import BLANK_CODE, Column
+from encina.table.conditions import read_expression
 from encina.table.frames import ColumnStore, Inferred
 
 Summaries = dict[str, Summary]
@@ -34,7 +34,7 @@ Summaries = dict[str, Summary]
 class Outline(ColumnStore):
     """Each column has its own values, not in rows: once if one row held them, else twice."""
 
-    def __init__(self, reader: Reader, found: Summaries) -> None:
+    def __init__(self, reader: ShardReader, found: Summaries) -> None:
         rows = max((each.rows for each in found.values()), default=0)
         super().__init__(reader.names, rows, _no_rows)
         self.reading, self.found, self._aside = reader.reading, found, reader.aside

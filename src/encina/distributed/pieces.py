@@ -84,7 +84,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reader:
+class ShardReader:
     """How a worker reads its share of the table."""
 
     reading: Reading
@@ -156,7 +156,7 @@ class Folded(Generic[Result]):
 
 
 def _fold_shard(
-    reader: Reader,
+    reader: ShardReader,
     work: Callable[[Part], Result],
     merge: Callable[[Result, Result], Result],
     shard: Any,
@@ -181,7 +181,7 @@ class Divided:
 
     cluster: Cluster
     shards: Sequence[Any]
-    reader: Reader
+    reader: ShardReader
 
     @classmethod
     def of(cls, source: Any, reading: Reading) -> "Divided":
@@ -189,7 +189,7 @@ class Divided:
             if not hasattr(source, "columns"):
                 raise EncinaError(_("A table on Dask must be a DataFrame with named columns."))
             empty = table.read(source._meta)
-            reader = Reader(reading, names=empty.names, aside=empty.aside)
+            reader = ShardReader(reading, names=empty.names, aside=empty.aside)
             return cls(Cluster(), source.to_delayed(), reader)
         given = map(str, source if isinstance(source, list | tuple) else [source])
         if any(name == "-" or name.startswith("example:") for name in given):
@@ -203,9 +203,9 @@ class Divided:
         cluster, layout = Cluster(), layouts.get(files[0].path)
         if layout is None:
             first = [[Shard((pieces[0],))]]
-            futures = cluster.start(partial(_layout_in, Reader(reading)), first)
+            futures = cluster.start(partial(_layout_in, ShardReader(reading)), first)
             layout = next(cluster.results(futures, _("Reading the table")))
-        reader = Reader(reading, files[0].path.name, layout.names, aside=layout.aside)
+        reader = ShardReader(reading, files[0].path.name, layout.names, aside=layout.aside)
         divided = cls(cluster, _shards_of(pieces), reader)
         settled, sampled = divided._settled(files, len(pieces))
         known: Headers = [(path.name, each.names) for path, each in layouts.items()]
@@ -217,7 +217,7 @@ class Divided:
     def _settled(self, files: Sequence[TableFile], pieces: int) -> tuple[Settled, Headers]:
         """One meaning for each column of text, whichever file a cell is in; and their columns."""
         keys = [key for key, _value in files[0].partition]
-        typed = all(is_parquet(file.path) for file in files)
+        typed = all(named_parquet(file.path) for file in files)
         if len(files) == 1 or (typed and not keys):
             return {}, []
         rows = max(_SAMPLE_ROWS // pieces, _FEWEST_SAMPLED)
@@ -269,11 +269,11 @@ class _Layout(NamedTuple):
     aside: Mapping[str, Why]
 
 
-def _layout_in(reader: Reader, shard: Shard) -> _Layout:
+def _layout_in(reader: ShardReader, shard: Shard) -> _Layout:
     return next(reader.each(shard, lambda part: _Layout(part.table.names, part.table.aside)))
 
 
-def is_parquet(path: Path) -> bool:
+def named_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
@@ -283,7 +283,7 @@ def _pieces_of(files: Sequence[TableFile]) -> tuple[list[Piece], dict[Path, _Lay
     layouts = {}
     for file in files:
         path = file.path
-        if not is_parquet(path):
+        if not named_parquet(path):
             pieces.append(Piece(len(pieces), file, path.stat().st_size // _BYTES_A_CELL))
             continue
         layouts[path], groups = _layout_of(file)

@@ -16,7 +16,7 @@ from encina.distributed.summaries import Summary
 from encina.learn import copies, identifiers
 from encina.learn.cross_validation import CrossValidator
 from encina.learn.derived import Derived, derived_among
-from encina.learn.identifiers import Identifier, Sample
+from encina.learn.identifiers import ColumnSample, Identifier
 from encina.learn.target import answers_of
 from encina.learn.ties import Steps, tells_time
 from encina.model.arrays import Floats
@@ -104,13 +104,13 @@ class _Sampler:
         in_order = [name for name in steps if steps[name].in_order(self.kinds[name][0], self.rows)]
         return replace(folded, value=Findings(found, in_order))
 
-    def _sample(self, name: str, parts: Sequence[_Drawn], leading: bool) -> Sample:
+    def _sample(self, name: str, parts: Sequence[_Drawn], leading: bool) -> ColumnSample:
         drawn = zip(*(part.samples[name] for part in parts), strict=True)
         answers, *lines = map(np.concatenate, drawn)
         others = dict(zip(self.kinds, lines, strict=True))
         values, (dtype, filled) = others.pop(name), self.kinds[name]
         share, classes = identifiers.sampled_share(self.rows), not self.target.numeric
-        return Sample(dtype, values, answers, classes, others.values, share, filled, leading)
+        return ColumnSample(dtype, values, answers, classes, others.values, share, filled, leading)
 
 
 def find_derived(divided: Divided, seen: Survey, target: Target, names: Sequence[str]) -> Derived:

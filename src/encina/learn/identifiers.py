@@ -87,7 +87,7 @@ def sampled(column: Column, rows: int) -> NDArray[np.intp]:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ColumnSample:
     """A column's filled rows, or those of `share` of its values, in the table's order."""
 
     dtype: DType
@@ -183,7 +183,7 @@ class Sample:
         return sum(fixed) >= (2 if len(fixed) > 2 else 1)
 
 
-def identify(sample: Sample) -> Identifier | None:
+def identify(sample: ColumnSample) -> Identifier | None:
     if len(sample.values) < _FEWEST_ROWS or len(sample.points) < 4:
         return None
     if sample.dtype is DType.NUMBER:
@@ -193,7 +193,7 @@ def identify(sample: Sample) -> Identifier | None:
     return None
 
 
-def _owners(sample: Sample) -> bool:
+def _owners(sample: ColumnSample) -> bool:
     """Whether the values are too many, for the rows that each has, to be kinds of thing."""
     counts = sample.counts
     values, each = len(counts) / sample.share, float(counts @ counts / counts.sum())
@@ -208,7 +208,7 @@ def _owners(sample: Sample) -> bool:
     )
 
 
-def _named(sample: Sample, *, certain: bool) -> Identifier:
+def _named(sample: ColumnSample, *, certain: bool) -> Identifier:
     different = len(sample.counts) / len(sample.values)
     why = Why.IDENTIFIER if different >= _DIFFERENT else Why.REPEATED_IDENTIFIER
     alike = different < 0.98 and (sample.spread < 1 or sample.in_runs or sample.described)
@@ -217,7 +217,7 @@ def _named(sample: Sample, *, certain: bool) -> Identifier:
     return Identifier(why, sample.spread if together else None, certain, not alike)
 
 
-def _among_numbers(sample: Sample) -> Identifier | None:
+def _among_numbers(sample: ColumnSample) -> Identifier | None:
     points, rows = sample.points, len(sample.values)
     if points[0] < 0 or not np.isfinite(points[-1]) or (points % 1).any() or is_calendar(points):
         return None
@@ -260,7 +260,7 @@ def _spread_evenly(points: NDArray[Any]) -> bool:
     return bool(uneven < _TREND)
 
 
-def _codes(sample: Sample) -> bool:
+def _codes(sample: ColumnSample) -> bool:
     """Card, phone or pupil numbers: of one length, not rounded, and no guide to the target."""
     points = sample.points
     digits, gaps = len(str(int(points[-1]))), np.diff(points)
@@ -328,9 +328,9 @@ def as_numbers(answers: NDArray[Any], classes: bool) -> Floats:
 
 def _sample(
     column: Column, columns: Sequence[Column], answers: NDArray[Any], classes: bool, leading: bool
-) -> Sample:
+) -> ColumnSample:
     rows = sampled(column, len(answers))
-    return Sample(
+    return ColumnSample(
         column.dtype,
         column.values[rows],
         as_numbers(answers[rows], classes),

@@ -10,7 +10,6 @@ from encina.kernels.listing import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
 from encina.learn.criteria import Criterion
 from encina.learn.dataset import Dataset
-from encina.learn.expressions import Expression
 from encina.learn.node_data import NodeData
 from encina.learn.target import category_code, unordered
 from encina.model.arrays import PINNED_COLUMN, ROWS, WEIGHT, EncodedSplit, Floats
@@ -20,7 +19,7 @@ from encina.model.splits import NO, YES, Form, NodePath, Split
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
 from encina.table import Table, scales
-from encina.table.conditions import categories_in
+from encina.table.conditions import Expression, categories_in
 
 # A whole split; or a column's name, which stands for its best threshold or a branch per category.
 Pin = Split | str

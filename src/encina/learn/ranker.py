@@ -6,7 +6,6 @@ from functools import partial
 
 from encina.errors import EncinaError, Option
 from encina.learn import sweeps
-from encina.learn.expressions import Expression
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pin, cannot_divide, read_pin, resolve
 from encina.learn.significance import in_order, with_ties
@@ -16,6 +15,7 @@ from encina.model.splits import Form
 from encina.model.statistics import ScoredSplit
 from encina.runtime.language import _
 from encina.table import Table
+from encina.table.conditions import Expression
 
 
 def rank(

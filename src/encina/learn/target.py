@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.learn.expressions import read_expression
 from encina.learn.selection import ordered
 from encina.model.schema import OTHER, Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
@@ -20,6 +19,7 @@ from encina.runtime.language import _, listing, whole
 from encina.table import Table, scales
 from encina.table.building import in_seconds
 from encina.table.column import BLANK_CODE, Column
+from encina.table.conditions import read_expression
 from encina.table.spelling import folded
 
 MOST_CLASSES = 1_000

@@ -15,8 +15,6 @@ from encina.lesson.sample import Group, Working
 from encina.runtime.language import fixed, percent, whole
 
 DIGITS = 3
-# Many pupils keep two decimals whatever the sheet asks.
-_PRECISIONS = (DIGITS, 2)
 _HAIR = 1e-9
 
 Rounding = Callable[[float], float]
@@ -52,6 +50,7 @@ def _decimal(
     verdicts = dict.fromkeys(_spellings(value, 1), "short")
     for verdict, results in (("carried", carried), ("right", lambda _digits: [value])):
         fine = {text for one in results(DIGITS) for text in _spellings(one, DIGITS)}
+        # Many pupils keep two decimals whatever the sheet asks.
         coarse = {text for one in (*results(2), *map(float, fine)) for text in _spellings(one, 2)}
         shortened = {short for text in fine for short in _without_zeros(text)}
         verdicts |= dict.fromkeys(sorted(fine | coarse | shortened), verdict)

@@ -10,7 +10,7 @@ THRESHOLDS_TRIED = 3
 
 
 @dataclass(frozen=True)
-class Change:
+class Relabelling:
     """The same two questions after one row's label changes."""
 
     row: int  # counted from one, as on the sheet
@@ -60,7 +60,7 @@ def _in_column_order(workings: list[Working], order: tuple[str, ...]) -> list[Wo
     return sorted(workings, key=lambda w: (order.index(w.split.column), w.split.threshold or 0))
 
 
-def change(sample: Sample, workings: list[Working]) -> Change:
+def change(sample: Sample, workings: list[Working]) -> Relabelling:
     """Move one row from the second commonest label to the commonest, or back if it is alone."""
     counts = dict(zip(sample.labels, sample.everyone.counts, strict=True))
     by_count = sorted(sample.labels, key=lambda label: -counts[label])
@@ -69,7 +69,7 @@ def change(sample: Sample, workings: list[Working]) -> Change:
         old, new = new, old
     row = max(row for row, label in enumerate(sample.outcomes) if label == old)
     changed = sample.relabelled(row, new)
-    return Change(row + 1, old, new, [changed.asked(working.split) for working in workings])
+    return Relabelling(row + 1, old, new, [changed.asked(working.split) for working in workings])
 
 
 def mixed_branches(

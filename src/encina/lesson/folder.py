@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from encina.errors import EncinaError, Option
-from encina.lesson import pages
+from encina.lesson import html
 from encina.lesson.plan import TITLES
 from encina.lesson.sheets import Sheet
 from encina.runtime import files
@@ -28,12 +28,12 @@ def names(sheet: Sheet) -> tuple[str, str]:
 def contents(sheets: Sequence[Sheet]) -> dict[str, str]:
     """Each file's text, by its name."""
     found = {
-        name: pages.page(sheet, key=key)
+        name: html.page(sheet, key=key)
         for sheet in sheets
         for name, key in zip(names(sheet), (False, True), strict=True)
     }
     if len(sheets) > 1:
-        found[TO_PRINT], found[SHORT_KEY] = pages.all_worksheets(sheets), pages.short_key(sheets)
+        found[TO_PRINT], found[SHORT_KEY] = html.all_worksheets(sheets), html.short_key(sheets)
         links = {"names": names, "to_print": TO_PRINT, "short_key": SHORT_KEY}
         found[INDEX] = render("lesson/index.html", sheets=sheets, titles=TITLES, **links)
     return found

@@ -10,7 +10,7 @@ from random import Random
 
 from encina import examples
 from encina.lesson import exercises, lookup
-from encina.lesson.exercises import Change, MixedBranch, Thresholds
+from encina.lesson.exercises import MixedBranch, Relabelling, Thresholds
 from encina.lesson.lookup import LookupBlock
 from encina.lesson.material import WHOLE_UP_TO, Material, gather
 from encina.lesson.memorising import Memorising, memorising
@@ -36,7 +36,7 @@ class Sheet:
     branches: list[MixedBranch]
     exercises: tuple[str, ...] = ()
     # Each of these is there if its exercise is.
-    change: Change | None = None
+    change: Relabelling | None = None
     thresholds: Thresholds | None = None
     memorising: Memorising | None = None
 

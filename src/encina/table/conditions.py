@@ -39,6 +39,22 @@ def read_expression(text: str, table: Table) -> Expression:
     return Expression(table.require(text[: matches[0].start()].strip() if matches else text))
 
 
+def asked_expressions(
+    table: Table, ask: Sequence[str], column: str | None, thresholds: Sequence[str | float]
+) -> list[Expression]:
+    """What a ranking is asked to score."""
+    if ask and column is not None:
+        message = _("Use either {one} or {other}, not both.")
+        raise EncinaError(message, one=Option("ask"), other=Option("column"))
+    if len(thresholds) and column is None:
+        message = _("{thresholds} needs {column} to say which column they are for.")
+        raise EncinaError(message, thresholds=Option("thresholds"), column=Option("column"))
+    if column is None:
+        return [read_expression(text, table) for text in ask]
+    name = table.require(column)
+    return [Expression(name, ">=", str(value)) for value in thresholds] or [Expression(name)]
+
+
 class Filter(NamedTuple):
     """A condition whose value has been read, so that it can be put to any part of a table."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 from encina.app.classroom.contest import Contest, contest_for
 from encina.lesson.blanks import Blank
-from encina.lesson.pages import body
+from encina.lesson.html import body
 from encina.lesson.plan import SheetPlan
 from encina.lesson.sheets import Sheet, make_sheets
 from encina.lesson.summary import about_the_table

@@ -15,9 +15,9 @@ from starlette.routing import BaseRoute
 
 from encina import lesson
 from encina.app.classroom.contest import Judge
-from encina.app.classroom.limits import Allowance
 from encina.app.classroom.standing import standing_of
 from encina.app.classroom.store import Attempt, Pupil, Stage, Store
+from encina.app.classroom.throttling import Allowance
 from encina.app.guard import refusal
 from encina.app.pages import Call, Detour, get, page, post, redirect, unusable
 from encina.app.workbench import Workbench, workbench_routes

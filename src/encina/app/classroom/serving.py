@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from encina.app.classroom.addresses import reachable_at
 from encina.app.classroom.contest import Judge
-from encina.app.classroom.limits import MOST_BYTES, MOST_CONNECTIONS
 from encina.app.classroom.pupils import PupilPages
 from encina.app.classroom.store import Store
 from encina.app.classroom.teacher import HOME, TeacherPages
+from encina.app.classroom.throttling import MOST_BYTES, MOST_CONNECTIONS
 from encina.app.guard import Guard, TokenGate, refusal
 from encina.app.jobs import Job
 from encina.app.pages import get, shell_routes

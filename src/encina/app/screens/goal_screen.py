@@ -3,7 +3,7 @@
 import numpy as np
 from starlette.responses import Response
 
-from encina.app.goal import OPERATORS, ROLES, Choices, Goal, GoalSurvey, class_names, scale_of
+from encina.app.goal import OPERATORS, ROLES, Choices, Goal, GoalSurvey, class_names, levels_of
 from encina.app.pages import Call, count_in, redirect
 from encina.app.project import Project
 from encina.app.uploads import MOST_BYTES
@@ -53,7 +53,7 @@ def show(call: Call, project: Project) -> Response:
     goal, columns = project.choices.goal, project.contents(call, "table").columns
     column, kinds = columns[goal.column], {}
     labels = class_names(table, goal.column)
-    scale = scale_of(column, table)
+    scale = levels_of(column, table)
     if column.dtype.numeric or len(scale) > 2:
         kinds["condition"] = _("Whether it passes a limit")
     if column.dtype is DType.NUMBER:
@@ -84,7 +84,7 @@ def show(call: Call, project: Project) -> Response:
             name
             for name in survey.ticked
             if name in columns and name not in project.choices.more.get("categorical", ())
-            if columns[name].dtype.numeric or scale_of(columns[name], table)
+            if columns[name].dtype.numeric or levels_of(columns[name], table)
         ],
         current=current,
         most_bytes=MOST_BYTES,

@@ -118,7 +118,7 @@ def _are_codes(texts: pl.Series, remarks: list[str]) -> bool:
 
 
 def _number_column(
-    texts: pl.Series, numbers: numerals.Numbers, words: Words, settler: Settler
+    texts: pl.Series, numbers: numerals.ParsedNumbers, words: Words, settler: Settler
 ) -> Column:
     if "%" in numbers.signs:
         bare = numbers.values.abs().filter(~texts.str.contains("%", literal=True))

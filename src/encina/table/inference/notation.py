@@ -12,7 +12,7 @@ from encina.model.schema import Feature
 from encina.options import Reading
 from encina.runtime.language import _, exact
 from encina.table.inference import dates, numerals
-from encina.table.inference.numerals import OTHER_MARK, USUAL_MARK, Numbers
+from encina.table.inference.numerals import OTHER_MARK, USUAL_MARK, ParsedNumbers
 from encina.table.spelling import quoted
 
 _GLANCE = 50
@@ -90,7 +90,7 @@ class Settler:
     # Raised only once the column turns out to be one of numbers or dates.
     objection: EncinaError | None = None
 
-    def numbers(self, texts: pl.Series) -> Numbers:
+    def numbers(self, texts: pl.Series) -> ParsedNumbers:
         mark = self.clues.reading.decimal or self.clues.own_mark(texts)
         if mark is None and not (doubtful := numerals.doubtful(texts)).is_empty():
             mark = self._mark_for(doubtful, texts)
@@ -101,7 +101,9 @@ class Settler:
             return self._with_other_mark(texts, numbers, mark or ".")
         return numbers
 
-    def _with_other_mark(self, texts: pl.Series, numbers: Numbers, mark: str) -> Numbers:
+    def _with_other_mark(
+        self, texts: pl.Series, numbers: ParsedNumbers, mark: str
+    ) -> ParsedNumbers:
         """Marks typed by hand mix 7,5 and 7.5, and neither can be anything else."""
         rest = (numbers.values.is_null() & texts.is_not_null()).arg_true()
         strays = texts.gather(rest)
@@ -132,7 +134,7 @@ class Settler:
             message = _("{column} mixes decimal points and commas; both were read as decimals.")
             self.notes.append(message.format(column=self.name))
         values = numbers.values.cast(pl.Float64).scatter(rest, other.values.cast(pl.Float64))
-        return Numbers(values, tuple(sorted({*numbers.signs, *other.signs})), plain=False)
+        return ParsedNumbers(values, tuple(sorted({*numbers.signs, *other.signs})), plain=False)
 
     def _mark_for(self, doubtful: pl.Series, texts: pl.Series) -> str:
         example = doubtful[0]

@@ -27,7 +27,7 @@ _GLANCE = 256
 _ROWS_FOR_THREADS = 100_000
 
 
-class Numbers(NamedTuple):
+class ParsedNumbers(NamedTuple):
     values: pl.Series  # Float64 or Int64; null where the text is blank or not a number
     signs: tuple[str, ...] = ()  # the percent and currency signs that were dropped
     plain: bool = True  # nothing but digits, a minus and a decimal mark was met
@@ -58,7 +58,7 @@ def leading_zero(texts: pl.Series) -> str | None:
     return codes[0] if len(codes) else None
 
 
-def parse(texts: pl.Series, mark: str) -> Numbers:
+def parse(texts: pl.Series, mark: str) -> ParsedNumbers:
     """Read every text that is a number when `mark` is the decimal mark."""
     if mark == ".":
         values = _floats(texts)
@@ -66,7 +66,7 @@ def parse(texts: pl.Series, mark: str) -> Numbers:
         values = _floats(texts.str.replace(",", ".", literal=True))
         if (dotted := texts.str.contains(".", literal=True)).any():
             values = values.set(dotted.fill_null(False), None)
-    numbers = Numbers(values)
+    numbers = ParsedNumbers(values)
     if values.null_count() > texts.null_count():
         rest = (values.is_null() & texts.is_not_null()).arg_true()
         dressed = texts.gather(rest)
@@ -76,7 +76,7 @@ def parse(texts: pl.Series, mark: str) -> Numbers:
             found = _floats(_undressed(dressed, mark))
             signed = dressed.filter(found.is_not_null() & dressed.str.contains(_SIGN))
             signs = tuple(signed.str.extract(_SIGN, 0).unique().sort())
-            numbers = Numbers(values.scatter(rest, found), signs, found.is_null().all())
+            numbers = ParsedNumbers(values.scatter(rest, found), signs, found.is_null().all())
     return _kept_exact(numbers, texts, mark)
 
 
@@ -112,7 +112,7 @@ def _undressed(texts: pl.Series, mark: str) -> pl.Series:
     return bare.set(~fits.fill_null(False), None)
 
 
-def _kept_exact(numbers: Numbers, texts: pl.Series, mark: str) -> Numbers:
+def _kept_exact(numbers: ParsedNumbers, texts: pl.Series, mark: str) -> ParsedNumbers:
     """Integers too wide for a float are read again as integers."""
     widest = numbers.values.abs().max()
     if not isinstance(widest, float) or widest < EXACT_INTEGERS:

@@ -1,4 +1,4 @@
-"""How fast anyone may ask: token buckets."""
+"""How much, and how fast, anyone may ask."""
 
 import threading
 import time

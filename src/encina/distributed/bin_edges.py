@@ -19,19 +19,19 @@ MOST_BINS = 255
 _LANES = 256
 
 
-class Bins(NamedTuple):
+class BinEdges(NamedTuple):
     # The least value of each bin. If they are `exact`, that is the only value in it.
     starts: NDArray[Any]
     exact: bool
     style: int
 
 
-def bins_of(summary: Summary, thresholds: Sequence[int | float]) -> Bins:
+def bins_of(summary: Summary, thresholds: Sequence[int | float]) -> BinEdges:
     """Bins of about equal rows. None straddles one of the `thresholds` that the user asks about."""
     points = summary.points
     style = STYLES.get(summary.dtype, WHOLE if summary.whole else DECIMAL)
     if summary.exact and len(points) <= MOST_BINS:
-        return Bins(points, True, style)
+        return BinEdges(points, True, style)
     # Measured at its middle, a value that fills a bin by itself is parted from both neighbours.
     middles = (summary.counts.cumsum() - summary.counts / 2) / summary.counts.sum()
     places = np.flatnonzero(np.diff(np.minimum(middles * MOST_BINS, MOST_BINS - 1) // 1)) + 1
@@ -47,10 +47,12 @@ def bins_of(summary: Summary, thresholds: Sequence[int | float]) -> Bins:
         elif points.dtype != np.int64:
             edges += [threshold, np.nextafter(threshold, np.inf)]
     inside = [edge for edge in edges if points[0] < edge <= points[-1]]
-    return Bins(np.unique(np.array([points[0], *inside], points.dtype)), False, style)
+    return BinEdges(np.unique(np.array([points[0], *inside], points.dtype)), False, style)
 
 
-def write_codes(column: Column, feature: Feature, bins: Bins | None, codes: NDArray[Any]) -> bool:
+def write_codes(
+    column: Column, feature: Feature, bins: BinEdges | None, codes: NDArray[Any]
+) -> bool:
     """Each row's bin or category, then one more code for blanks. False if a category is new."""
     if bins is None:
         known = feature.codes(column.categories)
