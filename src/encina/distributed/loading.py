@@ -40,30 +40,31 @@ from encina.table.column import Column
 from encina.table.conditions import Expression
 
 
+def _check_options(options: Options) -> None:
+    for option, used in (
+        (Option("search"), options.search not in (False, "auto")),
+        (Option("max_features"), options.max_features is not None),
+        (Option("splitter"), options.splitter != "best"),
+        (Option("criterion", options.criterion), not distributes(options.criterion)),
+    ):
+        if used:
+            message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
+            raise EncinaError(message, option=option)
+    if options.count is not None:
+        message = _("{option} needs all the rows in memory. On a cluster, use {fix}.")
+        raise EncinaError(message, option=Option("count"), fix=Option("weight", options.count))
+    if options.sample_weight is not None:
+        raise EncinaError(_("On a cluster, {option} must name a column."), option=Option("weight"))
+    if options.group and options.time:
+        message = _("On a cluster, use either {group} or {time}.")
+        raise EncinaError(message, group=Option("group"), time=Option("time"))
+
+
 def load(
     divided: Divided, options: Options, asked: Sequence[Expression]
 ) -> tuple[ClusterBackend, Table]:
     """The backend, and the table's outline."""
-    for name, used in (
-        ("search", options.search not in (False, "auto")),
-        ("max_features", options.max_features is not None),
-        ("splitter", options.splitter != "best"),
-    ):
-        if used:
-            message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
-            raise EncinaError(message, option=Option(name))
-    if options.count is not None:
-        message = _("{option} needs all the rows in memory. On a cluster, use {fix}.")
-        raise EncinaError(message, option=Option("count"), fix=Option("weight", options.count))
-    if not distributes(options.criterion):
-        message = _("{option} needs all the rows in memory. Leave it out on a cluster.")
-        raise EncinaError(message, option=Option("criterion", options.criterion))
-    if options.sample_weight is not None:
-        message = _("On a cluster, {option} must name a column.")
-        raise EncinaError(message, option=Option("weight"))
-    if options.group and options.time:
-        message = _("On a cluster, use either {group} or {time}.")
-        raise EncinaError(message, group=Option("group"), time=Option("time"))
+    _check_options(options)
     options = settled(options, headings(divided))
     wanted = [question.column for question in asked]
     tying = map(headings(divided).require, filter(None, [options.group, options.time]))

@@ -8,13 +8,12 @@ from itertools import combinations, count
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.learn.privacy import CROWD
 from encina.model.arrays import Ints
 from encina.table.column import Column
 
 Mask = NDArray[np.bool_]
 
-# Whatever is handed out is true of at least this many rows.
-CROWD = 3
 # Rounding stops once this share of each label's rows is in a crowd.
 _ENOUGH = 0.4
 _MOST_VALUES = 60

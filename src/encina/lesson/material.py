@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
+from encina.learn import privacy
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS, is_serial
 from encina.learn.target import read_target
-from encina.lesson.anonymity import CROWD, Crowds, in_crowds
+from encina.lesson.anonymity import Crowds, in_crowds
 from encina.lesson.measures import Measure
 from encina.lesson.plan import FEWEST_ROWS
 from encina.lesson.sample import Sample, Value
@@ -30,8 +31,6 @@ from encina.views.summaries.wording import class_text, names_text, value_text
 # A table this small was made for teaching, and its textbook answers need every row and column.
 WHOLE_UP_TO = 16
 USUAL_COLUMNS, MOST_COLUMNS = 3, 5
-# From this many rows up, a table hands out only what several of its rows share.
-ANONYMOUS_FROM = 30
 MOST_LABELS = 3
 MOST_CATEGORIES = 6
 # Samples are drawn from this many rows of each label, so a large table costs no more.
@@ -75,8 +74,8 @@ def gather(table: Table, options: Options) -> Material:
     unasked = [] if options.use or table.example else columns
     sensitive = tuple(one.name for one in unasked if is_sensitive(one.name, one.categories))
     columns = [_shortened(column) for column in columns if column.name not in sensitive]
-    large = table.example is None and table.rows >= ANONYMOUS_FROM
-    kept = _commonest_labels(target, outcomes, CROWD if large else 1)
+    large = table.example is None and table.rows >= privacy.FEWEST_ROWS
+    kept = _commonest_labels(target, outcomes, privacy.CROWD if large else 1)
     usable = np.isin(outcomes, kept)
     most = MOST_COLUMNS if options.use or table.rows <= WHOLE_UP_TO else USUAL_COLUMNS
     chosen = _choose(columns, usable, bool(options.use), sensitive)
@@ -249,7 +248,7 @@ def _all_unique() -> EncinaError:
         "These rows would single people out: too few of them are like {others} others, even with "
         "their numbers rounded. Use a larger table, other columns ({option}) or commoner labels."
     )
-    return EncinaError(message, others=CROWD - 1, option=Option("use"))
+    return EncinaError(message, others=privacy.CROWD - 1, option=Option("use"))
 
 
 def no_questions(sensitive: tuple[str, ...] = ()) -> EncinaError:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from encina.errors import Option
-from encina.lesson.anonymity import CROWD
+from encina.learn.privacy import CROWD
 from encina.lesson.folder import INDEX, SHORT_KEY, TO_PRINT, names
 from encina.lesson.plan import TITLES
 from encina.lesson.sample import Working, winners

@@ -30,6 +30,7 @@ class DType(StrEnum):
         return self not in _CODED
 
 
+CLOCKS = (DType.TIME, DType.DURATION)
 _CODED = (DType.TEXT, DType.BOOLEAN, DType.CODE)
 
 

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from encina.errors import EncinaError
-from encina.model.schema import DType, Feature
+from encina.model.schema import CLOCKS, DType, Feature
 from encina.runtime.language import _
 from encina.table import building, spelling
 from encina.table.column import Column
 
 _TIMES = (DType.DATE, DType.MOMENT)
-_CLOCKS = (DType.TIME, DType.DURATION)
 _TRUTHS = {**spelling.TRUTH_WORDS, "1": "true", "0": "false"}
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
@@ -24,7 +23,7 @@ def conform(column: Column, feature: Feature, *, loose: bool) -> Column:
         return column
     if column.dtype in _TIMES and feature.dtype in _TIMES:
         return building.in_time_unit(column, feature.dtype)
-    if column.dtype in _CLOCKS and feature.dtype in _CLOCKS:
+    if column.dtype in CLOCKS and feature.dtype in CLOCKS:
         return replace(column, dtype=feature.dtype)
     if column.dtype is DType.DURATION and feature.dtype is DType.NUMBER:
         return building.in_seconds(column)
@@ -44,7 +43,7 @@ def mismatch(feature: Feature, found: str) -> EncinaError:
             "The tree expects dates in {column}, but it holds {found}. "
             "Write them like 2026-03-01, or leave those cells empty."
         )
-    elif feature.dtype in _CLOCKS:
+    elif feature.dtype in CLOCKS:
         message = _(
             "The tree expects times in {column}, but it holds {found}. "
             "Write them like 8:30 or 1 h 5 min, or leave those cells empty."

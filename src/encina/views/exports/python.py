@@ -8,7 +8,7 @@ from textwrap import indent
 
 from encina.model.model import Model
 from encina.model.risk import Term
-from encina.model.schema import DType, Feature, Label
+from encina.model.schema import CLOCKS, DType, Feature, Label
 from encina.table.inference import clocks
 from encina.table.spelling import folded, tidy
 from encina.views.exports import meanings, python_readers
@@ -16,7 +16,6 @@ from encina.views.exports.chains import Chains, Check
 from encina.views.exports.results import Results
 from encina.views.summaries.wording import value_text
 
-_CLOCKS = (DType.TIME, DType.DURATION)
 _PREAMBLE = """\
 \"\"\"The tree's {returns} for one row: a mapping from column names to values.\"\"\"
 import re
@@ -53,7 +52,7 @@ def to_python(results: Results) -> str:
         f"{line}\n" for line in [*lines, "", *_statements(Chains(model), returned, 0, "")]
     )
     parts = [_PREAMBLE.format(returns=results.name, readers=python_readers)]
-    if any(each.dtype in _CLOCKS for each in results.features):
+    if any(each.dtype in CLOCKS for each in results.features):
         parts.append(inspect.getsource(clocks))
     return "def predict(row):\n" + indent("\n".join([*parts, *_readers(body), body]), "    ")
 
@@ -101,7 +100,7 @@ def _reading(feature: Feature, singles: set[float]) -> str:
         value = f"short({value}, {tuple(sorted(singles))!r})"
     if totals := tuple(sign for sign in feature.signs if "/" in sign):
         value = f"mark({value}, {totals!r})"
-    if dtype in _CLOCKS:
+    if dtype in CLOCKS:
         return f"clock({value}, {feature.words!r})"
     if dtype is DType.CODE:
         return f"code({value}, {point!r})"
