@@ -38,7 +38,7 @@ def test_the_reference_has_every_command_and_option():
         for command in (main, *commands)
         for parameter in command.params
         if isinstance(parameter, click.Option)
-        for name in parameter.opts
+        for name in (*parameter.opts, *parameter.secondary_opts)
     }
     assert [name for name in names if not re.search(rf"`{name}[ `]", reference)] == []
     assert set(re.findall(r"`(--[a-z-]+)", reference)) - names <= {"--help"}
