@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import oracle
+import pictured
 import pytest
 
 import encina
@@ -159,6 +160,12 @@ def test_nearly_unique_categories_do_not_crowd_out_a_real_question():
     lived = (random.random(225)[family] < np.where(rich, 0.75, 0.25)).tolist()
     table = {"ticket": [f"t{code}" for code in family], "rich": rich, "lived": lived}
     assert encina.grow(table, "lived", assess=False).columns_used[0] == "rich"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lucky_draw_does_not_fill_the_tree_with_stray_rows(seed):
+    tree = encina.grow(pictured.pupils(), "final<10", assess=False, seed=seed)
+    assert tree.n_leaves <= 8 and set(tree.columns_used) == {"first", "absences"}
 
 
 def test_shuffled_columns_are_seldom_asked_about():

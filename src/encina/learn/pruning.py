@@ -188,13 +188,18 @@ def prune(
     smoothed = _smoothed(loss, rule.octaves)
     best = int(smoothed.argmin())
     error = _standard_errors(curve, data.dataset)[best]
-    allowed = smoothed[best] + rule.given_up * error + 1e-9 * loss[-1]
+    losses, whole = _losses(tree, data.dataset)
+    if rule.slight:
+        # Some samples favour leaves fitted to strays, so a tree mostly of those must win clearly.
+        leaves = _leaves_by_alpha(tree, data.dataset)
+        smoothed += error * (leaves > 2 * leaves[(ALPHAS[:-1] * whole).searchsorted(rule.slight)])
+    allowed = smoothed.min() + rule.given_up * error + 1e-9 * loss[-1]
     level = int((smoothed <= allowed).nonzero()[0][-1])
     real = cache(lambda: _starts_beyond_chance(tree, data))
     if loss[-1] - loss.min() < rule.clearly * error and not real():
         # The best of many sizes beats a bare root a little even on noise.
         level = len(ALPHAS) - 1
-    size, (losses, whole) = _size_at(level, curve, method), _losses(tree, data.dataset)
+    size = _size_at(level, curve, method)
     asks = closing_levels(tree, losses, np.array([size.alpha * whole])) > 0
     if not asks[0] and real():
         # A bare root ranks nobody.

@@ -38,6 +38,7 @@ class SizeRule(NamedTuple):
     given_up: float  # the standard errors of loss that a smaller tree may cost
     clearly: float  # those by which a tree must beat a bare root, if its first split may be chance
     bit_price: float  # the loss that a split is charged for each bit of `Dataset.penalties`
+    slight: float = 0.0  # a leaf that saves less loss than this may be one stray row's doing
 
 
 @dataclass(frozen=True, eq=False)

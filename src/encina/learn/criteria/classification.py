@@ -33,7 +33,7 @@ def class_sums(counts: NDArray[Any], weights: NDArray[Any]) -> Floats:
 
 class Classification(Criterion):
     # Wrong answers come in jumps, so the loss is jagged.
-    size_rule = SizeRule(octaves=1, given_up=0.25, clearly=2, bit_price=0.4)
+    size_rule = SizeRule(octaves=1, given_up=0.25, clearly=2, bit_price=0.4, slight=2)
 
     def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
         return self, values.astype(np.int32)
