@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from encina.learn.identifiers import Keys, mixed
 
-# Fewer copies than this move a score by less than its own doubt.
+# Fewer copies than this move a score by less than its standard error.
 _LEAST_SHARE, _FEWEST = 0.05, 10
 # A row is unlikely if independent columns would give it this few times.
 _UNLIKELY = 0.05

@@ -107,7 +107,7 @@ def _follows(answers: Floats, column: Column, rows: NDArray[np.intp], later: boo
         return False
     if 2 * changes.sum() > np.count_nonzero(gaps):
         return later and column.dtype is DType.NUMBER
-    # A cause leaves a gap between its groups. Bands touch.
+    # Bands cut from the target meet with no gap. A cause's groups have gaps between them.
     return bool(np.median(gaps[changes]) <= np.quantile(gaps[~changes & (gaps > 0)], 0.98) * 1.001)
 
 

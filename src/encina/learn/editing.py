@@ -40,7 +40,7 @@ class Editor:
     """Makes new trees from old ones, on some rows. It never changes a tree in place."""
 
     def __init__(self, data: MemoryBackend) -> None:
-        # As a subset, it gives growth a copy of its index and never uses that up.
+        # Growth may reorder a whole backend's sorted index in place. A subset's is copied first.
         self._root = Subset(data.subset(data.row_numbers))
         self._recent: dict[_Route, Subset] = {}
         self.data = self._root.among

@@ -223,7 +223,7 @@ def _among_numbers(sample: ColumnSample) -> Identifier | None:
         return None
     gaps, low = np.diff(points), points[0]
     neighbours, repeats = int(np.count_nonzero(gaps == 1)), rows - len(points)
-    # A measurement that often lands next to another value also lands on it, half as often.
+    # Row numbers have neighbours and no repeats. A measurement has half as many repeats.
     if neighbours >= FEWEST_COUNTED_ROWS - 1 and repeats <= neighbours / 50:
         rising = bool((np.diff(sample.values) > 0).all())
         from_start = low <= 5 * gaps.mean() / sample.share**2
@@ -235,7 +235,7 @@ def _among_numbers(sample: ColumnSample) -> Identifier | None:
     if _codes(sample):
         named = different or len(points) < _FEWEST_OWNERS or points[0] >= 10**6 or _owners(sample)
     else:
-        # Numbered owners, unless the numbers are just a measurement that takes every value.
+        # People or sites numbered in turn, unless it is a measurement that takes every value.
         numbered = neighbours >= 0.85 * len(gaps) and not different and _owners(sample)
         alike = numbered and (sample.described or sample.spread < 1)
         if numbered and sample.trend < _CLEAR_TREND:
@@ -248,7 +248,7 @@ def _among_numbers(sample: ColumnSample) -> Identifier | None:
         return None
     if not sample.described or sample.copied:
         return None
-    # It is one to a person, and so ties rows together even if it measures something.
+    # Each person has one value, so it ties their rows together even if it is a measurement.
     found = _named(sample, certain=False)
     return found if _spread_evenly(points) and sample.trend < _TREND else found._replace(why=None)
 
@@ -273,7 +273,7 @@ def _codes(sample: ColumnSample) -> bool:
         return True
     if digits >= 7:
         return sample.trend < _CLEAR_TREND
-    # Amounts of this length are common, so it takes more.
+    # Amounts often have four to six digits, so calling these codes takes more evidence.
     plain = (
         len(points) >= 2 * _FEWEST_ROWS and _spread_evenly(points) and points[-1] > 2 * points[0]
     )

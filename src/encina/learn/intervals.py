@@ -65,7 +65,7 @@ def design_effects(clusters: Floats, *, in_time: bool) -> tuple[float, float]:
     mean = loss / weight
     by_row = squared_loss - 2 * mean * crossed + mean * mean * squared
     if count < 2 or by_row <= 1e-12 * squared_loss:
-        # The losses say nothing, so each group counts once.
+        # With one group or equal losses, likeness cannot be measured: each group counts once.
         effect, doubt = 1.0 if in_time else float(np.square(clusters[:, 0]).sum() / rows), 1.0
     else:
         by_cluster = np.square(clusters[:, 2] - mean * clusters[:, 1]).sum() * count / (count - 1)
@@ -90,5 +90,5 @@ def target_effect(targets: "Targets", groups: NDArray[np.intp]) -> float:
     line = values if values.dtype.kind == "f" else values == np.bincount(values).argmax()
     deviations = line - line.mean()
     effect = np.square(np.bincount(groups, deviations)).sum() / (deviations @ deviations or 1)
-    # Columns that vary within a group keep their evidence, so a large effect overstates the loss.
+    # Capped, since a column that varies within groups loses less evidence than this says.
     return float(np.clip(effect, 1, _MOST_EFFECT))

@@ -26,10 +26,12 @@ from encina.learn.sorted_index import SortedIndex
 from encina.model.arrays import EncodedSplit, Floats, Records, TreeArrays
 from encina.options import Options
 
-# By default the effort is that of growing full trees on this many rows in all, up to that many.
-_ROWS_OF_EFFORT, _MOST_TREES = 160_000, 60
-# Above this many rows, waiting starts to show. Above that many cells, growth stays greedy.
-_LARGE, _TREES_IF_LARGE, _MOST_CELLS = 10_000, 3, 3_000_000
+# By default the effort is that of growing full trees on this many rows in all.
+_ROWS_OF_EFFORT = 160_000
+_MOST_TREES = 60
+# A table of more rows than `_LARGE` gets the effort of only a few trees.
+_LARGE, _TREES_IF_LARGE = 10_000, 3
+_MOST_CELLS = 3_000_000  # above this, default growth stays greedy
 # When it is asked for, every node is visited, and this many cells set how many splits each tries.
 _THOROUGH_EFFORT = 1e9
 # What a tree, and a visit to a node, cost besides their cells.
@@ -264,11 +266,11 @@ class Lookahead:
         leaves, dataset = tree.is_leaf, self.data.dataset
         value = float(self._losses(tree)[leaves].sum()) + self.alpha * np.count_nonzero(leaves)
         luck = float(dataset.penalties(tree).sum()) * self.options.prune
-        # Each bit of free choice puts one more row right about half the time.
+        # Each bit spent on choosing a split fits about half a training row by luck.
         return value + luck * dataset.criterion.row_loss(tree) / 2
 
     def _standard_error(self, held: TreeArrays) -> float:
-        """Of a subtree's loss. The textbook tree takes its rows at their word."""
+        """Of a subtree's loss. Zero if the tree is not pruned."""
         loss = max(self._losses(held)[held.is_leaf].sum(), 0)
         return math.sqrt(loss * self.data.dataset.criterion.row_loss(held)) * self.options.prune
 

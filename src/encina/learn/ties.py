@@ -117,7 +117,7 @@ def tying_columns(
     group, time = (name and table.require(name) for name in (options.group, options.time))
     if group or time or options.shuffle:
         return group, time
-    # Beside a name for each row, numbers that merely come round again are places in a list.
+    # If each row has its own name, a number that repeats evenly is a roll number, not a person.
     named = any(one.why is Why.IDENTIFIER and one.spread is None for one in identifiers.values())
     spreads = {
         name: (one.why is None, one.spread)

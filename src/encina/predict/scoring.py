@@ -53,7 +53,7 @@ def outcomes_of(model: Model, table: Table) -> Outcomes:
         )
         notices.note(message.format(count=whole(blanks), column=target.feature.name))
     if weights is not None:
-        # Only extreme weights are rescaled, for the same reason.
+        # Extreme weights are rescaled, so that their sums and squares stay finite.
         weights = weights[known] / scale_of(weights)
     return Outcomes(np.flatnonzero(known), Targets(actual[known], weights))
 

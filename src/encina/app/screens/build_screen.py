@@ -10,7 +10,7 @@ from encina.app.workbench import Workbench
 from encina.builder import Builder
 from encina.runtime.language import _
 
-# A score needs 30 rows, and a tree the rest.
+# The fewest rows, and the share kept back: at least the 30 rows that a score needs.
 _SHARES = ((120, 0.25), (90, 1 / 3))
 
 
