@@ -12,7 +12,7 @@ from encina.errors import EncinaError
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime.language import speaking
-from encina.table import limits
+from encina.table import capacity
 from encina.table.readers import delimited
 
 
@@ -134,7 +134,7 @@ def test_parts_that_disagree_are_named(tmp_path, shown):
 
 
 def test_a_table_too_large_for_memory_is_refused(tmp_path, monkeypatch, load):
-    monkeypatch.setattr(limits, "memory", lambda: 100_000)
+    monkeypatch.setattr(capacity, "memory", lambda: 100_000)
     frame = pl.DataFrame({"x": [0] * 60_000})
     frame.write_parquet(buffer := io.BytesIO())
     text = frame.write_csv().encode()

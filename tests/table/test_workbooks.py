@@ -12,7 +12,7 @@ from odf.text import P
 
 from encina.errors import EncinaError
 from encina.model.schema import DType
-from encina.table import limits
+from encina.table import capacity
 from encina.table.readers.workbooks import office_xml
 
 MARKS = [["name", "mark"], ["Ana", 7], ["Eva", 4], ["Luis", 9]]
@@ -109,7 +109,7 @@ def test_a_changed_byte_or_a_huge_sheet_is_refused(load, monkeypatch):
     data = rewritten(saved(MARKS), lambda xml: xml)
     with pytest.raises(EncinaError, match="damaged"):
         load(data.replace(b"<v>7</v>", b"<v>6</v>"))
-    monkeypatch.setattr(limits, "MOST_UNPACKED", 1000)
+    monkeypatch.setattr(capacity, "MOST_UNPACKED", 1000)
     with pytest.raises(EncinaError, match="unpacks to"):
         load(data)
 

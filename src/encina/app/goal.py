@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from encina.app.controls import Question, choices
 from encina.app.uploads import Contents
 from encina.errors import EncinaError
+from encina.learn.column_options import ordered
 from encina.learn.features import why_useless
 from encina.learn.preparation import prepare
-from encina.learn.selection import ordered
 from encina.learn.target import MOST_NUMERIC_CLASSES, read_target
 from encina.learn.weights import expanded
 from encina.model.diagnostics import Why

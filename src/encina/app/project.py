@@ -17,7 +17,7 @@ from encina.app.pages import Call, Detour, page, redirect
 from encina.app.uploads import Contents, Upload
 from encina.app.workbench import Workbench
 from encina.errors import EncinaError
-from encina.learn.selection import settled
+from encina.learn.column_options import settled
 from encina.model.model import Model
 from encina.options import Options
 from encina.runtime import notices

@@ -17,6 +17,7 @@ from encina.distributed.pieces import Divided, Part
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import CATEGORIES, COLUMN, COUNTED, MIDDLE
+from encina.learn.column_options import settled
 from encina.learn.criteria import Criterion, criterion_for, distributes
 from encina.learn.cross_validation import LOTS, CrossValidator
 from encina.learn.dataset import Dataset
@@ -24,7 +25,6 @@ from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
 from encina.learn.features import candidates, judge, sift
 from encina.learn.privacy import CROWD, FEWEST_ROWS, pooled, with_range
-from encina.learn.selection import settled
 from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.ties import Ties, not_a_time, sorts_by_time, too_few_values, tying_columns

@@ -16,8 +16,8 @@ from encina.distributed import summaries
 from encina.distributed.pieces import Divided, Folded, Part, ShardReader, say
 from encina.distributed.summaries import Summary
 from encina.errors import EncinaError
+from encina.learn.column_options import coded
 from encina.learn.privacy import CROWD
-from encina.learn.selection import coded
 from encina.learn.target import feature_of, no_target
 from encina.model.diagnostics import Why
 from encina.model.schema import DType

@@ -14,10 +14,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from encina import table as tables
 from encina.errors import EncinaError, Option
 from encina.kernels.matrices import Matrix
+from encina.learn.column_options import coded, ordered
 from encina.learn.encoding import Encoding, numeric_info
 from encina.learn.features import FeatureMatrix, lay_out, sift_frame
 from encina.learn.identifiers import find_identifiers
-from encina.learn.selection import coded, ordered
 from encina.learn.target import MOST_CLASSES, too_many_classes
 from encina.learn.ties import UNTIED, Ties, find_ties
 from encina.model.arrays import Floats
@@ -26,8 +26,8 @@ from encina.options import Options
 from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
+from encina.table.capacity import check_columns, check_memory
 from encina.table.inference.values import library_of
-from encina.table.limits import check_columns, check_memory
 
 _FEW_ROWS = 1_000
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from encina.errors import EncinaError
 from encina.kernels.arrays import CATEGORIES, MIDDLE, MOST_CATEGORIES
+from encina.learn.column_options import coded, ordered
 from encina.learn.encoding import STYLES, Encoding, numeric_info
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS, Identifier, mostly_different
 from encina.learn.privacy import pooled
-from encina.learn.selection import coded, ordered
 from encina.learn.target import feature_of
 from encina.model.arrays import Floats
 from encina.model.diagnostics import SetAside, Why

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from encina.errors import EncinaError
 from encina.learn import features
+from encina.learn.column_options import settled
 from encina.learn.derived import derived_among, with_derived
 from encina.learn.identifiers import find_identifiers
 from encina.learn.memory import MemoryBackend, assemble
 from encina.learn.row_sample import margins_of
-from encina.learn.selection import settled
 from encina.learn.target import read_target
 from encina.learn.ties import find_ties
 from encina.learn.weights import expanded, given_weights, read_weights

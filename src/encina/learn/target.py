@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.learn.selection import ordered
+from encina.learn.column_options import ordered
 from encina.model.schema import OTHER, Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
 from encina.options import Options

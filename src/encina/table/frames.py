@@ -14,7 +14,7 @@ from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.runtime import forks
 from encina.runtime.language import _, whole
-from encina.table import building, limits, spelling
+from encina.table import building, capacity, spelling
 from encina.table.column import Column
 from encina.table.inference import matching
 from encina.table.inference.values import column_like, column_of, library_of, plain
@@ -40,7 +40,7 @@ class ColumnStore:
     separator: str | None = None
 
     def __init__(self, names: Sequence[str], rows: int, values_at: Callable[[int], Any]) -> None:
-        limits.check_columns(len(names))
+        capacity.check_columns(len(names))
         self.names = tuple(spelling.distinct_names(names))
         self.headings = tuple(names)  # the names as they were written
         self.rows = rows

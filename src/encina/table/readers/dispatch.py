@@ -19,7 +19,7 @@ from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _
 from encina.runtime.notices import note
-from encina.table import limits, spelling
+from encina.table import capacity, spelling
 from encina.table.paths import TableFile
 from encina.table.readers import joining
 from encina.table.readers.grid import Grid, GridStore
@@ -36,7 +36,7 @@ _KEPT_BYTES = 1 << 20
 def read(files: Sequence[TableFile], reading: Reading, echo: bool) -> GridStore:
     paths = [file.path for file in files]
     name = str(paths[0] if len(paths) == 1 else paths[0].parent)
-    limits.check_memory(name, sum(_size_in_memory(f.path) for f in files if f.data is None))
+    capacity.check_memory(name, sum(_size_in_memory(f.path) for f in files if f.data is None))
     members, heard = [], []
     for file in files:
         for title, load in _parts(file, reading, echo or len(files) > 1):
@@ -78,7 +78,7 @@ def _size_in_memory(path: Path) -> int:
             if file.read(4) != _PARQUET:
                 return path.stat().st_size
         scan = pl.scan_parquet(path, glob=False)
-        limits.check_columns(width := len(scan.collect_schema()))
+        capacity.check_columns(width := len(scan.collect_schema()))
         return int(scan.select(pl.len()).collect().item()) * width * _BYTES_A_CELL
     except (OSError, pl.exceptions.PolarsError):
         return 0  # Reading it will say what is wrong.
@@ -169,7 +169,7 @@ def _unzipped(data: bytes, name: str) -> bytes:
         with gzip.open(io.BytesIO(data)) as file:
             while block := file.read(1 << 24):
                 unzipped.write(block)
-                limits.check_memory(name, unzipped.tell())
+                capacity.check_memory(name, unzipped.tell())
     except (OSError, EOFError, zlib.error) as error:
         raise _damaged(name) from error
     return unzipped.getvalue()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table import limits, spelling
+from encina.table import capacity, spelling
 from encina.table.inference import clocks, dates, numerals
 from encina.table.readers.workbooks.structure import Merge
 
@@ -48,7 +48,7 @@ def head_of(rows: Iterable[tuple[int, Row]], chosen: int | None) -> dict[int, Ro
     count = 0
     for position, row in rows:
         if cells := filled(row):
-            limits.check_columns(len(cells))
+            capacity.check_columns(len(cells))
             head[position] = row
             if (count := count + (position >= (chosen or 0))) >= HEAD_ROWS:
                 break

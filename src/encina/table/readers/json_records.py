@@ -10,7 +10,7 @@ import polars as pl
 
 from encina.errors import EncinaError
 from encina.runtime.language import _, whole
-from encina.table import limits, spelling
+from encina.table import capacity, spelling
 from encina.table.readers import header
 from encina.table.readers.grid import Grid
 
@@ -24,7 +24,7 @@ def read(data: bytes, name: str) -> Grid:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         lines = _rewritten(data.decode(), name)
         frame = pl.read_ndjson(lines, infer_schema_length=None) if lines else pl.DataFrame()
-    limits.check_columns(frame.width)
+    capacity.check_columns(frame.width)
     headings = frame.columns
     frame.columns = header.usable_names([spelling.tidy(key) for key in headings])
     frame = frame.with_columns(

@@ -11,7 +11,7 @@ from encina.errors import EncinaError, Option
 from encina.options import Reading
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
-from encina.table import limits, spelling
+from encina.table import capacity, spelling
 from encina.table.inference.notation import mostly
 from encina.table.readers import header, sieve
 from encina.table.readers.header import Header, is_value
@@ -38,7 +38,7 @@ def locate(body: pl.DataFrame, found: Header, name: str, reading: Reading) -> Re
     table = body.head(_end_of_table(body, found, name, reading))
     used = [at for at, text in enumerate(headings) if text.strip() or _has_cells(table[:, at])]
     columns = _main_columns(table, headings, used, name)
-    limits.check_columns(len(columns))
+    capacity.check_columns(len(columns))
     headings = [headings[at] for at in columns]
     region = Region(header.names_of(headings), headings, columns, np.ones(table.height, np.bool_))
     rows = sieve.mask(region.of(table), headings, sieve.Origin(name, found.row + 2, reading))

@@ -12,7 +12,7 @@ from encina.errors import EncinaError, Option
 from encina.options import Reading
 from encina.runtime.language import _, whole
 from encina.runtime.notices import note
-from encina.table import limits, spelling
+from encina.table import capacity, spelling
 from encina.table.readers.workbooks import screening
 from encina.table.readers.workbooks.sheet import Worksheet
 from encina.table.readers.workbooks.structure import Merge, Structure
@@ -103,7 +103,7 @@ class _Book:
 
     def _unpack(self) -> None:
         with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
-            limits.check_unpacked(self._name, sum(part.file_size for part in archive.infolist()))
+            capacity.check_unpacked(self._name, sum(part.file_size for part in archive.infolist()))
             # Reading every part also checks that none is damaged.
             plain = [screening.is_plain(archive.read(part)) for part in archive.infolist()]
             self._plain = all(plain)
