@@ -75,13 +75,12 @@ class Inputs(NamedTuple):
             matrix, count = self.data, len(self.names)
             matrix = _canonical(matrix) if sparse.issparse(matrix) else np.asarray(matrix, exact)
             return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix), UNTIED
-        columns = ordered(
-            self.data.columns(self.names, coded(self.data, options)), self.data, options
-        )
+        typed = self.data.columns(self.names, coded(self.data, options), options.n_jobs)
+        columns = ordered(typed, self.data, options)
         # An unpruned tree is scikit-learn's, which asks about every column of numbers.
         suspects = [one for one in columns if options.prune or not one.dtype.numeric]
         identifiers = find_identifiers(suspects, answers, not target.numeric)
-        kept, set_aside = sift_frame(columns, identifiers, self.rows)
+        kept, set_aside = sift_frame(columns, identifiers)
         ties = find_ties(self.data, options, columns, identifiers) if options.prune else UNTIED
         return lay_out(kept, self.rows, set_aside, pool), ties
 
@@ -142,6 +141,8 @@ def _is_frame(given: Any) -> bool:
 
 
 def _labels(frame: Any) -> list[Any]:
+    if library_of(frame) == "pandas":
+        return list(frame.columns.tolist())
     return list(
         frame if isinstance(frame, Mapping) else getattr(frame, "column_names", frame.columns)
     )

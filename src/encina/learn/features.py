@@ -110,13 +110,11 @@ def judge(
     return {name: why for name, why in named.items() if name in rest} | judged
 
 
-def sift_frame(
-    columns: Sequence[Column], identifiers: Mapping[str, Identifier], rows: int
-) -> Sifted:
+def sift_frame(columns: Sequence[Column], identifiers: Mapping[str, Identifier]) -> Sifted:
     """For an estimator, which keeps even an empty column, as scikit-learn's would."""
 
     def useless(column: Column) -> Why | None:
-        filled = rows - int(np.count_nonzero(column.is_blank())) if column.categories else 0
+        filled = sum(column.counts) if column.categories else 0
         return why_too_varied(column.dtype, len(column.categories), filled)
 
     judged = judge(columns, identifiers, useless)
@@ -170,7 +168,7 @@ def lay_out(
             column, line = columns[position], matrix[:, position]
             values = column.values
             line[:] = wide[position].searchsorted(values) if position in wide else values
-            if values.dtype != np.float64:
+            if position in wide or not (column.dtype.numeric or sum(column.counts) == rows):
                 line[column.is_blank()] = np.nan
 
     pool.share(fill, len(columns))

@@ -18,8 +18,7 @@ def pooled(column: Column, rows: int) -> Column:
     """With its rare categories as one, `OTHER`. Off a scale, they join its lowest category."""
     if rows < FEWEST_ROWS or column.dtype not in (DType.TEXT, DType.CODE):
         return column
-    counts = np.bincount(column.values + 1, minlength=len(column.categories) + 1)[1:].tolist()
-    ranked = set(column.ranked)
+    counts, ranked = column.counts, set(column.ranked)
     kept = [
         name
         for name, count in zip(column.categories, counts, strict=True)

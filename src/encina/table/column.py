@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ class Column:
             np.isnan(self.values) if self.dtype.numeric else self.values == BLANK_CODE
         )
         return found
+
+    @cached_property
+    def counts(self) -> list[int]:
+        """How many rows each category has."""
+        return [*np.bincount(self.values + 1, minlength=len(self.categories) + 1)[1:].tolist()]
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
         """Some rows, with the categories of the whole."""

@@ -113,11 +113,9 @@ def store_of(data: Any) -> ColumnStore:
     if isinstance(data, Mapping):
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:
-        labels = data.columns.tolist()
-        names = [str(label) for label in labels]
-        if data.columns.is_unique:
-            return ColumnStore(names, len(data), lambda position: data[labels[position]])
-        return ColumnStore(names, len(data), lambda position: data.iloc[:, position])
+        names, numbered = [*map(str, data.columns.tolist())], data.copy(deep=False)
+        numbered.columns = range(len(names))  # names may repeat, and are slower to look up
+        return ColumnStore(names, len(data), numbered.__getitem__)
     if library == "polars" and hasattr(data, "collect"):
         return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):

@@ -19,6 +19,7 @@ BLANK_WORD = re.compile(
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\u2060\ufeff"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 # Two letters at most, or runs of letters as in the genotype AaBb and the rating Aaa.
 _SHORT_CODE = re.compile(r"\w{1,2}|(?=.{3,8}$)(?:(\w)\1+)+")
 _SHORT_WORDS = frozenset({"si", "sí", "no", "ok", "s", "n", "y"})
@@ -44,7 +45,7 @@ def folded(text: str) -> str:
 
 def bare(text: str) -> str:
     """Without its accents or a final full stop either: alike, though not surely the same."""
-    return re.sub(r"[\u0300-\u036f]|\.$", "", unicodedata.normalize("NFKD", folded(text)))
+    return unicodedata.normalize("NFKD", folded(text)).removesuffix(".").translate(_ACCENTS)
 
 
 def means_blank(text: str) -> bool:

@@ -3,11 +3,15 @@
 Neither pandas nor Polars is imported until a column of theirs turns up.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
+from itertools import count
 from numbers import Integral, Real
+from types import NoneType
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -33,7 +37,12 @@ _DECIMAL_SCALES = 10.0 ** np.clip(np.floor((150 - np.arange(512) % 256) * np.log
 
 def library_of(values: object) -> str:
     """The library behind a frame or a column, found without importing any."""
-    for ancestor in type(values).__mro__:
+    return _library_of_type(cast("type", type(values)))
+
+
+@cache
+def _library_of_type(kind: type) -> str:
+    for ancestor in kind.__mro__:
         library = ancestor.__module__.partition(".")[0]
         if library in ("numpy", "pandas", "polars", "pyarrow"):
             return library
@@ -108,6 +117,10 @@ def _of_pandas(name: str, series: Any) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(name, series.to_numpy())
     array = getattr(series, "array", series)
+    if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
+        # Arrow's own encoding takes a third of the time that pandas does around it.
+        coded = array.__arrow_array__().combine_chunks().dictionary_encode("encode")
+        return _of_distinct(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])
         scale = array.categories.tolist() if array.ordered else []
@@ -123,11 +136,6 @@ def _of_pandas(name: str, series: Any) -> Column:
         return _of_array(name, array.to_numpy(width, na_value=np.nan))
     if dtype.kind == "M" and hasattr(array, "tz_convert"):
         return _zoned(building.of_moments(name, array.tz_convert(None).to_numpy()))
-    if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
-        # Arrow's own encoding takes a third of the time that pandas does around it.
-        coded = array.__arrow_array__().combine_chunks().dictionary_encode()
-        codes = coded.indices.fill_null(BLANK_CODE) if coded.null_count else coded.indices
-        return _of_distinct(name, codes.to_numpy(), coded.dictionary.to_pylist())
     try:
         boxed = isinstance(dtype, np.dtype) or getattr(dtype, "storage", "") == "python"
         codes, distinct = _factorize_objects(np.asarray(array)) if boxed else array.factorize()
@@ -171,12 +179,12 @@ def _of_polars(name: str, series: "pl.Series") -> Column:
         whole = series.fill_null(0).to_numpy()
         return building.of_numbers(name, whole, series.is_null().to_numpy())
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        codes, distinct = factorize(series)
-        scale = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
-        return replace(sorted_texts(name, codes, distinct), ranked=scale)
+        column = sorted_texts(name, *factorize(series))
+        if isinstance(dtype, pl.Enum):
+            return replace(column, ranked=tuple(dtype.categories))
+        return column
     if dtype == pl.Boolean:
-        codes = series.cast(pl.Int32).fill_null(BLANK_CODE).to_numpy()
-        return Column(name, DType.BOOLEAN, codes, categories=TRUTHS)
+        return Column(name, DType.BOOLEAN, _codes(series), categories=TRUTHS)
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         column = _of_array(name, series.to_numpy())
         return _zoned(column) if getattr(dtype, "time_zone", None) else column
@@ -196,26 +204,39 @@ def factorize(texts: "pl.Series") -> tuple[NDArray[np.int32], "pl.Series"]:
     import polars as pl
 
     if len(texts) < _FEW_ROWS:
-        cells = texts.to_list()
-        distinct = [text for text in dict.fromkeys(cells) if text is not None]
-        position = {None: BLANK_CODE} | {text: i for i, text in enumerate(distinct)}
-        codes = np.fromiter(map(position.__getitem__, cells), np.int32, len(cells))
+        codes, distinct = _factorize_list(texts.to_list())
         return codes, pl.Series(distinct, dtype=pl.String)
-    fresh = texts.dtype == pl.String
-    coded = texts.cast(pl.Categorical(pl.Categories.random())) if fresh else texts
-    physical = coded.to_physical()
-    signed = physical.cast(pl.Int32)
-    codes = (signed.fill_null(BLANK_CODE) if signed.has_nulls() else signed).to_numpy()
-    # A fresh set of categories numbers its texts without gaps. Another may have unused ones.
-    used = np.arange(codes.max() + 1) if fresh else np.flatnonzero(np.bincount(codes + 1)[1:])
+    if texts.dtype == pl.String:
+        # A fresh set of categories numbers its texts without gaps. Another may have unused ones.
+        fresh = pl.Categories.random()
+        coded = texts.cast(pl.Categorical(fresh))
+        codes = _codes(coded.to_physical())
+        return codes, fresh.to_series()[: int(codes.max()) + 1]
+    physical = texts.to_physical()
+    codes = _codes(physical)
+    used = np.flatnonzero(np.bincount(codes + 1)[1:])
     if len(used) and used[-1] >= len(used):
         lookup = np.full(used[-1] + 2, BLANK_CODE, np.int32)
         lookup[used] = np.arange(len(used))
         codes = lookup.take(codes)
-    return codes, pl.Series(used).cast(physical.dtype).cat.to(coded.dtype).cast(pl.String)
+    return codes, pl.Series(used).cast(physical.dtype).cat.to(texts.dtype).cast(pl.String)
+
+
+def _codes(series: "pl.Series") -> NDArray[np.int32]:
+    import polars as pl
+
+    signed = series.cast(pl.Int32)
+    return (signed.fill_null(BLANK_CODE) if signed.has_nulls() else signed).to_numpy()
+
+
+def _factorize_list(values: Sequence[Any]) -> tuple[NDArray[np.int32], list[Any]]:
+    positions: dict[Any, int] = defaultdict(count().__next__, {None: BLANK_CODE})
+    return np.fromiter(map(positions.__getitem__, values), np.int32, len(values)), [*positions][1:]
 
 
 def sorted_texts(name: str, codes: NDArray[np.int32], distinct: "pl.Series") -> Column:
+    if len(distinct) < _FEW_ROWS:
+        return building.of_labels(name, codes, distinct.to_list())
     order = distinct.arg_sort()
     lookup = np.full(len(distinct) + 1, BLANK_CODE, np.int32)
     lookup[order.to_numpy()] = np.arange(len(distinct))
@@ -224,20 +245,18 @@ def sorted_texts(name: str, codes: NDArray[np.int32], distinct: "pl.Series") -> 
 
 
 def _of_objects(name: str, values: Sequence[Any]) -> Column:
-    if set(map(type, values)) <= {float, type(None)}:
+    if {float, NoneType}.issuperset(map(type, values)):
         return Column(name, DType.NUMBER, np.array(values, np.float64))
     try:
-        distinct = list(dict.fromkeys(values))
+        codes, distinct = _factorize_list(values)
     except TypeError as error:
         raise _nested(name) from error
-    position = dict(zip(distinct, range(len(distinct)), strict=True))
-    codes = np.fromiter(map(position.__getitem__, values), np.int32, len(values))
     return _of_distinct(name, codes, distinct)
 
 
 def _of_distinct(name: str, codes: NDArray[Any], distinct: list[Any]) -> Column:
     """The Python types of a column's distinct values decide its dtype. A mixture is text."""
-    if set(map(type, distinct)) == {str}:
+    if set(map(type, distinct)) - {NoneType} == {str}:
         return building.of_labels(name, codes, distinct)
     zoned = any(getattr(value, "tzinfo", None) for value in distinct)
     distinct = [plain(value) for value in distinct]
@@ -270,6 +289,8 @@ def _of_python_numbers(name: str, numbers: list[Any]) -> Column:
 
 def plain(value: Any) -> bool | int | float | str | date | time | timedelta | None:
     """One value as a built-in type, with None for every sort of blank."""
+    if type(value) in (str, int, float, bool):
+        return cast("str | float", value) if value == value else None
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")
     if isinstance(value, np.float32):
