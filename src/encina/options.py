@@ -114,7 +114,7 @@ class Options:
             object.__setattr__(self, "weight", None)
         _settle(self)
         if self.weight is not None and self.sample_weight is not None:
-            raise _either("weight", "sample_weight")
+            raise either_of("weight", "sample_weight")
         if self.leaves and not self.prune:
             message = _("{leaves} prunes the tree. With {unpruned}, use {most}.")
             unpruned, most = Option("prune", False), Option("max_leaf_nodes", self.leaves)
@@ -155,8 +155,9 @@ class Options:
         return max(int(most * columns), 1)
 
 
-def _either(one: str, other: str) -> EncinaError:
-    return EncinaError(_("Use either {one} or {other}."), one=Option(one), other=Option(other))
+def either_of(one: str, other: str) -> EncinaError:
+    message = _("Use either {one} or {other}, not both.")
+    return EncinaError(message, one=Option(one), other=Option(other))
 
 
 def seed_of(random_state: Any) -> int:
@@ -322,7 +323,7 @@ def settings_of(
     """From a call's keywords. The options in `without` are refused."""
     if "random_state" in keywords:
         if "seed" in keywords:
-            raise _either("seed", "random_state")
+            raise either_of("seed", "random_state")
         keywords = dict(keywords)
         keywords["seed"] = seed_of(keywords.pop("random_state"))
     learning = [name for name in _defaults(Options) if name not in without]

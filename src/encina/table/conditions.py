@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
 from encina.model.schema import DType
+from encina.options import either_of
 from encina.runtime import notices
 from encina.runtime.language import _, whole
 from encina.table import scales, spelling
@@ -44,8 +45,7 @@ def asked_expressions(
 ) -> list[Expression]:
     """What a ranking is asked to score."""
     if ask and column is not None:
-        message = _("Use either {one} or {other}, not both.")
-        raise EncinaError(message, one=Option("ask"), other=Option("column"))
+        raise either_of("ask", "column")
     if len(thresholds) and column is None:
         message = _("{thresholds} needs {column} to say which column they are for.")
         raise EncinaError(message, thresholds=Option("thresholds"), column=Option("column"))
