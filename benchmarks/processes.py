@@ -94,7 +94,7 @@ def predicting_files(scale, data):
         predict = partial(run, *ENCINA, "predict", tree, rows, "-o", out)
         predict()
         answers = pl.read_csv(out)
-        answers.select("prediction", "probability", "reason").head(10_000).write_parquet(train)
+        answers.drop(frame.columns).head(10_000).write_parquet(train)
         work = f"`encina predict`, {len(y):,} rows, CSV to CSV"
         script = partial(run, sys.executable, "-c", READ_AND_WRITE, rows, train, out)
         yield race(work, predict, "Polars, as a process", script, 2, True)

@@ -64,7 +64,18 @@ def test_nor_does_a_handout(table, tmp_path):
     assert sheets and not leaked("".join(sheets))
 
 
-@pytest.mark.parametrize("options", [{}, {"prune": False}, {"multiway": True}])
+@pytest.mark.parametrize(("rare", "marked"), [(9, True), (10, False)])
+def test_a_new_category_is_marked_unless_rare_ones_were_many(rare, marked):
+    notes = ["late"] * 40 + ["none"] * 40 + [f"note {at}" for at in range(rare)]
+    tree = encina.grow({"note": notes, "y": ["fail"] * 40 + ["pass"] * (40 + rare)}, "y")
+    new = {"note": ["NP", "none"]}
+    assert tree.apply(new)[0] == (0 if marked else tree.apply(new)[1])
+    exported = {}
+    exec(tree.export("python", returns="needs_review"), exported)
+    assert [exported["predict"]({"note": note}) for note in new["note"]] == [marked, False]
+
+
+@pytest.mark.parametrize("options", [{"prune": False}, {"multiway": True}])
 def test_rare_categories_are_answered_as_they_were_learnt(table, options):
     tree = encina.grow(table, "pay>3200", **options)
     nodes = tree.to_frame()

@@ -21,7 +21,7 @@ from encina.learn.levelwise import grow_levels
 from encina.learn.node_data import NodeData
 from encina.learn.pins import Pins
 from encina.learn.row_sample import RowSample
-from encina.learn.stops import Sightings
+from encina.learn.stops import Sightings, merged
 from encina.learn.summed_node import SummedNode
 from encina.model.arrays import NODE, Floats, TreeArrays
 from encina.model.schema import Feature
@@ -130,7 +130,7 @@ class ClusterBackend(Backend):
 
     def sightings(self, tree: TreeArrays, columns: Sequence[int]) -> Sightings:
         task = _("Counting the rows")
-        found = self._sum(blocks.sightings, tree, columns, task=task, merge=np.union1d)
+        found = self._sum(blocks.sightings, tree, columns, task=task, merge=merged)
         return found.astype(np.int64)
 
     def cluster_sums(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats | None:

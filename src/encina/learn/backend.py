@@ -85,4 +85,5 @@ class Backend(ABC):
     def others(self, tree: TreeArrays) -> dict[int, list[int]]:
         """For each `Form.AMONG` node, the categories that these rows take down its `NO` branch."""
         columns = stops.grouped_columns(tree)
-        return stops.others_of(tree, self.sightings(tree, columns)) if columns else {}
+        features = self.dataset.encoding.features
+        return stops.others_of(tree, self.sightings(tree, columns), features) if columns else {}

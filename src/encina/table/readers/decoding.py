@@ -7,7 +7,7 @@ from encina.errors import EncinaError, Option
 from encina.runtime.language import _
 from encina.runtime.notices import note
 
-_START = 1 << 16
+_START, _BLOCK = 1 << 16, 1 << 19
 _BINARY = re.compile(rb"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 
 
@@ -25,24 +25,28 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
 
 
 def _detected(data: bytes, name: str) -> str:
+    """A block of lines at a time, which is quicker, until one is no UTF-8."""
     from charset_normalizer import from_bytes
 
-    # Names and codes are not prose: judge by what decodes, and not by how messy it looks.
-    # A start that is no UTF-8 settles it. One that is says nothing of the rest.
-    for part in (data[: data.find(b"\n", _START) + 1], data):
+    start = 0
+    while start < len(data):
+        # UTF-16, with its zero bytes, cannot be cut after just any line feed.
+        end = 0 if b"\x00" in data[:_START] else data.find(b"\n", start + _BLOCK) + 1
+        # Names and codes are not prose: judge by what decodes, and not by how messy it looks.
         match = from_bytes(
-            part,
+            data[start : end or None],
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             steps=1,
             chunk_size=1,
             threshold=100,
             preemptive_behaviour=False,
         ).best()
-        if match is not None and (
-            part is data or (match.encoding == "cp1252" and b"\x00" not in part)
-        ):
+        if match is None:
+            raise _not_text(name)
+        if match.encoding != "utf_8":
             return match.encoding
-    raise _not_text(name)
+        start = end or len(data)
+    return "utf_8"
 
 
 def _decoded(data: bytes, encoding: str, name: str) -> str:
