@@ -214,6 +214,14 @@ def test_a_mistyped_target_does_local_damage_only(factor):
     assert ("capped" in str(tree), "capped" in str(clean)) == (True, False)
 
 
+def test_a_mistyped_target_does_not_carry_its_own_small_leaf():
+    x = np.arange(400.0)
+    y = 100 + 30 * np.sin(x / 20)
+    y[200] *= 10
+    tree = encina.grow({"x": x + np.sin(x) / 9, "y": y}, "y", assess=False)
+    assert np.abs(np.delete(tree.predict({"x": x}) - y, 200)).max() < 8
+
+
 def test_extreme_values_that_a_column_explains_are_not_capped():
     table = prices(1000, 0)
     table["castle"] = np.arange(1000) % 100 == 0

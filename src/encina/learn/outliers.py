@@ -66,7 +66,12 @@ def restored(tree: TreeArrays, data: Backend, capped: Backend) -> TreeArrays:
     # James and Stein's shrinkage, which leaves nothing of an excess that one row holds.
     kept = np.where(wild, 1 - 1 / np.maximum(support, 1), 1.0)
     nodes = tree.nodes.copy()
-    nodes["mean"] += kept * (plain.mean - tame.mean)
+    # Even at the cap, one row can carry a small node. If it makes most of the error, it goes too.
+    low, high = capped.dataset.criterion.bounds or (-math.inf, math.inf)
+    gap = np.where(wild, np.where(plain.mean > tame.mean, high, low) - tame.mean, 0.0)
+    carried = (2 * gap**2 > tame.cost) & (not capped.dataset.criterion.weighted)
+    pull = carried * gap / np.maximum(tame.rows - 1, 1)
+    nodes["mean"] += kept * (plain.mean - tame.mean) - (1 - kept) * pull
     nodes["cost"] = np.maximum(nodes["cost"] + plain.cost - tame.cost, 0)
     return with_nodes(tree, nodes)
 
