@@ -81,8 +81,9 @@ def test_skipping_blocks_loses_nothing_in_any_column(seed, classes, criterion, w
 @pytest.mark.parametrize("seed", range(3))
 def test_many_categories_are_exact_for_two_classes_and_close_for_more(seed, classes, least_share):
     criterion = "entropy" if classes else "variance"
-    columns, answers, weights, table, options = problem(seed, classes, criterion, False, 70, 11)
-    best = oracle.best_gain({"text": columns["text"]}, range(70), answers, weights, criterion)
+    # Enough rows that no category is rare, and so pooled.
+    columns, answers, weights, table, options = problem(seed, classes, criterion, False, 120, 11)
+    best = oracle.best_gain({"text": columns["text"]}, range(120), answers, weights, criterion)
     found = next(q.gain for q in InMemory(table).rank(options).questions if q.column == "text")
     assert least_share * best - 1e-9 <= found <= best + 1e-9
 
