@@ -63,6 +63,24 @@ def test_the_score_of_medians_is_their_mean_absolute_error():
     assert score.low < score.mae < score.high
 
 
+def test_a_shared_tree_holds_no_median_that_is_one_rows_own_value(tmp_path):
+    random = np.random.default_rng(0)
+    years = np.arange(45) // 15
+    pay = (1000 + 500 * years + random.uniform(0, 90, 45)).round(3)
+    table = {"years": years, "noise": random.integers(0, 4, 45), "pay": pay}
+    medians = np.median(pay.reshape(3, 15), axis=1)
+
+    tree = encina.grow(table, "pay", criterion="absolute_error")
+    tree.save(tmp_path / "tree.json")
+    kept = []
+    json.loads((tmp_path / "tree.json").read_text(), parse_float=lambda x: kept.append(float(x)))
+    assert not set(kept) & set(pay)
+    assert tree.predict(table)[::15] == pytest.approx(medians, abs=10)
+
+    exact = encina.grow(table, "pay", criterion="absolute_error", prune=False, use=["years"])
+    assert list(exact.predict(table)[::15]) == list(medians)
+
+
 def test_whole_weights_give_the_median_of_repeated_rows():
     table = {"x": [1, 1, 1, 2, 2, 2], "y": [1, 5, 9, 20, 30, 70], "w": [3, 2, 1, 1, 1, 5]}
     ranking = encina.rank(table, target="y", weight="w", criterion="absolute_error")

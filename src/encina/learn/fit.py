@@ -58,7 +58,7 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     if criterion.classes and criterion.weighted:
         counts = data.node_sums(tree)[:, STATS + criterion.classes :]
     used = np.bincount(tree.splits["column"], tree.splits["branches"]).nonzero()[0].tolist()
-    tree, features = encoding.in_values(_unscaled(tree, criterion), data.described_features(used))
+    tree, features = encoding.in_values(_as_kept(tree, criterion), data.described_features(used))
     tree, below = encoding.in_categories(tree)
     splits = tree.splits
     method = Method(
@@ -91,11 +91,12 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     )
 
 
-def _unscaled(tree: TreeArrays, criterion: Criterion) -> TreeArrays:
-    if (scale := criterion.scale) == 1:
+def _as_kept(tree: TreeArrays, criterion: Criterion) -> TreeArrays:
+    """In the table's own units, and with medians that can be shared."""
+    if (scale := criterion.scale) == 1 and not criterion.median:
         return tree
     nodes, splits = copied(tree.nodes), copied(tree.splits)
-    nodes["mean"] *= scale
+    nodes["mean"] = criterion.shared(nodes["mean"]) * scale
     nodes["spread"] *= scale
     with np.errstate(over="ignore"):
         for costs in (nodes["cost"], splits["gain"]):

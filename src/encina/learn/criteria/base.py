@@ -161,6 +161,10 @@ class Criterion(ABC):
     def estimates(self, tree: TreeArrays, shrinkage: float) -> Floats:
         """[node, class] probabilities, or [node, 1] numbers."""
 
+    def shared(self, means: Floats) -> Floats:
+        """Groups' means or medians as a tree keeps them, where none may be one row's own value."""
+        return means
+
     @abstractmethod
     def answers(self, estimates: Floats) -> NDArray[Any]:
         """Class positions, or numbers."""

@@ -5,15 +5,17 @@ which adding joins. A node's `node_sums` end with the absolute error of its answ
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import medians as kernels
+from encina.kernels.arrays import DECIMAL
 from encina.kernels.criteria import KernelCriterion
-from encina.learn import intervals
+from encina.kernels.thresholds import threshold_between
+from encina.learn import intervals, privacy
 from encina.learn.criteria.base import SizeRule, Targets, weight_powers
 from encina.learn.criteria.regression import Regression
 from encina.model import impurity
@@ -22,13 +24,38 @@ from encina.model.splits import Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit
 
 
+@dataclass(frozen=True, eq=False)
 class MedianRegression(Regression):
+    # The distinct targets in order, and how many rows have each; None if medians stay exact.
+    levels: tuple[Floats, NDArray[np.intp]] | None = None
+
     size_rule = SizeRule(octaves=0.25, given_up=0.25, clearly=1, bit_price=0)
     squared, median = False, True
 
     def fitted(self, values: NDArray[Any], weights: Floats | None) -> tuple[Self, Targets]:
         criterion, targets = super().fitted(values, weights)
         return replace(criterion, centre=_median(targets)), targets
+
+    def rescaled(self, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
+        criterion, values = super().rescaled(values)
+        if self.textbook or len(values) < privacy.FEWEST_ROWS:
+            return criterion, values
+        return replace(criterion, levels=np.unique(values, return_counts=True)), values
+
+    def shared(self, means: Floats) -> Floats:
+        """A median that too few rows have becomes a short number toward the nearest other value."""
+        if self.levels is None:
+            return means
+        (values, counts), shared = self.levels, means.copy()
+        places = values.searchsorted(means).clip(max=len(values) - 1)
+        for at in np.flatnonzero((values[places] == means) & (counts[places] < privacy.CROWD)):
+            around = values[max(places[at] - 1, 0) : places[at] + 2]
+            below, above = around[np.diff(around).argmin() :][:2].tolist()
+            shared[at] = threshold_between(below, above, DECIMAL)
+        return shared
+
+    def estimates(self, tree: TreeArrays, shrinkage: float) -> Floats:
+        return self.shared(tree.nodes["mean"])[:, None].copy()
 
     @property
     def width(self) -> int:
