@@ -126,3 +126,8 @@ def test_a_split_by_hand_has_the_criterions_answers(criterion):
 def test_poisson_refuses_what_is_not_counts(visits, options, words):
     with pytest.raises(EncinaError, match=words):
         encina.grow({"x": [1, 2, 3, 5], "visits": visits}, "visits", criterion="poisson", **options)
+
+
+def test_a_condition_names_the_criterion_that_it_cannot_go_with():
+    with pytest.raises(EncinaError, match="criterion='poisson' is for numbers"):
+        encina.grow({"x": [1, 2, 3], "visits": [0, 4, 5]}, "visits>1", criterion="poisson")

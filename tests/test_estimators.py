@@ -342,3 +342,10 @@ def test_the_same_tree_pickles_to_the_same_bytes_whether_or_not_it_has_predicted
     one, other = (TreeClassifier(prune=False).fit(X[:60], Y[:60]) for _ in range(2))
     other.predict(X)
     assert pickle.dumps(one) == pickle.dumps(other)
+
+
+def test_a_printed_tree_suggests_only_what_an_estimator_can_be_given():
+    frame = pd.DataFrame({"sex": ["f", "m"] * 4})
+    text = str(TreeRegressor(prune=False).fit(frame, [1.5, 3.5] * 4).tree_)
+    assert "X.drop(columns=['sex']) leaves it out" in text
+    assert "TreeClassifier takes its values as classes" in text

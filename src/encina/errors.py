@@ -17,11 +17,11 @@ class Option:
         return _wording.get()(self)
 
 
-def _as_keyword(option: Option) -> str:
+def as_keyword(option: Option) -> str:
     return option.name if option.value is None else f"{option.name}={option.value!r}"
 
 
-_wording: ContextVar[Callable[[Option], str]] = ContextVar("wording", default=_as_keyword)
+_wording: ContextVar[Callable[[Option], str]] = ContextVar("wording", default=as_keyword)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.tree._tree import TREE_LEAF, TREE_UNDEFINED
 
 from encina import conversion
-from encina.errors import EncinaError
+from encina.errors import EncinaError, Option, as_keyword, options_worded_by
 from encina.estimators.inputs import by_position
 from encina.model.arrays import Floats
 from encina.model.model import Model
@@ -18,6 +18,15 @@ from encina.runtime.language import _
 from encina.tree import Tree
 
 Positions = NDArray[np.intp]
+
+
+def _for_estimators(option: Option) -> str:
+    """What to type instead of those keywords of `grow` that the estimators lack."""
+    if option.name == "task":
+        return "TreeRegressor" if option.value == "regression" else "TreeClassifier"
+    if option.name == "ignore":
+        return f"X.drop(columns={option.value!r})"
+    return as_keyword(option)
 
 
 class FittedTree(Tree):
@@ -32,6 +41,10 @@ class FittedTree(Tree):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model, self.names, *self.outputs[1:])
+
+    def __str__(self) -> str:
+        with options_worded_by(_for_estimators):
+            return super().__str__()
 
     def _named(self, table: Any) -> Any:
         """A matrix has all the columns of `X`, also those that were set aside."""

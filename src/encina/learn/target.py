@@ -13,7 +13,7 @@ from encina.errors import EncinaError, Option
 from encina.learn.column_options import ordered
 from encina.model.schema import OTHER, Condition, DType, Feature, Label, Scale, Target
 from encina.model.splits import NO, YES
-from encina.options import Options
+from encina.options import NUMERIC_CRITERIA, Options
 from encina.runtime import notices
 from encina.runtime.language import _, listing, whole
 from encina.table import Table, scales
@@ -195,7 +195,9 @@ def _labels_of(column: Column) -> tuple[Label, ...]:
 def _condition_target(column: Column, condition: Condition, options: Options) -> Target:
     name = column.name
     if options.task == "regression":
-        raise EncinaError(_("A condition is answered yes or no, so it cannot be a regression."))
+        cause = "criterion" if options.criterion in NUMERIC_CRITERIA else "task"
+        message = _("A condition is answered yes or no, and {option} is for numbers.")
+        raise EncinaError(message, option=Option(cause, getattr(options, cause)))
     comparing = condition.operator not in ("=", "!=")
     if not column.dtype.numeric:
         if comparing and not column.ranked:

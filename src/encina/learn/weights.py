@@ -35,7 +35,7 @@ def given_weights(given: Any, rows: int) -> Floats | None:
         return None
     weights = checked_weights(given)
     if weights.shape not in ((), (rows,)):
-        message = _("sample_weight needs one number for each of the {rows} rows.")
+        message = _("Give one weight for each of the {rows} rows.")
         raise EncinaError(message.format(rows=whole(rows)))
     return np.broadcast_to(weights, rows)
 

@@ -72,7 +72,7 @@ def cheapest_answers(probabilities: Floats, target: Target) -> NDArray[np.intp]:
     return answers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """A tree in flat arrays. Node 0 is the root, and nodes are numbered level by level."""
 

@@ -165,7 +165,8 @@ def _luck_lines(model: Model) -> list[str]:
 
 
 def _limit_lines(model: Model) -> list[str]:
-    target, limits = model.target, model.method.monotonic
+    target, askable = model.target, {feature.name for feature in model.features}
+    limits = {name: way for name, way in model.method.monotonic.items() if name in askable}
     if target.numeric:
         subject = _("the estimate of {column}").format(column=target.feature.name)
     elif target.watched is not None:
