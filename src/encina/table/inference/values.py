@@ -127,7 +127,7 @@ def _of_pandas(name: str, series: Any) -> Column:
         if len(used) < len(array.categories):
             array = array.remove_unused_categories()
         column = building.as_categories(_of_distinct(name, array.codes, array.categories.tolist()))
-        return replace(column, ranked=_scale_of(name, scale)) if scale else column
+        return replace(column, ranked=_ranked_of(name, scale)) if scale else column
     if dtype.kind in "iu":
         wide = np.int64 if dtype.kind == "i" else np.uint64
         return building.of_numbers(name, array.to_numpy(wide, na_value=0), np.asarray(array.isna()))
@@ -144,7 +144,7 @@ def _of_pandas(name: str, series: Any) -> Column:
     return _of_distinct(name, codes, distinct.tolist())
 
 
-def _scale_of(name: str, levels: list[Any]) -> tuple[str, ...]:
+def _ranked_of(name: str, levels: list[Any]) -> tuple[str, ...]:
     """Levels as the categories that they become, in their own order."""
     column = building.as_categories(_of_distinct(name, np.arange(len(levels)), levels))
     return tuple(column.categories[code] for code in column.values)
