@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -105,6 +106,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             state["tree_"] = FittedTree(state["tree_"].model, state.pop("_names"))
             state["n_outputs_"] = 1
         super().__setstate__(vars(type(self)()) | state)
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> Any:
+        """An ensemble asks several times for each tree, and reading the signature is slow."""
+        return super()._get_param_names()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

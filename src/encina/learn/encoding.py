@@ -117,7 +117,7 @@ class Encoding:
             splits["threshold"][nodes] = thresholds
         return tree.with_splits(splits), tuple(features)
 
-    def in_categories(self, tree: TreeArrays) -> tuple[TreeArrays, dict[int, list[int]]]:
+    def in_categories(self, tree: TreeArrays) -> tuple[TreeArrays, dict[int, range]]:
         """Make each threshold on an ordinal feature list the categories that reach it.
 
         Also returns for each of those nodes the categories that do not reach it.
@@ -127,12 +127,15 @@ class Encoding:
             return tree, {}
         splits = copied(tree.splits)
         asking = np.isin(splits["column"], ordinal) & (splits["form"] == Form.AT_LEAST)
-        listed, below = tree.members.tolist(), {}
-        for node in np.flatnonzero(asking).tolist():
-            split = splits[node]
-            lowest, size = int(split["threshold"]), len(self.features[split["column"]].categories)
-            split["form"], split["threshold"] = Form.AMONG, 0
-            split["first_member"], split["member_count"] = len(listed), size - lowest
-            listed += range(lowest, size)
-            below[node] = [*range(lowest)]
-        return TreeArrays.of(tree.nodes, splits, np.array(listed, np.int32), tree.sums), below
+        nodes = np.flatnonzero(asking)
+        sizes = np.array([len(feature.categories) for feature in self.features])
+        lowest = splits["threshold"][nodes].astype(np.intp)
+        counts = sizes[splits["column"][nodes]] - lowest
+        starts = counts.cumsum() - counts
+        listed = np.arange(counts.sum()) + (lowest - starts).repeat(counts)
+        splits["form"][nodes], splits["threshold"][nodes] = Form.AMONG, 0
+        splits["first_member"][nodes] = len(tree.members) + starts
+        splits["member_count"][nodes] = counts
+        members = np.concatenate([tree.members, listed], dtype=np.int32)
+        below = dict(zip(nodes.tolist(), map(range, lowest.tolist()), strict=True))
+        return TreeArrays.of(tree.nodes, splits, members, tree.sums), below

@@ -16,6 +16,8 @@ def discreet(model: Model) -> Model:
     working = model.diagnostics
     shown = {one.column for found in working.competitors.values() for one in found}
     shown |= {one.column for one in working.sweeps}
+    if not shown:
+        return model
     shown -= {model.features[at].name for at in model.used}
     if not (hidden := sensitive_names([one for one in model.features if one.name in shown])):
         return model
