@@ -99,6 +99,7 @@ def test_default_threads_respect_affinity():
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs signals")
 def test_ctrl_c_stops_every_thread():
     main, stopped = threading.main_thread().ident, []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
     def endless(position):
         if position == 1:
