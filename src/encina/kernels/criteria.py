@@ -4,6 +4,7 @@ A cut is scored from the sums on its left and the node's total. `centre` is the 
 which a numeric target subtracts so that large values lose no precision.
 """
 
+import math
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from encina.kernels.outputs import Outputs
 
 _BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
+_TINY = 1e-300
 _NO_COUNT = 1e-10  # a side with this share of a node's total holds only rounding error
 
 
@@ -66,6 +68,52 @@ class _Defaults:
         `count` is a sorted column's rows with a value, or another's lines of `scratch.table`.
         """
         return -np.inf
+
+
+@part
+def _walk_classes(
+    criterion: "Classes", entries: Entries, left: Floats, total: Floats, costs: Floats
+) -> None:
+    # Each class's latest terms are kept at the end of `costs`, to be worked out only once.
+    width, near, far = criterion.width(), 0.0, 0.0
+    nears, fars = (
+        piece(costs, len(costs) - width, width),
+        piece(costs, len(costs) - 2 * width, width),
+    )
+    for i in range(STATS, width):
+        nears[i], fars[i] = criterion.term_of(left[i]), criterion.term_of(total[i] - left[i])
+        near += nears[i]
+        far += fars[i]
+    weight = left[WEIGHT]
+    for i in range(len(entries)):
+        row = entries[i] >> 1
+        slot = unsigned(STATS + criterion.labels[row])
+        now = left[slot] = left[slot] + criterion.weight_of(row)
+        near_term, far_term = criterion.term_of(now), criterion.term_of(total[slot] - now)
+        near += near_term - nears[slot]
+        far += far_term - fars[slot]
+        nears[slot], fars[slot] = near_term, far_term
+        weight += criterion.weight_of(row)
+        costs[i] = criterion.groups_cost(weight, near, far, total[WEIGHT] - weight)
+
+
+@helper
+def _most_bits(first: float, second: float, total: Floats) -> float:
+    """With no logarithm, a bound on the gain of a cut with these two classes' weights on its left.
+
+    A cell that holds `x` for an expected `e` adds at most (x - e)² / (e + min(x, e)).
+    """
+    share = (first + second) / total[WEIGHT]
+    near, far = abs(share), abs(1 - share)
+    excess = first - share * total[STATS]
+    under, over = min(excess, 0.0), min(-excess, 0.0)
+    reciprocals = (
+        1 / max(2 * near * total[STATS] + under, _TINY)
+        + 1 / max(2 * far * total[STATS] + over, _TINY)
+        + 1 / max(2 * near * total[STATS + 1] + over, _TINY)
+        + 1 / max(2 * far * total[STATS + 1] + under, _TINY)
+    )
+    return excess * reciprocals * excess * math.log2(math.e)  # type: ignore[no-any-return]
 
 
 class _ClassFields(NamedTuple):
@@ -179,42 +227,29 @@ class Classes(_ClassFields, _Defaults):
                 far += self.term_of(total[i] - after[i])
             return self.groups_cost(before[WEIGHT], near, far, total[WEIGHT] - after[WEIGHT])
         # The cost is concave, so over a box of sums it is least at a corner.
-        least = np.inf
+        least, whole = np.inf, self.cost(total)
         for first in (before[STATS], after[STATS]):
             for second in (before[STATS + 1], after[STATS + 1]):
-                rest = self.pair_cost(total[STATS] - first, total[STATS + 1] - second)
-                least = min(least, self.pair_cost(first, second) + rest)
+                least = min(least, self.least_at(first, second, total, whole))
         return least
+
+    def pairs_cost(self, first: float, second: float, total: Floats) -> float:
+        """Of the cut with these weights of two classes on its left."""
+        rest = self.pair_cost(total[STATS] - first, total[STATS + 1] - second)
+        return self.pair_cost(first, second) + rest
+
+    def least_at(self, first: float, second: float, total: Floats, whole: float) -> float:
+        """`pairs_cost`, or a quicker bound below it. `whole` is the node's own cost."""
+        return self.pairs_cost(first, second, total)
 
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> None:
         """Write the cost of the cut after each entry. This uses up `left`.
 
-        Any cost over `dearest` may be written as infinite.
+        Any cost over `dearest` may be written as any other that is.
         """
-        total = parent.total
-        # Each class's latest terms are kept at the end of `costs`, to be worked out only once.
-        width, near, far = self.width(), 0.0, 0.0
-        nears, fars = (
-            piece(costs, len(costs) - width, width),
-            piece(costs, len(costs) - 2 * width, width),
-        )
-        for i in range(STATS, width):
-            nears[i], fars[i] = self.term_of(left[i]), self.term_of(total[i] - left[i])
-            near += nears[i]
-            far += fars[i]
-        weight = left[WEIGHT]
-        for i in range(len(entries)):
-            row = entries[i] >> 1
-            slot = unsigned(STATS + self.labels[row])
-            now = left[slot] = left[slot] + self.weight_of(row)
-            near_term, far_term = self.term_of(now), self.term_of(total[slot] - now)
-            near += near_term - nears[slot]
-            far += far_term - fars[slot]
-            nears[slot], fars[slot] = near_term, far_term
-            weight += self.weight_of(row)
-            costs[i] = self.groups_cost(weight, near, far, total[WEIGHT] - weight)
+        _walk_classes(self, entries, left, parent.total, costs)
 
     def answer(self, node: np.void, sums: Floats) -> float:
         """What a monotonic limit is on: the second of two classes' share, or the estimate."""
@@ -315,6 +350,40 @@ class WeightedClasses(Classes):
         for i in range(STATS, self.width()):
             weight += sums[i]
         sums[WEIGHT] = weight
+
+    def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
+        first = second = 0.0  # of two classes, in registers
+        for i in range(len(entries)):
+            label, weight = self.read_row(entries[i], centre)
+            if self.width() == STATS + 2:
+                first, second = first + weight * (1 - label), second + weight * label
+            else:
+                sums[unsigned(STATS + label)] += weight
+        if self.width() == STATS + 2:
+            sums[STATS] += first
+            sums[STATS + 1] += second
+        sums[ROWS] += len(entries)
+        self.complete(sums)
+
+    def least_at(self, first: float, second: float, total: Floats, whole: float) -> float:
+        if self.gini:
+            return self.pairs_cost(first, second, total)
+        return whole - _most_bits(first, second, total)
+
+    def walk(
+        self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
+    ) -> None:
+        total = parent.total
+        if self.width() != STATS + 2:
+            _walk_classes(self, entries, left, total, costs)
+            return
+        first, second, whole = left[STATS], left[STATS + 1], self.cost(total)
+        for i in range(len(entries)):
+            label, weight = self.read_row(entries[i], 0.0)
+            first, second = first + weight * (1 - label), second + weight * label
+            least = self.least_at(first, second, total, whole)
+            exact = self.gini or least > dearest
+            costs[i] = least if exact else self.pairs_cost(first, second, total)
 
 
 @part

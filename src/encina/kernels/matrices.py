@@ -39,22 +39,18 @@ def order_statistics(matrix: Matrix, columns: list[int], trim: int) -> Floats:
 
     An even spread of a few hundred rows places them well enough. NaN where there are too few.
     """
-    some, at_once = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1], _CELLS_AT_ONCE // _SAMPLE_ROWS
-    some, found, asked = some[:, columns], np.zeros((3, len(columns))), np.arange(len(columns))
+    some, asked = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1][:, columns], slice(None)
     if not isinstance(some, np.ndarray):
         # Where nearly all are zeros, so are these.
-        asked = np.flatnonzero(np.bincount(some.indices) > trim)
-        some = some[:, asked]
-    for start in range(0, len(asked), at_once):
-        lines = dense(some[:, start : start + at_once]).T
-        lines = np.where(np.isfinite(lines), lines, np.nan)
-        lines.sort()
-        last = np.count_nonzero(lines == lines, axis=1) - 1 - trim
-        places = np.array(
-            [np.minimum(trim, last), last, np.minimum((last + 1 + trim) * 3 // 4, last)]
-        )
-        picked = lines[np.arange(len(lines)), np.maximum(places, 0)]
-        found[:, asked[start : start + at_once]] = np.where(last >= trim, picked, np.nan)
+        asked = np.flatnonzero(np.bincount(some.indices) > trim)  # type: ignore[assignment]
+        some = some[:, asked].toarray()
+    lines, found = some.T.copy(), np.zeros((3, len(columns)))
+    lines[np.isinf(lines)] = np.nan
+    lines.sort()
+    last = (lines == lines).sum(axis=1) - (1 + trim)
+    places = np.array([last * 0 + trim, last, np.minimum((last + 1 + trim) * 3 // 4, last)])
+    picked = lines[np.arange(len(lines)), places % lines.shape[1]]
+    found[:, asked] = np.where(last >= trim, picked, np.nan)
     return found
 
 

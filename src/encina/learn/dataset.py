@@ -76,7 +76,7 @@ class Dataset:
         return self.monotonic(tree, self.criterion.estimates(tree, shrinkage))
 
     def monotonic(self, tree: TreeArrays, estimates: Floats) -> Floats:
-        if not self.directions.any():
+        if not (self.options.monotonic and self.directions.any()):
             return estimates
         stops = self.options.prune
         return kept(tree, estimates, self.directions, self.encoding, stops=stops)
@@ -103,7 +103,8 @@ class Dataset:
         min_weight = self.min_weight * (1 - 1e-12) * self.criterion.weighted
         drawn = min(options.columns_drawn(columns), columns) if draws else columns
         random = draws and options.splitter == "random"
-        if not (self.directions.any() or min_weight or drawn < columns or random):
+        limited = options.monotonic and self.directions.any()
+        if not (limited or min_weight or drawn < columns or random):
             return None
         bounded = not options.prune and bool(self.directions.any())
         seed = int(options.seed % (2**31 - 1))
