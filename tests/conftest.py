@@ -9,3 +9,12 @@ catalogues.compile_catalogue()
 def english_locale(monkeypatch):
     """Tests read the same words whatever the machine's language."""
     monkeypatch.setenv("LANGUAGE", "en")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-kernels", action="store_true", help="also the rarely used ones")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("rare_kernel") and not item.config.getoption("--all-kernels"):
+        pytest.skip("Its kernel is slow to compile; --all-kernels runs it, as CI does")

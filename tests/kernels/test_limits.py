@@ -14,6 +14,8 @@ from encina.model import saved
 from encina.predict.routing import route
 from encina.table import read
 
+pytestmark = pytest.mark.rare_kernel
+
 TEXTBOOK = {"prune": False, "assess": False}
 
 

@@ -14,6 +14,8 @@ from encina.predict.routing import route
 from encina.sources import InMemory
 from encina.table import read
 
+pytestmark = pytest.mark.rare_kernel
+
 CRITERIA = ["poisson", "absolute_error"]
 
 

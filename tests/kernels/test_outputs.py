@@ -16,6 +16,8 @@ from encina.predict.routing import route
 from encina.runtime.threads import ThreadPool
 from encina.table import read
 
+pytestmark = pytest.mark.rare_kernel
+
 CRITERIA = ["gini", "squared_error", "poisson", "absolute_error"]
 
 

@@ -110,6 +110,7 @@ def test_every_way_of_growing_keeps_the_limits(target, seed, options):
 
 @pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
 @pytest.mark.parametrize("prune", [True, False])
+@pytest.mark.rare_kernel
 def test_other_criteria_keep_them(criterion, prune):
     table = pupils(1).with_columns(pl.col("score").clip(0).round())
     assert not breaches(grown(table, "score", criterion=criterion, prune=prune, assess=False))
