@@ -27,7 +27,7 @@ from encina.learn.editing import Editor, Subset, without_branches
 from encina.learn.evaluation import depth_curve, losses_by_depth
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import cannot_divide, check_pin, resolve
-from encina.learn.pruning import Size
+from encina.learn.sizing import Size
 from encina.learn.training import Training, train
 from encina.model.arrays import TreeArrays
 from encina.model.diagnostics import DepthCurve

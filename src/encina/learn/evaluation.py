@@ -13,9 +13,9 @@ from encina.learn.auc import RiskCounts, with_auc
 from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion
 from encina.learn.pins import Pins
-from encina.learn.pruning import LossCurve
 from encina.learn.risk import learn_terms, scores_of
 from encina.learn.row_sample import rates_for
+from encina.learn.sizing import LossCurve
 from encina.learn.training import Training, train
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.diagnostics import DepthCurve, Diagnostics

@@ -10,8 +10,8 @@ from encina.learn.criteria import Criterion
 from encina.learn.evaluation import cross_validate
 from encina.learn.leakage import leaking_column
 from encina.learn.pins import Pins
-from encina.learn.pruning import pruning_path
 from encina.learn.risk import learn_terms
+from encina.learn.sizing import pruning_path
 from encina.learn.training import Training, train
 from encina.model.arrays import STATS, TreeArrays, copied
 from encina.model.diagnostics import Diagnostics, Method

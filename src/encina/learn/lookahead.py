@@ -19,7 +19,7 @@ from encina.kernels.arrays import CATEGORIES, GrowthParams
 from encina.kernels.criteria import KernelCriterion
 from encina.kernels.groups import FEW_CATEGORIES
 from encina.kernels.growth import may_split
-from encina.learn import growth, pruning
+from encina.learn import growth, pruning, sizing
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pins
 from encina.learn.sorted_index import SortedIndex
@@ -110,7 +110,7 @@ class Lookahead:
     @cached_property
     def alpha(self) -> float:
         share = self.greedy_alpha * (_LIMITED_ALPHA if self.limited else _FREE_ALPHA)
-        return float(max(share, pruning.ALPHAS[0]) * self._losses(self.greedy)[0])
+        return float(max(share, sizing.ALPHAS[0]) * self._losses(self.greedy)[0])
 
     @cached_property
     def effort(self) -> float:

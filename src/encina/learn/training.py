@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from encina.kernels.arrays import GrowthParams
-from encina.learn import outliers, pruning
+from encina.learn import outliers, pruning, sizing
 from encina.learn.backend import Backend
 from encina.learn.dataset import Dataset
 from encina.learn.lookahead import Lookahead
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pins
-from encina.learn.pruning import LossCurve, Size
+from encina.learn.sizing import LossCurve, Size
 from encina.model.arrays import TreeArrays
 
 # Dropping idle questions changes the answers, and so may leave a few more.
@@ -92,14 +92,14 @@ def _train(
             nonlocal grown
             tree = pruning.cut(grow(fold[0]))
             grown = None if refit or len(folds) > 1 else tree
-            return pruning.loss_curve(tree, fold[1].node_sums(tree), dataset)
+            return sizing.loss_curve(tree, fold[1].node_sums(tree), dataset)
 
         curves = curves or data.pool.map(validate, folds)
         grown = grown or grow(data, last=last and not searches)
         if leaves := dataset.options.leaves:
-            tree, size = pruning.to_size(grown, curves, leaves, dataset)
+            tree, size = sizing.to_size(grown, curves, leaves, dataset)
             return Training(tree, grown, size, curves)
-        tree, size, ranking = pruning.prune(grown, curves, plan.method, data)
+        tree, size, ranking = sizing.prune(grown, curves, plan.method, data)
     else:
         tree = grown = pruning.cut(grow(data, last=last and not searches))
         size, ranking = Size(), None

@@ -197,7 +197,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def held_out_losses(self, tree: TreeArrays, held: Floats) -> list[Floats]:
-        """From held-out rows' sums at each node, the lines of a `pruning.LossCurve`."""
+        """From held-out rows' sums at each node, the lines of a `sizing.LossCurve`."""
 
     @abstractmethod
     def depth_losses(self, tree: TreeArrays, held: Floats) -> tuple[Floats, Floats]:
