@@ -63,3 +63,14 @@ def test_it_works_with_nowhere_to_keep_a_cache(install):
     blocked.touch()
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(blocked))
     assert [run(install, **homes), run(install, **homes)] == [(8, True), (8, True)]
+
+
+def test_a_worksheet_is_made_without_compiling(install, tmp_path):
+    program = f"""
+from click.testing import CliRunner
+from encina.cli import main
+result = CliRunner().invoke(main, ["lesson", "-o", {str(tmp_path / "sheets")!r}])
+print(result.exit_code + ("Compiling" in result.stderr))
+"""
+    assert run(install, program) == (0, False)
+    assert not list(install.glob("kernels/__pycache__/*.nbc"))

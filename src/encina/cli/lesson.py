@@ -89,11 +89,14 @@ def asked_for(
 @shared.reading_options
 @shared.seed_option
 def lesson(table: shared.Tables | None, output: Path, as_json: bool, **values: Any) -> None:
+    from encina.kernels.compiling import one_off
     from encina.lesson import folder, summary
     from encina.lesson.sheets import make_sheets
 
-    sheets = make_sheets(*asked_for(table, values))
-    folder.write(folder.contents(sheets), output, streams.inputs_of(table))
+    with one_off():
+        sheets = make_sheets(*asked_for(table, values))
+        pages = folder.contents(sheets)
+    folder.write(pages, output, streams.inputs_of(table))
     if as_json:
         streams.print_json(summary.record(sheets, output))
     else:

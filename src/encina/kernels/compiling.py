@@ -4,8 +4,9 @@ import gc
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial, wraps
 from pathlib import Path
 from types import FunctionType
@@ -30,7 +31,8 @@ _INLINED = {**_OPTIONS, "forceinline": True}
 
 # The cells that a kernel may work through as plain Python before it is compiled. That takes about
 # as long as loading it from the cache would, and spares a small table some seconds of compiling.
-_PLAIN_CELLS = 16_000
+_PLAIN_CELLS = ContextVar("plain_cells", default=16_000)
+_PLAIN_CELLS_ONCE = 400_000  # some seconds, and still far less than compiling takes
 
 
 def _fingerprint() -> str:
@@ -114,7 +116,7 @@ class _Version:
         self.cells += cells
         if self.cached:
             return True
-        if self.cells <= _PLAIN_CELLS:
+        if self.cells <= _PLAIN_CELLS.get():
             if self not in self.plain:
                 self.plain[self] = numba.typeof(arguments).types
             return False
@@ -124,6 +126,16 @@ class _Version:
                 version.compiled.compile(signature)
                 version.cached = True
         return True
+
+
+@contextmanager
+def one_off() -> Iterator[None]:
+    """For a small job that is seldom repeated, and so would never repay compiling."""
+    token = _PLAIN_CELLS.set(_PLAIN_CELLS_ONCE)
+    try:
+        yield
+    finally:
+        _PLAIN_CELLS.reset(token)
 
 
 def _largest(*arguments: Any) -> int:
