@@ -165,7 +165,7 @@ def seed_of(random_state: Any) -> int:
     if draw := getattr(random_state, "randint", None) or getattr(random_state, "integers", None):
         return int(draw(2**31))
     seed = _plain("seed", 0 if random_state is None else random_state)
-    _check("random_state", seed, _unmet("seed", seed, 0))
+    check_option("random_state", seed, _unmet("seed", seed, 0))
     return int(seed)
 
 
@@ -185,10 +185,10 @@ def _settle(bundle: Options | Reading) -> None:
             object.__setattr__(bundle, name, as_tuple(value))
         else:
             object.__setattr__(bundle, name, value := _plain(name, value))
-            _check(name, value, _unmet(name, value, default))
+            check_option(name, value, _unmet(name, value, default))
 
 
-def _check(name: str, value: Any, wanted: str | None) -> None:
+def check_option(name: str, value: Any, wanted: str | None) -> None:
     if wanted:
         message = _("{option} must be {wanted}, not {value}.")
         raise EncinaError(message, option=Option(name), wanted=wanted, value=repr(value))

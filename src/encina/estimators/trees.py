@@ -16,7 +16,7 @@ from sklearn.utils import Bunch, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
 from encina.conversion import to_sklearn
-from encina.errors import EncinaError, EncinaWarning, Option
+from encina.errors import EncinaError, EncinaWarning
 from encina.estimators.fitted import FittedTree, path_matrix
 from encina.estimators.folds import given_ties
 from encina.estimators.inputs import (
@@ -38,7 +38,7 @@ from encina.learn.weights import given_weights
 from encina.model.arrays import Floats
 from encina.model.model import Model
 from encina.model.schema import Label, Target
-from encina.options import CRITERIA, NUMERIC_CRITERIA, Options, as_tuple, seed_of
+from encina.options import CRITERIA, NUMERIC_CRITERIA, Options, as_tuple, check_option, seed_of
 from encina.predict import drift, routing
 from encina.predict.dependence import dependence
 from encina.runtime.language import _, listing
@@ -129,11 +129,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         order: Any = self.order
         criterion = _SAME_CRITERIA.get(str(self.criterion), self.criterion)
         if criterion not in self._criteria:
-            message = _("{option} must be {wanted}, not {value}.")
-            wanted = listing(self._criteria, either=True)
-            raise EncinaError(
-                message, option=Option("criterion"), wanted=wanted, value=repr(criterion)
-            )
+            check_option("criterion", criterion, listing(self._criteria, either=True))
         if isinstance(order, Mapping):
             order = {inputs.name_of(column): levels for column, levels in order.items()}
         return Options(
