@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
+import pytest
 
 
 def cost(answers, weights, criterion):
@@ -111,3 +112,13 @@ def random_answers(random, columns, classes):
 
 def hash_of(value):
     return math.sin(3 * int(value[1:])) if isinstance(value, str) else math.tanh(value)
+
+
+def assert_best_question(columns, rows, groups, answers, weights, criterion, min_leaf, multiway):
+    """A node's `groups` gain as much as any can. A leaf has none, and nothing left to gain."""
+    best = best_gain(columns, rows, answers, weights, criterion, min_leaf, multiway)
+    if groups:
+        assert gain(groups, answers, weights, criterion) == pytest.approx(best, abs=1e-9)
+        assert min(map(len, groups)) >= min_leaf
+    else:
+        assert best is None or len({answers[row] for row in rows}) == 1

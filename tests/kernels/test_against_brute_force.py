@@ -52,13 +52,10 @@ def test_every_node_asks_a_best_question(seed, classes, criterion, weighted):
     at = rows_at_nodes(model, table)
     for node, rows in enumerate(at):
         assert len(rows) == model.rows(node)
-        best = oracle.best_gain(columns, rows, answers, weights, criterion, min_leaf, multiway)
         groups = [at[child] for child in model.children(node)]
-        if groups:
-            assert oracle.gain(groups, answers, weights, criterion) == pytest.approx(best, abs=1e-9)
-            assert min(map(len, groups)) >= min_leaf
-        else:
-            assert best is None or len({answers[row] for row in rows}) == 1
+        oracle.assert_best_question(
+            columns, rows, groups, answers, weights, criterion, min_leaf, multiway
+        )
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -60,13 +60,10 @@ def test_every_node_asks_a_best_question_and_gives_the_best_answer(seed, criteri
         else:
             assert weighing @ abs(values - answer) == pytest.approx(cost)
             assert weighted or answer == np.median(values)
-        best = oracle.best_gain(columns, rows, answers, weights, criterion, min_leaf, multiway)
         groups = [at[child] for child in model.children(node)]
-        if groups:
-            assert oracle.gain(groups, answers, weights, criterion) == pytest.approx(best, abs=1e-9)
-            assert min(map(len, groups)) >= min_leaf
-        else:
-            assert best is None or len(set(values)) == 1
+        oracle.assert_best_question(
+            columns, rows, groups, answers, weights, criterion, min_leaf, multiway
+        )
 
 
 @pytest.mark.parametrize("weighted", [False, True])
