@@ -14,9 +14,9 @@ from encina.learn.features import why_too_varied
 from encina.learn.identifiers import FEWEST_COUNTED_ROWS
 from encina.model.arrays import Floats
 from encina.model.diagnostics import Why
-from encina.model.schema import DType
+from encina.model.schema import MICROSECONDS_A_DAY, DType
 from encina.runtime.language import _
-from encina.table.column import MICROSECONDS_A_DAY, Column
+from encina.table.column import Column
 
 # An ordered column lists up to this many distinct values, and past that as many quantiles.
 MOST_POINTS = 2048

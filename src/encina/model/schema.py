@@ -12,6 +12,9 @@ Label = str | int | float | bool
 OTHER = "(any other)"
 
 
+MICROSECONDS_A_DAY = 86_400_000_000
+
+
 class DType(StrEnum):
     """How a column's values are stored."""
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.schema import DType
-from encina.table.column import BLANK_CODE, MICROSECONDS_A_DAY, Column
+from encina.model.schema import MICROSECONDS_A_DAY, DType
+from encina.table.column import BLANK_CODE, Column
 
 EXACT_INTEGERS = 2**53
 TRUTHS = ("false", "true")

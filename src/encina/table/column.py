@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from encina.model.schema import DType
 
 BLANK_CODE = -1
-MICROSECONDS_A_DAY = 86_400_000_000
 
 
 @dataclass(frozen=True, eq=False)

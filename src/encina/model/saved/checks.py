@@ -13,13 +13,12 @@ from encina.model.diagnostics import Diagnostics, Method
 from encina.model.risk import Term
 from encina.model.saved.damage import require
 from encina.model.saved.document import Document, Node
-from encina.model.schema import OTHER, DType, Feature, Target
+from encina.model.schema import MICROSECONDS_A_DAY, OTHER, DType, Feature, Target
 from encina.model.splits import NO, YES, Form, Split
 from encina.model.statistics import Metrics, NodeStats, ScoredSplit, Sweep
 from encina.options import CRITERIA, WORD_RULES
 
 _DAYS = range(-719_162, 2_932_897)  # the years 1 to 9999
-_MICROSECONDS_A_DAY = 86_400_000_000
 _CODE = re.compile(r"-?(inf|[0-9]{1,400}(\.[0-9]+)?(e[-+]?[0-9]+)?)")
 _ROUNDING = 1e-6
 
@@ -76,7 +75,7 @@ def _on_scale(value: float, dtype: DType) -> bool:
     """Whether a column of this dtype can hold `value`, and a view can write it."""
     if dtype is DType.NUMBER:
         return not math.isnan(value)
-    days = value if dtype is DType.DATE else value // _MICROSECONDS_A_DAY
+    days = value if dtype is DType.DATE else value // MICROSECONDS_A_DAY
     return dtype.numeric and _DAYS.start <= days < _DAYS.stop
 
 

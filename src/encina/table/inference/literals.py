@@ -6,10 +6,10 @@ import re
 import numpy as np
 
 from encina.errors import EncinaError
-from encina.model.schema import DType, Feature
+from encina.model.schema import MICROSECONDS_A_DAY, DType, Feature
 from encina.runtime.language import _, exact
 from encina.table import building, spelling
-from encina.table.column import MICROSECONDS_A_DAY, Column
+from encina.table.column import Column
 from encina.table.frames import ColumnStore
 from encina.table.inference import clocks, matching
 

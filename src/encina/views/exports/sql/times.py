@@ -4,8 +4,7 @@ import math
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from encina.model.schema import DType
-from encina.table.column import MICROSECONDS_A_DAY
+from encina.model.schema import MICROSECONDS_A_DAY, DType
 from encina.views.exports.sql.reader import Guard, Reader, case, without
 from encina.views.summaries.wording import value_text
 
