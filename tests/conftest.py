@@ -11,6 +11,12 @@ def english_locale(monkeypatch):
     monkeypatch.setenv("LANGUAGE", "en")
 
 
+@pytest.fixture(autouse=True)
+def audible_log(caplog):
+    """The cluster that some tests share silences pytest's handler along with Dask's own."""
+    caplog.handler.setLevel("NOTSET")
+
+
 def pytest_addoption(parser):
     parser.addoption("--all-kernels", action="store_true", help="also the rarely used ones")
 
