@@ -12,7 +12,7 @@ import encina
 
 PROGRAM = """
 import numpy as np
-from encina.kernels.criteria import fill_terms
+from encina.kernels.classes import fill_terms
 terms = np.empty(100_000)
 fill_terms(terms, False)
 print(terms[4])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
-from encina.kernels.criteria import TwoClasses
+from encina.kernels.classes import TwoClasses
 from encina.kernels.encoding import sort_by
 from encina.kernels.thresholds import threshold_between
 from encina.learn.encoding import numeric_info
@@ -28,8 +28,6 @@ def test_rows_are_sorted_by_every_bit_of_their_values(layout):
         assert np.array_equal(line >> 1, np.argsort(values, stable=True))
         assert np.array_equal(line & 1, outcome.labels[line >> 1])
         assert column["size"] == len(np.unique(values[~np.isnan(values)]))
-        finite = values[np.isfinite(values)]
-        assert (column["low"], column["high"]) == (finite.min(), finite.max())
 
 
 @pytest.mark.parametrize("count", [*range(12), 40, 41, 200, 1500])

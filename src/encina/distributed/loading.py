@@ -25,7 +25,6 @@ from encina.learn.derived import with_derived
 from encina.learn.encoding import Encoding
 from encina.learn.features import candidates, judge, sift
 from encina.learn.privacy import CROWD, FEWEST_ROWS, pooled, with_range
-from encina.learn.sorted_index import place_members
 from encina.learn.target import all_blank, feature_of, read_target
 from encina.learn.ties import Ties, not_a_time, sorts_by_time, too_few_values, tying_columns
 from encina.learn.weights import checked_weights, class_weights, read_weights
@@ -213,10 +212,8 @@ def _described(feature: Feature, summary: Summary, blanks: int) -> Feature:
         return feature.replace(blanks=blanks)
     inner = replace(summary, points=summary.points[finite], counts=summary.counts[finite])
     trim = trim if summary.exact else max(trim, 0.01)
-    low, upper, high = inner.quantiles([trim, min(0.75, 1 - trim), 1 - trim]).astype(float).tolist()
-    return with_range(
-        feature, low, upper, high, summary.rows, blanks=blanks, fractions=not summary.whole
-    )
+    ends = inner.quantiles([trim, 1 - trim, min(0.75, 1 - trim)]).astype(float).tolist()
+    return with_range(feature, ends, summary.rows, blanks, not summary.whole)
 
 
 def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
@@ -225,7 +222,8 @@ def _encoding(features: Sequence[Feature], recoding: Recoding) -> Encoding:
     info["way"] = [COUNTED if feature.scale.ordered else CATEGORIES for feature in features]
     info["style"] = [bins.style if bins else MIDDLE for bins in recoding.bins]
     info["pooled"] = [feature.pooled for feature in features]
-    place_members(info)
+    listed = info["size"] * (info["way"] == CATEGORIES)
+    info["first_member"] = listed.cumsum() - listed
     ordered = {position: bins for position, bins in enumerate(recoding.bins) if bins}
     levels = {position: bins.starts for position, bins in ordered.items()}
     return Encoding(features, info, levels, {at for at, bins in ordered.items() if not bins.exact})

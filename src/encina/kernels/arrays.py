@@ -11,11 +11,15 @@ from encina.model.arrays import SPLIT, Floats, Ints, Records
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
 Entries = NDArray[np.uint32]
+Marks = NDArray[np.uint8]  # 0 or 1 for each row
 Words = NDArray[np.int64]  # a set of small numbers, a bit for each
 
-# How a column is searched: along its sorted rows, or by counting rows into bins. A sparse table's
-# columns of many values have a bin for each.
-SORTED, COUNTED, CATEGORIES, SPARSE = range(4)
+# How a column is searched: along its sorted rows, or by counting rows into bins. A bin stands for
+# a whole number in a short range, a category, or else one of the values that sorting found.
+SORTED, COUNTED, CATEGORIES, RANKED = range(4)
+# A bin's run is `column << RUN_BITS`, with a flag if it is above the common value; in no order, as
+# a category or a blank is; or may share its value with others. A sorted column's has the last two.
+ABOVE, LOOSE, TIED, RUN_BITS = 1, 2, 4, 3
 # What its thresholds look like.
 DECIMAL, WHOLE, MIDDLE, CLOCK = 0, 1, 2, 3
 
@@ -23,6 +27,8 @@ DECIMAL, WHOLE, MIDDLE, CLOCK = 0, 1, 2, 3
 # kernel of its own, because that would compile nearly all of the same code twice.
 GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
 
+# Whole numbers within this range are counted.
+FEW_VALUES = 32
 MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
 
 # The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
@@ -30,11 +36,9 @@ _MOST_KEPT, _MOST_KEPT_SUMS = 32, 1 << 20
 
 COLUMN = np.dtype(
     [
-        ("low", np.float64),  # the finite range; a counted value is `low + code`
-        ("high", np.float64),
         ("offset", np.int64),  # where its first cell is
         ("blanks", np.int64),
-        ("size", np.int64),  # distinct values if sorted; else codes, and the code of a blank
+        ("size", np.int64),  # its distinct values; on a cluster, also the code of a blank
         ("first_member", np.int64),  # its place in `Scratch.members`
         ("first_bin", np.int64),
         ("end_bin", np.int64),
@@ -64,15 +68,16 @@ class Cells(NamedTuple):
 class Bins(NamedTuple):
     """The columns that are not sorted, as a list for each row of the bins that it falls in.
 
-    Each column has a stretch of bins, in the order of their values with the blanks last. A row
-    lists nothing for a column where it has the common value. A sorted column has one unused bin.
+    Each column has a stretch of bins: its values up to the common one, those above that from the
+    highest down, and the blanks. Categories simply ascend. A row lists nothing for a column where
+    it has the common value. A sorted column has one unused bin.
     """
 
     spans: NDArray[np.int64]  # [row, 2]: where its list starts and ends in `listed`
     listed: NDArray[np.uint32]
     mean_length: float  # of a row's list
     levels: Floats  # each bin's value
-    columns: Ints  # each bin's column
+    runs: Ints  # each bin's, and then one of no column
     of_sorted: Words
     # Where a histogram of every value would be too large, each listed cell is a bin of its own,
     # and this holds its row. Otherwise it is empty.
@@ -129,8 +134,6 @@ class GrowthParams(NamedTuple):
     ratio: bool = False
     multiway: bool = False
     task: int = GROW
-    # Nodes of fewer rows than this, unless far fewer, are left for other threads to grow.
-    handover: int = 0
     limits: Limits | None = None
 
 
@@ -160,6 +163,7 @@ class Scratch(NamedTuple):
     histogram: Floats  # each bin's sums in turn, all zero between uses
     touched: Words  # the bins that a node's rows list, empty between uses
     occupied: Ints  # the same, in order
+    leasts: Floats  # for each of those; see `screen`
     kept: Floats  # [slot, histogram]
     keepers: Ints  # the node whose histogram is in each slot, or -1
     table: Floats  # [group, sums], for one column
@@ -174,7 +178,7 @@ class Scratch(NamedTuple):
     sums: Floats  # [4, sums]
     labels: Ints  # see `Classes.at_node`
     spare: Entries
-    marks: Entries  # a bit per row
+    marks: Marks
 
     @classmethod
     def fitting(
@@ -197,6 +201,7 @@ class Scratch(NamedTuple):
             np.zeros(sums),
             np.zeros(count // 64 + 1, np.int64),
             np.empty(count + 1, np.int32),
+            np.empty(count),
             np.empty((slots, sums)),
             np.empty(slots, np.int32),
             np.empty((groups, width)),
@@ -211,7 +216,7 @@ class Scratch(NamedTuple):
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
             np.empty(rows + 1, np.uint32),
-            np.empty(rows // 32 + 1, np.uint32),
+            np.empty(rows, np.uint8),
         )
 
 

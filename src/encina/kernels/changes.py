@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import kernel
+from encina.kernels.helpers import helper
 from encina.kernels.routing import AT_LEAST, BLANK, branch_of
 from encina.model.arrays import Floats, Ints, Records
 

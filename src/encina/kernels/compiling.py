@@ -2,7 +2,6 @@
 
 import gc
 import hashlib
-import inspect
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,12 +13,9 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import types
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import overload_method, register_jitable
 
-from encina.model import impurity
 from encina.runtime import notices
 from encina.runtime.language import _
 
@@ -27,7 +23,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate small nodes.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED = {**_OPTIONS, "forceinline": True}
 
 # The cells that a kernel may work through as plain Python before it is compiled. That takes about
 # as long as loading it from the cache would, and spares a small table some seconds of compiling.
@@ -174,46 +169,3 @@ def kernel_of(
 ) -> Callable[[Function], Function]:
     """`kernel`, with its options."""
     return cast(Callable[[Function], Function], partial(kernel, cells=cells, by_last=by_last))
-
-
-def helper(function: Function) -> Function:
-    """Let kernels call a function. From Python it stays plain Python."""
-    return cast(Function, register_jitable(**_INLINED)(function))
-
-
-def part(function: Function) -> Function:
-    """A helper that is compiled as part of its caller.
-
-    Each level of calls optimises all the code below it again, so long helpers near the top of a
-    kernel are much quicker to compile this way.
-    """
-    # What Numba's inliner looks for. With `njit`, a kernel that runs as Python would compile it.
-    vars(function).update(targetoptions={"inline": "always"}, py_func=function)
-    return helper(function)
-
-
-_METHODS: set[str] = set()  # each name is registered once, for all classes
-
-
-def compile_methods(*classes: type) -> None:
-    """Let kernels call these named tuples' methods. Only the class in use is compiled."""
-    declared = {name: member for cls in classes for name, member in vars(cls).items()}
-    for name, member in declared.items():
-        if inspect.isfunction(member) and not name.startswith("_") and name not in _METHODS:
-            _METHODS.add(name)
-            register = overload_method(
-                types.BaseNamedTuple, name, jit_options=_INLINED, strict=False
-            )
-            register(_finder(member))
-
-
-def _finder(method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
-    def find(self: Any, *_arguments: Any) -> Any:
-        return getattr(self.instance_class, method.__name__, None)
-
-    return find
-
-
-for _formula in ("term", "class_cost", "mean_cost", "poisson_cost", "chance_bits"):
-    helper(getattr(impurity, _formula))

@@ -4,14 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import DECIMAL, Cells, Entries
-from encina.kernels.compiling import helper, kernel
-from encina.kernels.primitives import integer, unsigned
+from encina.kernels.compiling import kernel
+from encina.kernels.helpers import helper
+from encina.kernels.primitives import integer, prefetch, unsigned
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
 
 # Rows are visited in tiles, so that a row-major table is read from memory only once.
 _TILE = 256
+_UNSETTLED = -1  # a column's `ties`, if its keys lack some of its values' bits
 _SIGN = np.uint64(1 << 63)
 _ALL = np.uint64(2**64 - 1)
 
@@ -21,6 +23,14 @@ def cell_at(cells: Cells, offset: int, row: int) -> float:
     """A row's value in the column that starts at `offset`."""
     place = unsigned(offset + row * cells.row_step)
     return np.float64(cells.singles[place]) if len(cells.singles) else cells.doubles[place]
+
+
+@helper
+def prefetch_cell(cells: Cells, offset: int, row: int) -> None:
+    if len(cells.singles):
+        prefetch(cells.singles, offset + row * cells.row_step)
+    else:
+        prefetch(cells.doubles, offset + row * cells.row_step)
 
 
 @helper
@@ -54,17 +64,21 @@ def pack_keys(
     rows, leading = len(entries), ~np.uint64(mask)
     for start in range(0, rows, _TILE):
         for i in range(len(chosen)):
-            offset, line, fractions = info[chosen[i]]["offset"], keys[i], 0
+            column, line, fractions, lost = info[chosen[i]], keys[i], 0, np.uint64(0)
+            offset = column["offset"]
             for row in range(start, min(start + _TILE, rows)):
                 # Adding zero turns -0.0 into 0.0.
                 value = cell_at(cells, offset, row) + 0.0
                 fractions += integer(value > np.floor(value))
                 bits = np.float64(value).view(np.uint64)
+                lost |= bits & ~leading
                 key = ~bits if bits & _SIGN else bits | _SIGN
                 key = key if value == value else _ALL
                 line[unsigned(row)] = key & leading | entries[unsigned(row)]
             if fractions:
-                info[chosen[i]]["style"] = DECIMAL
+                column["style"] = DECIMAL
+            if lost:
+                column["ties"] = _UNSETTLED
 
 
 @kernel
@@ -89,6 +103,10 @@ def unpack_keys(
         while filled and line[filled - 1] | trailing == _ALL:
             filled -= 1
         distinct, end = filled, 1
+        if column["ties"] != _UNSETTLED:
+            for place in range(1, filled):
+                distinct -= integer(line[unsigned(place)] ^ line[unsigned(place - 1)] <= trailing)
+            end = filled
         while end < filled:
             if line[unsigned(end)] ^ line[unsigned(end - 1)] <= trailing:
                 start = end - 1
@@ -105,15 +123,6 @@ def unpack_keys(
             distinct,
             distinct < filled,
         )
-        column["low"], column["high"] = np.inf, -np.inf
-        for place in range(filled):
-            column["low"] = cell_at(cells, offset, integer(entries[place] >> 1))
-            if column["low"] > -np.inf:
-                break
-        for place in range(filled - 1, -1, -1):
-            column["high"] = cell_at(cells, offset, integer(entries[place] >> 1))
-            if column["high"] < np.inf:
-                break
 
 
 @helper

@@ -7,11 +7,11 @@ ascend and end with the blanks' if there are any. Where they were added up does 
 import numpy as np
 
 from encina.kernels.arrays import Limits, Parent, Scratch
-from encina.kernels.compiling import helper
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import sort_by
+from encina.kernels.helpers import helper
 from encina.kernels.limits import UNLIMITED, allows, draw_grouping, leaves_enough
-from encina.kernels.primitives import piece
+from encina.kernels.primitives import local, piece
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
 from encina.model.arrays import ROWS, WEIGHT, Floats, Ints
@@ -48,16 +48,16 @@ def best_threshold(
     `split` gets the bins on each side of the threshold.
     """
     table, present = scratch.table, scratch.present
-    left, with_blanks = scratch.sums[0], scratch.sums[1]
+    left, side = (
+        local(scratch.sums[0], criterion.width()),
+        local(scratch.sums[1], criterion.width()),
+    )
     values, best, winner = count - blanks, np.inf, 0
     clear(criterion, left)
     for i in range(count - 1):
         combine(criterion, left, left, table[i], 1.0)
         for blanks_left in range(1 + (blanks and i < values - 1)):
-            side = left
-            if blanks_left:
-                side = with_blanks
-                combine(criterion, side, left, table[values], 1.0)
+            combine(criterion, side, left, table[count - 1], 1.0 * blanks_left)
             if limits is not None:
                 only_blanks = i == values - 1 and not limits.bounded
                 if not allows(criterion, side, parent, 2 * i + 2 + blanks_left, only_blanks):

@@ -4,51 +4,41 @@ A node's rows are `order[:, start : start + rows]`. Line 0 has them in row order
 line in the order of one sorted column. Splitting keeps every line in its order.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from encina.kernels import histograms
-from encina.kernels.arrays import (
-    CATEGORIES,
-    GROW,
-    SORTED,
-    Columns,
-    Entries,
-    GrowthParams,
-    Limits,
-    Scratch,
+from encina.kernels import agenda, histograms
+from encina.kernels.agenda import (
+    HALTED,
+    HOLDERS,
+    LEAVES,
+    MEMBERS,
+    MEMBERS_END,
+    NODES,
+    NODES_END,
+    UNDESCRIBED,
+    UNRATED,
+    WAITING,
+    GrowthState,
 )
-from encina.kernels.compiling import helper, kernel, kernel_of, part
+from encina.kernels.arrays import GROW, Columns, Entries, GrowthParams, Limits, Scratch
+from encina.kernels.compiling import kernel_of
 from encina.kernels.criteria import KernelCriterion
+from encina.kernels.helpers import helper
 from encina.kernels.limits import UNLIMITED, bounds_at, limits_at
-from encina.kernels.primitives import integer, piece, unsigned
-from encina.kernels.routing import AT_LEAST, branch_of
-from encina.kernels.sorted_rows import all_equal, count_below, value_of, values_of
+from encina.kernels.partitioning import mark, partition
+from encina.kernels.primitives import integer, latest, piece
+from encina.kernels.references import reference
+from encina.kernels.sorted_rows import all_equal, values_of
 from encina.kernels.splitter import gains_enough, rate_columns
-from encina.model.arrays import ROWS, WEIGHT, Floats, Ints, Records
+from encina.model.arrays import ROWS, WEIGHT
 
-# The counters of `GrowthState.tally`.
-NODES, MEMBERS, RATED, WAITING, LEAVES = range(5)
-DONE, PAUSED, FULL = range(3)
+DONE, PAUSED, IDLE, FULL = range(4)
 
 # Cells visited before returning to Python, which is the only place where Ctrl-C is heard.
 _STRETCH = 10_000_000
-# A node this many times smaller than `GrowthParams.handover` is not worth handing over.
-FAR_FEWER = 8
 _NEARLY_ALL = 1 - 1e-9  # allows for rounding error
-
-
-class GrowthState(NamedTuple):
-    """A tree while it grows. All its state is here, so growth can pause and go on."""
-
-    nodes: Records
-    splits: Records
-    members: Ints
-    sums: Floats
-    waiting: Ints  # leaves with a split yet to be made: a stack, or a heap if best first
-    tally: NDArray[np.int64]
 
 
 def _cells_to_visit(*arguments: Any) -> int:
@@ -73,36 +63,44 @@ def grow(
 
     `limits` are those of `params`: Numba leaves out the code for None only if that is an argument.
     """
-    nodes, splits, tally, work = tree.nodes, tree.splits, tree.tally, 0
+    columns, params = reference(columns), reference(params)
+    scratch, tree = reference(scratch), reference(tree)
+    nodes, splits, tally, signals, work = tree.nodes, tree.splits, tree.tally, tree.signals, 0
     while work < _STRETCH:
-        if tally[RATED] < tally[NODES]:
-            if tally[MEMBERS] + len(scratch.table) > len(tree.members):
-                return FULL
-            index = tally[RATED]
-            if index == 0:
-                _describe(criterion, order, tree, integer(index))
-                histograms.forget(scratch, index)
-            if not nodes[index]["branches"] and (
-                splits[index]["form"]
-                or _find_split(criterion, columns, order, params, scratch, tree, index, limits)
-            ):
-                _enqueue(tree, index, params.max_leaves > 0)
-            elif histograms.is_large(columns.bins, scratch, nodes[index]["rows"]):
-                histograms.forget(scratch, index)
-            tally[RATED] += 1
-        elif tally[WAITING]:
-            index = integer(tree.waiting[0 if params.max_leaves else tally[WAITING] - 1])
+        if latest(signals, HALTED):
+            return FULL
+        # Best first, every leaf is rated before one is chosen.
+        if tally[WAITING] and not (params.max_leaves and tally[UNRATED]):
+            index = integer(tree.waiting[0])
             added = splits[index]["branches"]
-            if tally[NODES] + added > len(nodes):
+            if tally[NODES] + added > tally[NODES_END]:
                 return FULL
-            _dequeue(tree, params.max_leaves > 0)
+            agenda.dequeue(tree)
             if 0 < params.max_leaves < tally[LEAVES] + added - 1:
                 clear_split(splits[index])
                 continue
             tally[LEAVES] += added - 1
             _split(criterion, columns, order, params, scratch, tree, index)
+        elif tally[UNRATED]:
+            if tally[MEMBERS] + len(scratch.table) > tally[MEMBERS_END]:
+                return FULL
+            spared = agenda.spare(tree)
+            if spared:
+                histograms.forget(scratch, spared)
+            tally[UNRATED] -= 1
+            index = integer(tree.unrated[tally[UNRATED]])
+            if index == 0 and signals[UNDESCRIBED]:
+                _describe(criterion, order, tree, index)
+            if splits[index]["form"] or _find_split(
+                criterion, columns, order, params, scratch, tree, index, limits
+            ):
+                agenda.enqueue(tree, index)
+            elif histograms.is_large(columns.bins, scratch, nodes[index]["rows"]):
+                histograms.forget(scratch, index)
+        elif agenda.take(tree):
+            continue
         else:
-            return DONE
+            return IDLE if latest(signals, HOLDERS) else DONE
         work += nodes[index]["rows"] * (len(order) + integer(columns.bins.mean_length))
     return PAUSED
 
@@ -131,12 +129,6 @@ def may_split(node: np.void, params: GrowthParams) -> bool:
 
 
 @helper
-def _grows_here(node: np.void, params: GrowthParams) -> bool:
-    handed_over = params.handover // FAR_FEWER <= node["rows"] < params.handover
-    return not handed_over and may_split(node, params)
-
-
-@part
 def _find_split(
     criterion: KernelCriterion,
     columns: Columns,
@@ -148,8 +140,8 @@ def _find_split(
     limits: Limits | None,
 ) -> bool:
     node, sums, here = tree.nodes[index], tree.sums[index], UNLIMITED
-    full = tree.tally[LEAVES] == params.max_leaves
-    if params.task == GROW and (full or not _grows_here(node, params)):
+    full = 0 < params.max_leaves <= tree.tally[LEAVES]
+    if params.task == GROW and (full or not may_split(node, params)):
         return False
     if limits is not None:
         bounds = bounds_at(criterion, limits, tree.nodes, tree.splits, tree.sums, index)
@@ -171,37 +163,6 @@ def _find_split(
 
 
 @helper
-def _sooner(splits: Records, one: int, other: int) -> bool:
-    gain, rival = splits[one]["gain"], splits[other]["gain"]
-    return bool(gain > rival or (gain == rival and one < other))
-
-
-@helper
-def _enqueue(tree: GrowthState, index: int, best_first: bool) -> None:
-    waiting, place = tree.waiting, tree.tally[WAITING]
-    while best_first and place and _sooner(tree.splits, index, integer(waiting[(place - 1) >> 1])):
-        waiting[place] = waiting[(place - 1) >> 1]
-        place = (place - 1) >> 1
-    waiting[place] = index
-    tree.tally[WAITING] += 1
-
-
-@helper
-def _dequeue(tree: GrowthState, best_first: bool) -> None:
-    tree.tally[WAITING] -= 1
-    splits, waiting, count, place = tree.splits, tree.waiting, tree.tally[WAITING], 0
-    while best_first:
-        # The last in the heap moves up to the top, and sinks to where it belongs.
-        soonest = count
-        for child in range(2 * place + 1, min(2 * place + 3, count)):
-            if _sooner(splits, integer(waiting[child]), integer(waiting[soonest])):
-                soonest = child
-        waiting[place], place = waiting[soonest], soonest
-        if place == count:
-            break
-
-
-@part
 def _split(
     criterion: KernelCriterion,
     columns: Columns,
@@ -217,17 +178,17 @@ def _split(
     # A stable partition on each bit of the branch, lowest first, sorts the rows by branch.
     bit = integer(0)
     while True:
-        _mark(columns, order, scratch, node, split, tree.members, bit)
+        mark(columns, order, scratch, node, split, tree.members, bit)
         bit += 1
         if branches <= 1 << bit:
             break
         for line in range(len(order)):
-            _partition(piece(order[line], start, rows), scratch.marks, scratch.spare)
-    _partition(piece(order[0], start, rows), scratch.marks, scratch.spare)
+            partition(piece(order[line], start, rows), scratch.marks, scratch.spare)
+    partition(piece(order[0], start, rows), scratch.marks, scratch.spare)
 
     first = tree.tally[NODES]
     node["first_child"], node["branches"] = first, branches
-    place, growing = start, False
+    place, unrated = start, tree.tally[UNRATED]
     for branch in range(branches):
         child = tree.nodes[first + branch]
         child["start"], child["rows"] = place, sizes[branch]
@@ -236,14 +197,18 @@ def _split(
         child["mean"] = child["spread"] = 0.0
         clear_split(tree.splits[first + branch])
         _describe(criterion, order, tree, first + branch)
-        growing |= may_split(child, params)
+        if may_split(child, params):
+            agenda.push(tree, first + branch)
         place += sizes[branch]
     tree.tally[NODES] += branches
+    side, growing = integer(sizes[1] < sizes[0]), tree.tally[UNRATED] - unrated
+    if growing == branches == 2:
+        # The larger child is next, so that its histogram never goes to another thread.
+        tree.unrated[unrated], tree.unrated[unrated + 1] = first + side, first + 1 - side
     if criterion.counts_only() and histograms.is_large(columns.bins, scratch, node["rows"]):
-        side = integer(sizes[1] < sizes[0])
         smaller, larger = tree.nodes[first + side], tree.nodes[first + 1 - side]
         large = histograms.is_large(columns.bins, scratch, larger["rows"])
-        if branches == 2 and large and _grows_here(larger, params):
+        if branches == 2 and large and may_split(larger, params):
             entries = piece(order[0], smaller["start"], smaller["rows"])
             histograms.hand_down(
                 criterion, columns.bins, scratch, index, first + 1 - side, first + side, entries
@@ -255,80 +220,4 @@ def _split(
         # A column with one value here is never read below, except to see that again.
         values = values_of(columns, columns.info[columns.lines[line - 1]])
         if branches > 2 or not all_equal(entries, values):
-            _partition(entries, scratch.marks, scratch.spare)
-
-
-@part
-def _mark(
-    columns: Columns,
-    order: Entries,
-    scratch: Scratch,
-    node: np.void,
-    split: np.void,
-    members: Ints,
-    bit: int,
-) -> None:
-    """Set each row's mark to one bit of its branch, and count branches in `scratch.sequence`."""
-    column, marks, sizes = columns.info[split["column"]], scratch.marks, scratch.sequence
-    start, rows, values = node["start"], node["rows"], values_of(columns, column)
-    if column["way"] == SORTED:
-        entries = piece(order[column["slot"]], start, rows)
-        below = filled = count_below(entries, values, np.nan) if column["blanks"] else rows
-        if split["form"] == AT_LEAST:
-            below = count_below(entries, values, split["threshold"])
-        blank_branch = integer(split["blank_branch"])
-        for i in range(rows):
-            _set_mark(marks, entries[i], integer(i >= below) if i < filled else blank_branch)
-        sizes[1] = filled - below + blank_branch * (rows - filled)
-        sizes[0] = rows - sizes[1]
-        return
-    entries, branches, many = piece(order[0], start, rows), scratch.sides, split["branches"] > 2
-    dense = len(columns.cells.doubles) + len(columns.cells.singles) > 0
-    tabled = column["way"] == CATEGORIES and column["size"] < rows
-    for code in range(column["size"] if tabled else 0):
-        branches[code] = branch_of(split, members, float(code))
-    for branch in range(split["branches"]):
-        sizes[branch] = 0
-    marked = 0
-    for i in range(rows):
-        entry = entries[i]
-        value = (
-            value_of(values, entry)
-            if dense
-            else histograms.listed_value(columns.bins, column, entry)
-        )
-        if tabled and value == value:
-            branch = integer(branches[unsigned(integer(value))])
-        else:
-            branch = branch_of(split, members, value)
-        _set_mark(marks, entry, branch >> bit & 1)
-        marked += branch
-        if many:
-            sizes[branch] += 1
-    if not many:
-        sizes[0], sizes[1] = rows - marked, marked
-
-
-@helper
-def _set_mark(marks: Entries, entry: int, mark: int) -> None:
-    word, place = unsigned(entry >> 6), integer(entry >> 1 & 31)
-    marks[word] = integer(marks[word]) & ~(1 << place) | mark << place
-
-
-@helper
-def _partition(entries: Entries, marks: Entries, spare: Entries) -> None:
-    """Move the marked rows to the end, keeping their order, without branching."""
-    moved = unsigned(0)
-    for i in range(len(entries)):
-        entry = entries[i]
-        entries[unsigned(i) - moved] = spare[moved] = entry
-        moved += unsigned(marks[unsigned(entry >> 6)] >> (entry >> 1 & 31) & 1)
-    kept = unsigned(len(entries)) - moved
-    for i in range(moved):
-        entries[kept + i] = spare[i]
-
-
-@kernel
-def partition(lines: Entries, start: int, end: int, marks: Entries, spare: Entries) -> None:
-    for line in range(len(lines)):
-        _partition(lines[line, start:end], marks, spare)
+            partition(entries, scratch.marks, scratch.spare)

@@ -6,13 +6,23 @@ That value's sums are what the other bins leave of the node's.
 
 import numpy as np
 
-from encina.kernels.arrays import Bins, Entries, Parent, Scratch
-from encina.kernels.compiling import helper
+from encina.kernels.arrays import ABOVE, Bins, Entries, Parent, Scratch
 from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.primitives import integer, lowest_bit, piece, unsigned
+from encina.kernels.helpers import helper
+from encina.kernels.primitives import (
+    integer,
+    local,
+    lowest_bit,
+    piece,
+    prefetch,
+    unsigned,
+    without_lowest_bit,
+)
 from encina.model.arrays import ROWS
 
-_NOBODY = -1
+NOBODY = -1
+_AHEAD = 8  # rows
+_LINE = 16  # the listed cells in a line of the processor's cache
 
 
 @helper
@@ -32,6 +42,11 @@ def _tally(
 ) -> None:
     histogram, touched, width = scratch.histogram, scratch.touched, criterion.width()
     for i in range(len(entries)):
+        if i + 2 * _AHEAD < len(entries):
+            prefetch(bins.spans, entries[i + 2 * _AHEAD] >> 1 << 1)
+            ahead = entries[i + _AHEAD] >> 1
+            for cell in range(bins.spans[ahead, 0], bins.spans[ahead, 1] + _LINE - 1, _LINE):
+                prefetch(bins.listed, cell)
         row, number = criterion.read_row(entries[i], centre), entries[i] >> 1
         for cell in range(bins.spans[number, 0], bins.spans[number, 1]):
             place = integer(bins.listed[unsigned(cell)])
@@ -51,10 +66,10 @@ def _slot_of(scratch: Scratch, node: int) -> int:
 
 @helper
 def forget(scratch: Scratch, node: int) -> None:
-    """Free a node's kept histogram; at the root, those of any earlier tree as well."""
+    """Free a node's kept histogram."""
     for slot in range(len(scratch.keepers)):
-        if node == 0 or scratch.keepers[slot] == node:
-            scratch.keepers[slot] = _NOBODY
+        if scratch.keepers[slot] == node:
+            scratch.keepers[slot] = NOBODY
 
 
 @helper
@@ -68,10 +83,10 @@ def hand_down(
     entries: Entries,
 ) -> None:
     """Take the `smaller` child's rows from its parent's kept histogram, leaving the larger's."""
-    slot, free = _slot_of(scratch, parent), _slot_of(scratch, integer(_NOBODY))
+    slot, free = _slot_of(scratch, parent), _slot_of(scratch, NOBODY)
     if slot < 0:
         return
-    _tally(criterion, bins, scratch, entries, 0.0, bool(0))
+    _tally(criterion, bins, scratch, entries, 0.0, False)
     histogram, kept = scratch.histogram, scratch.kept
     keeping = free >= 0 and is_large(bins, scratch, len(entries))
     for i in range(len(histogram)):
@@ -107,7 +122,7 @@ def fill(
         _tally(criterion, bins, scratch, entries, centre, not large)
     if large:
         if slot < 0 and criterion.counts_only():
-            slot = _slot_of(scratch, integer(_NOBODY))
+            slot = _slot_of(scratch, NOBODY)
             for i in range(len(histogram) if slot >= 0 else 0):
                 scratch.kept[slot, i], scratch.keepers[slot] = histogram[i], node
         for place in range(len(bins.levels)):
@@ -119,10 +134,18 @@ def fill(
         word, touched[i] = integer(touched[i] | bins.of_sorted[i]), 0
         while word:
             scratch.occupied[unsigned(count)] = 64 * i + lowest_bit(word)
-            word ^= integer(np.int64(1) << lowest_bit(word))
+            word = without_lowest_bit(word)
             count += 1
     scratch.occupied[count] = len(bins.levels)
     return count
+
+
+@helper
+def empty(criterion: KernelCriterion, scratch: Scratch, found: int) -> None:
+    """Undo `fill`."""
+    for i in range(found if len(scratch.histogram) else 0):
+        place = integer(scratch.occupied[unsigned(i)])
+        clear(criterion, piece(scratch.histogram, place * criterion.width(), criterion.width()))
 
 
 @helper
@@ -135,13 +158,19 @@ def take_groups(
     end: int,
     parent: Parent,
 ) -> int:
-    """Move a column's `occupied[first:end]` to `scratch.table`, by value. Returns how many."""
-    table, present, rest = scratch.table, scratch.present, scratch.sums[0]
+    """Copy a column's `occupied[first:end]` to `scratch.table`, by value. Returns how many."""
+    table, present, rest = scratch.table, scratch.present, local(scratch.sums[0], criterion.width())
     common, gap, count, last = column["common_bin"], -1, 0, -np.inf
     combine(criterion, rest, parent.total, parent.total, 0.0)
+    # Those above the common value are read backwards.
+    low = high = first
     for i in range(first, end):
-        place = integer(scratch.occupied[unsigned(i)])
-        if gap < 0 and place > common:
+        low += integer(scratch.occupied[unsigned(i)] < common)
+        high += integer(bins.runs[unsigned(scratch.occupied[unsigned(i)])] & ABOVE)
+    high += low - first
+    for i in range(first, end):
+        place = integer(scratch.occupied[unsigned(low + high - 1 - i if low <= i < high else i)])
+        if i == low:
             gap, count = count, count + 1
         if len(bins.entries):
             level = bins.levels[unsigned(place)]
@@ -149,12 +178,12 @@ def take_groups(
                 clear(criterion, table[unsigned(count)])
                 present[unsigned(count)], last, count = place, level, count + 1
             row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
-            criterion.add_row(table[unsigned(count - 1)], integer(0), row)
+            criterion.add_row(table[unsigned(count - 1)], 0, row)
         else:
             sums = piece(scratch.histogram, place * criterion.width(), criterion.width())
             for k in range(criterion.width()):
                 rest[k] -= sums[k]
-                table[unsigned(count), k], sums[k] = sums[k], 0.0
+                table[unsigned(count), k] = sums[k]
             present[unsigned(count)], count = place, count + 1
     if gap < 0:
         gap, count = count, count + 1

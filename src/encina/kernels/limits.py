@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import Entries, Limits, NodeLimits, Parent, Scratch
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import kernel
 from encina.kernels.criteria import KernelCriterion
+from encina.kernels.helpers import helper
 from encina.kernels.primitives import integer, piece
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.model.arrays import ROWS, WEIGHT, Floats, Records
@@ -139,9 +140,8 @@ def draw_grouping(scratch: Scratch, key: int, count: int) -> None:
 @helper
 def leaves_enough(left: Floats, parent: Parent) -> bool:
     rows, weight, least = left[ROWS], left[WEIGHT], parent.limits.min_weight
-    if rows < parent.min_leaf or parent.total[ROWS] - rows < parent.min_leaf:
-        return False
-    return not (weight < least or parent.total[WEIGHT] - weight < least)
+    few = (rows < parent.min_leaf) | (parent.total[ROWS] - rows < parent.min_leaf)
+    return not (few | (weight < least) | (parent.total[WEIGHT] - weight < least))
 
 
 @helper

@@ -1,137 +1,171 @@
 """Find the columns of a dense table that have few values, and list each row's uncommon cells.
 
-Nearly all cells are only compared with their column's common value, which a sample suggests. A
-cell that differs is counted in a *slot*: each column has one for every value near its common one
-or for every category, then one for blanks, and one for any other value. Slots then become bins.
+Nearly all cells are only compared with their column's common value, which a sample suggests. One
+that differs is found in its column's hash table, or added to it, and listed by its *slot* there.
+A table is followed by a slot for blanks. Slots then become bins.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import CATEGORIES, COUNTED, SORTED, Bins, Cells
+from encina.kernels.arrays import CATEGORIES, FEW_VALUES, Cells, Words
 from encina.kernels.compiling import kernel
 from encina.kernels.encoding import cell_at
-from encina.kernels.primitives import integer, unsigned
+from encina.kernels.helpers import helper
+from encina.kernels.primitives import (
+    exchanged,
+    integer,
+    latest,
+    lowest_bit,
+    piece,
+    unsigned,
+    without_lowest_bit,
+)
 from encina.model.arrays import Floats, Ints, Records
 
 Counts = NDArray[np.int64]
 
-# Whole numbers within this range are counted instead of sorted.
-FEW_VALUES = 32
+EMPTY = -(2**63)  # the bits of -0.0, which is stored as 0.0
+# A column's hash table. Once it is full it takes no more probes, and the column is to be sorted.
+TABLE = np.dtype([(name, np.int64) for name in ("first", "size", "shift", "probes")])
 
-# A column that may be counted.
-WINDOW = np.dtype(
-    [
-        ("offset", np.int64),
-        ("common", np.float64),
-        ("origin", np.float64),  # the value of its first slot
-        ("size", np.int64),  # its slots for values
-        ("first_slot", np.int64),
-        ("position", np.int64),
-    ]
-)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+class Tables(NamedTuple):
+    tables: Records  # of TABLE; with no size if the column is not tried
+    commons: Floats  # NaN if it has none
+    tried: Words
 
 
 @kernel
-def open_windows(sample: Floats, info: Records, windows: Records) -> tuple[int, int]:
-    """Returns how many windows and slots. `sample` is [column, value], sorted with blanks last."""
-    count = slots = 0
+def plan_tables(sample: Floats, rows: int, info: Records, most: int, plan: Tables) -> int:
+    """Make room for `most` values where a column seems to have no more. Returns the slots in all.
+
+    `sample` is [column, value], sorted with blanks last.
+    """
+    slots, drawn = 0, sample.shape[1]
     for position in range(len(info)):
-        column, values, window = info[position], sample[position], windows[count]
-        filled, fractions = 0, 0
-        for value in values:
-            filled += integer(value == value)
-            fractions += integer(value > np.floor(value))
-        common = values[filled >> 1] + 0.0
+        column, values, table = info[position], sample[position], plan.tables[position]
+        common, filled, fractions, repeats, streak, longest = 0.0, 0, 0, 0, 0, 0
+        while filled < drawn and values[filled] == values[filled]:
+            streak = streak + 1 if filled and values[filled] == values[filled - 1] else 1
+            if streak > longest:
+                common, longest = values[filled] + 0.0, streak
+            fractions += integer(values[filled] > np.floor(values[filled]))
+            filled, repeats = filled + 1, repeats + integer(streak > 1)
+        others, wanted = filled - longest, 0
         if column["way"] == CATEGORIES:
-            common = common if filled else 0.0
-            window["origin"], window["size"] = 0.0, max(column["size"], 1)
-        elif (
-            not fractions and values[filled - 1] - values[0] < FEW_VALUES and abs(common) < 2.0**52
-        ):
-            window["origin"], window["size"] = common - (FEW_VALUES - 1), 2 * FEW_VALUES - 1
-        else:
-            continue
-        window["offset"], window["common"] = column["offset"], common
-        window["first_slot"], window["position"] = slots, position
-        count, slots = count + 1, slots + window["size"] + 2
-    return count, slots
+            wanted = column["size"] + 1
+        elif filled and not fractions and values[filled - 1] - values[0] < FEW_VALUES:
+            wanted = FEW_VALUES if others or not most else most
+        elif others * rows < most * drawn or (repeats + 1 - longest) * most > others * others:
+            wanted = most
+        # Lists of one length are quicker to walk, so a value must be common indeed to be left out.
+        rare = column["way"] != CATEGORIES and 3 * longest < drawn
+        plan.commons[position], bits = np.nan if rare else common, integer(wanted > 0)
+        while 1 << bits < 2 * wanted:
+            bits += 1
+        table["first"], table["shift"] = slots, 64 - bits
+        table["size"] = table["probes"] = (1 << bits) * integer(wanted > 0)
+        plan.tried[position >> 6] |= np.int64(wanted > 0) << (position & 63)
+        slots += table["size"] + 1
+    return slots
+
+
+@helper
+def _slot_of(keys: Counts, table: np.void, value: float) -> int:
+    """Threads share the tables, so a value's slot depends on them. Its bin does not."""
+    key, bits = integer(np.float64(value).view(np.int64)), np.float64(value).view(np.uint64)
+    start = integer((bits ^ bits >> _HALF) * _MIXER >> np.uint64(table["shift"]))
+    if keys[unsigned(table["first"] + start)] == key:
+        return integer(table["first"] + start)
+    if value != value:
+        return integer(table["first"] + table["size"])
+    for probe in range(table["probes"]):
+        slot = table["first"] + (start + probe & table["size"] - 1)
+        if latest(keys, slot) == EMPTY:
+            exchanged(keys, slot, EMPTY, key)
+        if latest(keys, slot) == key:
+            return integer(slot)
+    if table["probes"]:
+        table["probes"] = 0
+    return integer(table["first"])
+
+
+@helper
+def _differing(cells: Floats, start: int, step: int, commons: Floats) -> int:
+    word = np.int64(0)
+    for i in range(len(commons)):
+        word |= np.int64(cells[unsigned(start + i * step)] != commons[i]) << i
+    return integer(word)
 
 
 @kernel
 def list_slots(
     cells: Cells,
-    windows: Records,
-    first: int,
-    end: int,
+    step: int,
+    plan: Tables,
+    keys: Counts,
+    rows: tuple[int, int],
+    written: int,
     spans: Counts,
     listed: NDArray[np.uint32],
-    counts: Counts,
+    blanks: Counts,
 ) -> None:
-    """List and count the slots of some rows, from where their lists would start if full."""
-    written = first * len(windows)
-    for row in range(first, end):
-        start = written
-        for i in range(len(windows)):
-            listed[unsigned(written)] = i
-            written += integer(cell_at(cells, windows[i]["offset"], row) != windows[i]["common"])
-        spans[row, 0], spans[row, 1] = start, written
-        for cell in range(start, written):
-            window = windows[listed[unsigned(cell)]]
-            value, size = cell_at(cells, window["offset"], row), window["size"]
-            step = value - window["origin"]
-            slot = integer(step) if 0 <= step < size else 0
-            if window["origin"] + slot != value:
-                slot = size + integer(value == value)
-            listed[unsigned(cell)] = slot = window["first_slot"] + slot
-            counts[unsigned(slot)] += 1
+    """List a stretch of `rows` from `written` on, and count each column's `blanks`.
+
+    `step` is from a cell to the next column's.
+    """
+    for row in range(rows[0], rows[1]):
+        spans[row, 0] = written
+        for first in range(0, len(plan.commons), 64):
+            commons = piece(plan.commons, first, min(64, len(plan.commons) - first))
+            start = row * cells.row_step + first * step
+            if len(cells.singles):
+                word = _differing(cells.singles, start, step, commons)  # type: ignore[arg-type]
+            else:
+                word = _differing(cells.doubles, start, step, commons)
+            word &= integer(plan.tried[unsigned(first >> 6)])
+            while word:
+                position = first + lowest_bit(word)
+                word = without_lowest_bit(word)
+                value = cell_at(cells, position * step, row) + 0.0
+                listed[unsigned(written)] = _slot_of(keys, plan.tables[unsigned(position)], value)
+                written += 1
+                if value != value:
+                    blanks[unsigned(position)] += 1
+        spans[row, 1] = written
 
 
 @kernel
-def place_bins(
-    info: Records, windows: Records, counts: Counts, bins: Bins, bin_of_slot: Ints
-) -> tuple[int, int]:
-    """Settle which columns are counted, and give each its bins. Returns the bins and the cells."""
-    placed = at = cells = 0
+def gather_values(
+    plan: Tables, info: Records, keys: Counts, values: Floats, positions: Ints, slots: Ints
+) -> int:
+    """Write out the values of the tables that are at most half full. Returns how many."""
+    count, numbers = 0, keys.view(np.float64)
     for position in range(len(info)):
-        column = info[position]
-        column["first_bin"] = placed
-        if at < len(windows) and windows[at]["position"] == position:
-            window, at = windows[at], at + 1
-            first, size, origin = window["first_slot"], window["size"], window["origin"]
-            low = high = common = integer(window["common"] - origin)
-            uncommon = counts[first + size]
-            for slot in range(size):
-                if counts[first + slot]:
-                    low, high = min(low, slot), max(high, slot)
-                    uncommon += counts[first + slot]
-            if column["way"] == CATEGORIES:
-                low, high = 0, size - 1
-            elif high - low < FEW_VALUES and not counts[first + size + 1]:
-                column["way"] = COUNTED
-            if column["way"] != SORTED:
-                column["low"], column["high"] = origin + low, origin + high
-                column["size"], column["blanks"] = high - low + 1, counts[first + size]
-                column["common_bin"] = placed + common - low
-                cells += uncommon
-                for slot in range(low, high + 1):
-                    bin_of_slot[first + slot], bins.levels[placed] = placed, origin + slot
-                    placed += 1
-                if column["blanks"]:
-                    bin_of_slot[first + size], bins.levels[placed] = placed, np.nan
-                    placed += 1
-        if column["way"] == SORTED:
-            bins.of_sorted[placed >> 6] |= np.int64(1) << (placed & 63)
-            placed += 1
-        column["end_bin"] = placed
-        for place in range(column["first_bin"], placed):
-            bins.columns[place] = position
-    return placed, cells
+        column, table, start = info[position], plan.tables[position], count
+        if not table["size"]:
+            continue
+        _slot_of(keys, table, plan.commons[position])
+        for code in range(column["size"] if column["way"] == CATEGORIES else 0):
+            _slot_of(keys, table, float(code))
+        for slot in range(table["first"], table["first"] + table["size"] + 1):
+            values[count], positions[count], slots[count] = numbers[slot], position, slot
+            count += integer(keys[slot] != EMPTY)
+        values[count] = np.nan
+        count = start if 2 * (count - start) > table["size"] else count + (column["blanks"] > 0)
+    return count
 
 
 @kernel
-def list_bins(spans: Counts, listed: NDArray[np.uint32], bin_of_slot: Ints) -> None:
-    """Turn the rows' slots into bins. A negative one is dropped: its column is to be sorted."""
+def list_bins(spans: Counts, listed: NDArray[np.uint32], bin_of_slot: Ints) -> int:
+    """Turn the rows' slots into bins, dropping those of sorted columns. Returns how many stay."""
+    total = 0
     for row in range(len(spans)):
         written = spans[row, 0]
         for cell in range(written, spans[row, 1]):
@@ -139,3 +173,5 @@ def list_bins(spans: Counts, listed: NDArray[np.uint32], bin_of_slot: Ints) -> N
             listed[unsigned(written)] = max(place, 0)
             written += integer(place >= 0)
         spans[row, 1] = written
+        total += written - spans[row, 0]
+    return total

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import flatten
+from encina.kernels.compiling import kernel_of
 from encina.kernels.routing import find_leaves
 from encina.model.arrays import Floats, Ints, TreeArrays
 
@@ -35,23 +36,30 @@ def lines(matrix: Matrix) -> Floats:
 
 
 def order_statistics(matrix: Matrix, columns: list[int], trim: int) -> Floats:
-    """[3, column]: of the finite cells, the least and greatest but `trim`, and the upper quartile.
+    """[column, 3]: of the finite cells, the least and greatest but `trim`, and the upper quartile.
 
     An even spread of a few hundred rows places them well enough. NaN where there are too few.
     """
-    some, asked = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1][:, columns], slice(None)
-    if not isinstance(some, np.ndarray):
-        # Where nearly all are zeros, so are these.
-        asked = np.flatnonzero(np.bincount(some.indices) > trim)  # type: ignore[assignment]
-        some = some[:, asked].toarray()
-    lines, found = some.T.copy(), np.zeros((3, len(columns)))
-    lines[np.isinf(lines)] = np.nan
+    some = matrix[:: matrix.shape[0] // _SAMPLE_ROWS + 1]
+    lines = np.ascontiguousarray(dense(some[:, columns]).T, np.float64)
     lines.sort()
-    last = (lines == lines).sum(axis=1) - (1 + trim)
-    places = np.array([last * 0 + trim, last, np.minimum((last + 1 + trim) * 3 // 4, last)])
-    picked = lines[np.arange(len(lines)), places % lines.shape[1]]
-    found[:, asked] = np.where(last >= trim, picked, np.nan)
+    found = np.empty((len(columns), 3))
+    _pick_ends(lines, trim, found)
     return found
+
+
+@kernel_of(lambda lines, _trim, _found: 10 * len(lines))
+def _pick_ends(lines: Floats, trim: int, found: Floats) -> None:
+    for i in range(len(lines)):
+        line, first, end = lines[i], 0, lines.shape[1]
+        while end and not line[end - 1] < np.inf:
+            end -= 1
+        while first < end and line[first] == -np.inf:
+            first += 1
+        found[i, 0] = found[i, 1] = found[i, 2] = np.nan
+        if end - first > 2 * trim:
+            found[i, 0], found[i, 1] = line[first + trim], line[end - 1 - trim]
+            found[i, 2] = line[min(first + (end - first) * 3 // 4, end - 1 - trim)]
 
 
 def leaves_of(tree: TreeArrays, matrix: Matrix, rows: NDArray[np.integer]) -> Ints:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Parent, Scratch
-from encina.kernels.compiling import compile_methods, helper
 from encina.kernels.criteria import Numeric, clear
 from encina.kernels.encoding import cell_at, sort_by
+from encina.kernels.helpers import compile_methods, helper
 from encina.kernels.histograms import listed_value
 from encina.kernels.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints, Records
@@ -169,10 +169,11 @@ class AbsoluteError(_MedianFields, Numeric):
 
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
-    ) -> None:
+    ) -> float:
         first = _cut_of(self.space, left) + 1
         for i in range(len(entries)):
             costs[i] = self.space.cuts[unsigned(first + i)]["cost"]
+        return -np.inf
 
     def orderings(self) -> int:
         return 2  # the order of the medians need not hold the best grouping

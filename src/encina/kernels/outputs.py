@@ -5,8 +5,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import Columns, Entries, Parent, Scratch
-from encina.kernels.compiling import compile_methods, part
-from encina.kernels.criteria import Classes, SquaredError
+from encina.kernels.classes import Classes
+from encina.kernels.criteria import Defaults
+from encina.kernels.helpers import compile_methods, helper
+from encina.kernels.means import SquaredError
 from encina.kernels.medians import AbsoluteError
 from encina.kernels.primitives import integer, piece, replaced
 from encina.model.arrays import NODE, Floats, Ints, Records
@@ -16,9 +18,7 @@ NOTED = ("mean", "cost", "spread")
 _NOTES = len(NOTED)
 
 
-class Outputs(NamedTuple):
-    """Its sums are each output's in turn, and so start with the rows and their weight."""
-
+class _OutputFields(NamedTuple):
     part: Classes | SquaredError | AbsoluteError  # its answers are each output's in turn
     outputs: int
     rows: int
@@ -26,6 +26,10 @@ class Outputs(NamedTuple):
     # One thread's: each output's own record of the node, and its costs along a block.
     nodes: Records = np.empty(0, NODE)
     costs: Floats = np.empty(0)
+
+
+class Outputs(_OutputFields, Defaults):
+    """Its sums are each output's in turn, and so start with the rows and their weight."""
 
     def width(self) -> int:
         return self.outputs * (self.part.width() + _NOTES)
@@ -113,7 +117,7 @@ class Outputs(NamedTuple):
 
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
-    ) -> None:
+    ) -> float:
         share = 1 / self.outputs
         for k in range(self.outputs):
             own = replaced(parent, "total", _sums_of(self, parent.total, k))
@@ -121,6 +125,7 @@ class Outputs(NamedTuple):
             self.output(k).walk(entries, _sums_of(self, left, k), own, np.inf, self.costs)
             for i in range(len(entries)):
                 costs[i] = (costs[i] if k else 0.0) + share * self.costs[i]
+        return -np.inf
 
     def orderings(self) -> int:
         return self.outputs * self.part.orderings()
@@ -145,13 +150,13 @@ class Outputs(NamedTuple):
         return self.part.bit_value(node)
 
 
-@part
+@helper
 def _sums_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
     width = criterion.part.width()
     return piece(sums, k * width, width)
 
 
-@part
+@helper
 def _notes_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
     return piece(sums, criterion.outputs * criterion.part.width() + k * _NOTES, _NOTES)
 

@@ -1,9 +1,12 @@
 """Small operations that Numba lacks, or compiles at length. Each is also plain Python."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
@@ -12,8 +15,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Array = TypeVar("Array", bound=NDArray[Any])
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
+_FEW_FLOATS = 4
 
-def _compiled_as(
+
+def compiled_as(
     typer: Callable[..., Any], emit: Callable[..., Any]
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
@@ -28,13 +33,13 @@ def _cast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.cast(builder, values[0], signature.args[0], signature.return_type)
 
 
-@_compiled_as(lambda number: types.int64, _cast)
+@compiled_as(lambda number: types.int64, _cast)
 def integer(number: Any) -> int:
     """Numba compiles a function again for each literal or width passed. These share one copy."""
     return int(number)
 
 
-@_compiled_as(lambda number: types.uint64, _cast)
+@compiled_as(lambda number: types.uint64, _cast)
 def unsigned(number: Any) -> int:
     """As an index, this spares the test for counting from the end."""
     return int(number)
@@ -44,10 +49,19 @@ def _count_zeros(context: Any, builder: Any, _signature: Any, values: Any) -> An
     return builder.cttz(values[0], context.get_constant(types.boolean, False))
 
 
-@_compiled_as(lambda word: types.int64, _count_zeros)
+@compiled_as(lambda word: types.int64, _count_zeros)
 def lowest_bit(word: int) -> int:
     """The position of the lowest bit that is set in a 64-bit word."""
     return (word & -word).bit_length() - 1
+
+
+def _clear_lowest(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    return builder.and_(values[0], builder.sub(values[0], values[0].type(1)))
+
+
+@compiled_as(lambda word: types.int64, _clear_lowest)
+def without_lowest_bit(word: int) -> int:
+    return word & (word - 1) & (2**64 - 1)
 
 
 def _view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -62,10 +76,24 @@ def _view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return part._getvalue()
 
 
-@_compiled_as(lambda array, start, count: array, _view)
+@compiled_as(lambda array, start, count: array, _view)
 def piece(array: Array, start: Any, count: Any) -> Array:
     """A slice of a contiguous array that is known to lie within it."""
     return array[start : start + count]  # type: ignore[return-value]
+
+
+def _on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.return_type)(context, builder, values[0])
+    stack = cgutils.alloca_once(builder, ir.DoubleType(), size=_FEW_FLOATS)
+    few = builder.icmp_signed("<=", values[1], values[1].type(_FEW_FLOATS))
+    array.data = builder.select(few, stack, array.data)
+    return array._getvalue()
+
+
+@compiled_as(lambda spare, count: spare, _on_stack)
+def local(spare: Array, count: int) -> Array:
+    """Room for `count` floats until the caller returns: `spare`, or registers if they are few."""
+    return spare
 
 
 def _insert(_context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -78,7 +106,72 @@ def _same_type(record: Any, field: Any, value: Any) -> Any:
     return record if named and record[record.fields.index(field.literal_value)] == value else None
 
 
-@_compiled_as(_same_type, _insert)
+@compiled_as(_same_type, _insert)
 def replaced(record: Record, field: str, value: Any) -> Record:
     """A named tuple with one field changed to another value of the same type."""
     return record._replace(**{field: value})  # type: ignore[attr-defined, no-any-return]
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of the first argument's item that the second names."""
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+    arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, and keep, as data
+    kind = ir.FunctionType(ir.VoidType(), [one.type for one in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+    )
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, place: types.none, _prefetch)
+def prefetch(array: NDArray[Any], place: Any) -> None:
+    """Start to bring an item into the processor's cache. It need not exist."""
+
+
+def _add_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    amounts = cgutils.unpack_tuple(builder, values[2])
+    kind = ir.VectorType(amounts[0].type, len(amounts))
+    vector = kind(None)
+    for lane, amount in enumerate(amounts):
+        vector = builder.insert_element(vector, amount, cgutils.int32_t(lane))
+    address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+    builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, start, amounts: types.none, _add_vector)
+def add_at(array: NDArray[Any], start: Any, amounts: tuple[float, ...]) -> None:
+    """Add to some consecutive floats in one step."""
+    array[start : start + len(amounts)] += amounts
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load_atomic(_address(context, builder, signature, values), "acquire", 8)
+
+
+@compiled_as(lambda array, place: types.int64, _load)
+def latest(array: NDArray[Any], place: int) -> int:
+    """A 64-bit item that other threads may write."""
+    return int(array[place])
+
+
+def _swap(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature, values)
+    return builder.extract_value(builder.cmpxchg(address, *values[2:], "seq_cst"), 1)
+
+
+_EXCHANGING = threading.Lock()
+
+
+@compiled_as(lambda array, place, old, new: types.boolean, _swap)
+def exchanged(array: NDArray[Any], place: int, old: int, new: int) -> bool:
+    """Compare and swap: write `new` only if the item is still `old`, and say whether it was."""
+    with _EXCHANGING:
+        if unchanged := bool(array[place] == old):
+            array[place] = new
+    return unchanged

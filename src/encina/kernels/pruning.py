@@ -3,7 +3,7 @@
 import numpy as np
 
 from encina.kernels.compiling import kernel
-from encina.model.arrays import Floats, Ints, Records, TreeArrays
+from encina.model.arrays import Floats, Ints, Records
 
 _NEARLY = 0.9
 
@@ -82,35 +82,6 @@ def best_subtree(
         for child in range(first + nodes[index]["branches"] * (leaves > 1) - 1, first - 1, -1):
             asks[child] = given[firsts[child] + leaves] - 1
             leaves -= asks[child] + 1
-
-
-@kernel
-def arrange(tree: TreeArrays, asks: Ints, out: TreeArrays, sources: Ints) -> tuple[int, int]:
-    """Copy what `asks` leaves reachable from `sources[0]`, level by level, apart from the sums.
-
-    The numbering then depends on the tree alone, and not on which thread grew which part. Returns
-    how many nodes and members were written.
-    """
-    count, listed, index = 1, 0, 0
-    out.nodes[0] = tree.nodes[sources[0]]
-    out.nodes[0]["parent"] = 0
-    while index < count:
-        node, split = out.nodes[index], out.splits[index]
-        if not (node["branches"] and asks[sources[index]]):
-            node["branches"] = node["first_child"] = 0
-        else:
-            out.splits[index] = tree.splits[sources[index]]
-            for i in range(split["member_count"]):
-                out.members[listed + i] = tree.members[split["first_member"] + i]
-            for branch in range(node["branches"]):
-                sources[count + branch] = node["first_child"] + branch
-                out.nodes[count + branch] = tree.nodes[node["first_child"] + branch]
-                out.nodes[count + branch]["parent"] = index
-            split["first_member"], node["first_child"] = listed, count
-            listed += split["member_count"]
-            count += node["branches"]
-        index += 1
-    return count, listed
 
 
 @kernel

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import helper, kernel
+from encina.kernels.compiling import kernel
+from encina.kernels.helpers import helper
 from encina.kernels.primitives import integer, unsigned
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form

@@ -7,11 +7,11 @@ a better cut than the best so far, so the result is exact.
 import numpy as np
 
 from encina.kernels.arrays import Columns, Entries, Limits, Parent, Scratch, Values
-from encina.kernels.compiling import helper, part
 from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.encoding import cell_at
+from encina.kernels.encoding import cell_at, prefetch_cell
+from encina.kernels.helpers import helper
 from encina.kernels.limits import ANY_CUT, forbid
-from encina.kernels.primitives import integer, piece
+from encina.kernels.primitives import integer, local, piece
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.model.arrays import ROWS, WEIGHT, Floats
 from encina.model.impurity import term
@@ -73,7 +73,7 @@ def count_below(entries: Entries, values: Values, limit: float) -> int:
     return low
 
 
-@part
+@helper
 def best_cut(
     criterion: KernelCriterion,
     scratch: Scratch,
@@ -90,7 +90,11 @@ def best_cut(
     `split` gets the entries on each side of the threshold, whose values are slow to look up.
     """
     rows, prefixes, bounds, costs = len(entries), scratch.prefixes, scratch.bounds, scratch.costs
-    blanks, left, after = scratch.sums[0], scratch.sums[1], scratch.sums[2]
+    blanks, left = (
+        local(scratch.sums[0], criterion.width()),
+        local(scratch.sums[1], criterion.width()),
+    )
+    after = local(scratch.sums[2], criterion.width())
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
     size = _SMALLEST_BLOCK
     while size * size < filled or size < 4 * criterion.width():
@@ -130,7 +134,8 @@ def best_cut(
                 continue
             combine(criterion, left, prefixes[block], blanks, float(blanks_left))
             walked, dearest = piece(stretch, 0, last), (best + 1) * step
-            criterion.walk(walked, left, parent, dearest, costs)
+            if criterion.walk(walked, left, parent, dearest, costs) > (best + 0.75) * step:
+                continue
             if limits is not None:
                 combine(criterion, left, prefixes[block], blanks, float(blanks_left))
                 name = 2 * (start + 1) + blanks_left
@@ -153,6 +158,8 @@ def best_cut(
     criterion.add_rows(left, piece(entries, block * size, cut - block * size), centre)
     note_threshold(split, left, total, filled < rows, blanks_left == 1, cut == filled)
     split["below"], split["above"] = entries[cut - 1], entries[cut]
+    for entry in (entries[cut - 1], entries[cut]):
+        prefetch_cell(values.cells, values.offset, integer(entry >> 1))
     return best
 
 

@@ -6,9 +6,10 @@ from encina.kernels import histograms
 from encina.kernels.arrays import (
     CATEGORIES,
     GROW,
+    RANKED,
     RATE_EVERY,
+    RUN_BITS,
     SORTED,
-    SPARSE,
     Columns,
     Entries,
     GrowthParams,
@@ -17,15 +18,15 @@ from encina.kernels.arrays import (
     Parent,
     Scratch,
 )
-from encina.kernels.compiling import helper, kernel_of, part
-from encina.kernels.criteria import KernelCriterion, clear, combine
+from encina.kernels.compiling import kernel_of
+from encina.kernels.criteria import KernelCriterion, combine
 from encina.kernels.groups import (
     FEW_CATEGORIES,
     best_grouping,
     best_threshold,
     every_category,
-    steps_of,
 )
+from encina.kernels.helpers import helper
 from encina.kernels.limits import (
     ANY_CUT,
     UNLIMITED,
@@ -36,8 +37,9 @@ from encina.kernels.limits import (
     limits_at,
     turn_of,
 )
-from encina.kernels.primitives import integer, piece, unsigned
+from encina.kernels.primitives import integer, local, piece, unsigned
 from encina.kernels.routing import AT_LEAST, EACH
+from encina.kernels.screening import screen
 from encina.kernels.sorted_rows import (
     all_equal,
     best_cut,
@@ -56,7 +58,7 @@ _TIE = 2.0**-36
 _LARGEST = 1e308
 
 
-@part
+@helper
 def rate_columns(
     whole: KernelCriterion,
     columns: Columns,
@@ -76,32 +78,51 @@ def rate_columns(
     """
     winner, merit, every = -1, -np.inf, params.task == RATE_EVERY
     start, rows = node["start"], node["rows"]
-    bins, occupied, total = columns.bins, scratch.occupied, scratch.sums[3]
+    bins, occupied, total = columns.bins, scratch.occupied, local(scratch.sums[3], whole.width())
     combine(whole, total, sums, sums, 0.0)
     large = histograms.is_large(bins, scratch, rows)
     criterion = whole.at_node(node, piece(order[0], start, rows), total, scratch.labels, large)
     step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
-    parent, width = Parent(total, node["mean"], params.min_leaf, step, here), criterion.width()
+    parent = Parent(total, node["mean"], params.min_leaf, step, here)
     for position in range(columns.first, columns.end if params.task != GROW else 0):
         scratch.candidates[position]["column"] = position
         scratch.candidates[position]["merit"] = -np.inf
     found = histograms.fill(
         criterion, bins, scratch, index, piece(order[0], start, rows), node["mean"]
     )
-    # A column must cost `dearest` steps or fewer to win, before any penalty.
-    last, settled, dearest = 0, False, np.inf
-    turn, soonest = 0, len(columns.info)
-    while last < found and not settled:
-        first, position = last, integer(bins.columns[unsigned(occupied[unsigned(last)])])
-        column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
+    # Where the cheapest cut wins outright, no other column needs a second look.
+    plain = not (every or params.ratio or params.threshold_penalty or params.grouping_penalty)
+    if limits is not None:
+        plain = False
+    most = node["cost"]
+    if not params.multiway:
+        most = criterion.most_gain(node, piece(order[0], start, rows), total)
+    enough = base - most + step / 4 if plain else -np.inf
+    last, end = 0, found
+    while bins.runs[occupied[last]] >> RUN_BITS < columns.first:
         last += 1
+    while end > last and bins.runs[occupied[end - 1]] >> RUN_BITS >= columns.end:
+        end -= 1
+    end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough)
+    # A column must cost `dearest` steps or fewer to win, before any penalty.
+    dearest = np.rint(cheapest / step) + 2 if plain else np.inf
+    turn, soonest = 0, len(columns.info)
+    while True:
+        first, ceiling = last, min((dearest + 0.75) * step, _LARGEST)
+        while first < end and scratch.leasts[unsigned(first)] > ceiling:
+            first += 1
+        if first >= end:
+            break
+        position = integer(bins.runs[unsigned(occupied[unsigned(first)])] >> RUN_BITS)
+        column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
+        last, least = first, np.inf
         while occupied[unsigned(last)] < column["end_bin"]:
+            least = min(least, scratch.leasts[unsigned(last)] if last < end else -np.inf)
             last += 1
         if limits is not None:
             turn = turn_of(limits, here.key, position)
-        if turn > soonest or not columns.first <= position < columns.end:
-            _discard(criterion, scratch, first, last)
-            continue
+            if turn > soonest:
+                continue
         if column["way"] == SORTED:
             entries = piece(order[unsigned(column["slot"])], start, rows)
             values = values_of(columns, column)
@@ -128,17 +149,14 @@ def rate_columns(
                 criterion, scratch, entries, filled, values, parent, limit, split, limits
             )
         else:
-            if last == first + 1 and len(scratch.histogram) and criterion.adds_up():
-                # One bin and the common one can be divided in only one way.
-                side = piece(scratch.histogram, occupied[unsigned(first)] * width, width)
-                criterion.complete(side)
-                if steps_of(criterion, side, parent) > min(dearest, _LARGEST):
-                    clear(criterion, side)
-                    continue
+            while first and occupied[unsigned(first - 1)] >= column["first_bin"]:
+                first -= 1
             count = histograms.take_groups(criterion, bins, scratch, column, first, last, parent)
             entries = piece(order[0], start, rows)
-            least = criterion.prepare(columns, column, entries, count, scratch, integer(0))
-            if least > (dearest + 1) * step:
+            if (
+                criterion.prepare(columns, column, entries, count, scratch, 0)
+                > (dearest + 1) * step
+            ):
                 continue
             blanks = bool(np.isnan(bins.levels[scratch.present[count - 1]]))
             if limits is not None:
@@ -149,7 +167,9 @@ def rate_columns(
             cost = _best_of_groups(
                 criterion, column, params, scratch, count, blanks, parent, dearest, split, limits
             )
-            if column["way"] == SPARSE:
+            # Rounding may differ from the screen's, which alone decides if a column is passed over.
+            cost = max(cost, np.rint(least / step))
+            if column["way"] == RANKED:
                 filled = rows - integer(scratch.table[count - 1, ROWS]) * blanks
                 split["choices"] = min(filled, column["size"]) + blanks
         if cost < np.inf:
@@ -158,10 +178,10 @@ def rate_columns(
             if split["merit"] > merit or turn < soonest:
                 winner, merit, soonest = position, split["merit"], turn
                 if not (every or params.ratio or turn):
-                    # No later column can do better than remove the whole cost.
-                    settled = bool(merit >= node["cost"] - step)
-                    dearest = _dearest(base - merit, step)
-    _discard(criterion, scratch, last, found)
+                    if merit >= most - step:
+                        break
+                    dearest = min(dearest, _dearest(base - merit, step))
+    histograms.empty(criterion, scratch, found)
     first, last = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
     for position in range(first, last):
         column, split = columns.info[position], scratch.candidates[position]
@@ -183,13 +203,6 @@ def rate_columns(
 def _dearest(cost: float, step: float) -> float:
     """The most whole steps that are less than `cost`."""
     return float(np.ceil(cost / step - 0.01) - 1)
-
-
-@helper
-def _discard(criterion: KernelCriterion, scratch: Scratch, first: int, end: int) -> None:
-    for i in range(first, end if len(scratch.histogram) else 0):
-        place = integer(scratch.occupied[unsigned(i)])
-        clear(criterion, piece(scratch.histogram, place * criterion.width(), criterion.width()))
 
 
 @kernel_of(by_last=True)
@@ -245,7 +258,7 @@ def _step(criterion: KernelCriterion, node: np.void) -> float:
     return max(_TIE * criterion.magnitude(node), 1e-300)
 
 
-@part
+@helper
 def _best_of_groups(
     criterion: KernelCriterion,
     column: np.void,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
-from encina.kernels.compiling import helper
+from encina.kernels.helpers import helper
 
 _POWERS = np.array([math.pow(10.0, power) for power in range(309)])
 _LARGEST = 1.7976931348623157e308

@@ -1,90 +1,118 @@
 """Lay out the columns that are not sorted as `Bins`, from a dense table or a sparse one."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import listing
-from encina.kernels.arrays import COUNTED, DECIMAL, SPARSE, Bins, Cells
+from encina.kernels import listing, placing
+from encina.kernels.arrays import FEW_VALUES, Bins, Cells
+from encina.kernels.criteria import KernelCriterion
 from encina.kernels.matrices import Matrix
-from encina.model.arrays import Records
+from encina.model.arrays import Floats, Ints, Records
 from encina.runtime.threads import ThreadPool
 
-_SAMPLE_ROWS = 16
+# A column is ranked instead of sorted if it has at most this many values, and this many rows each.
+_MOST_RANKED, _ROWS_A_VALUE = 256, 8
 # A histogram of this many sums stays in the processor's cache.
 _SMALL_HISTOGRAM = 1 << 17
-_NO_ENTRIES = np.empty(0, np.uint32)
+_NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
+
+# The most bins that a column has, and how many categories all of them have.
+Widths = tuple[int, int]
 
 
-def dense_bins(matrix: NDArray[Any], cells: Cells, info: Records, pool: ThreadPool) -> Bins:
-    """Fills in `info` for the columns that are counted."""
-    rows = len(matrix)
-    sample = np.array(matrix[:: rows // _SAMPLE_ROWS + 1].T, np.float64, order="C")
+def dense_bins(
+    matrix: NDArray[Any],
+    cells: Cells,
+    step: int,
+    info: Records,
+    criterion: KernelCriterion,
+    pool: ThreadPool,
+) -> tuple[Bins, Widths]:
+    """Fills in `info` for the columns that are not to be sorted. `step` is between columns."""
+    (rows, count), width, pool = matrix.shape, criterion.width(), pool.for_step(2 * matrix.size)
+    most = min(_MOST_RANKED, rows // _ROWS_A_VALUE, 8 * _SMALL_HISTOGRAM // width // max(count, 1))
+    most = 1 << most.bit_length() >> 1 if criterion.adds_up() else 0
+    # Among this many rows, a column of `most` values repeats about four.
+    drawn = math.isqrt(8 * max(most, FEW_VALUES))
+    sample = np.array(matrix[:: rows // drawn + 1].T, np.float64, order="C")
     sample.sort()
     for position in np.isnan(sample[:, 0]).nonzero()[0]:
         sample[position, 0] = np.fmin.reduce(matrix[:, position])
-    windows = np.empty(len(info), listing.WINDOW)
-    count, slots = listing.open_windows(sample, info, windows)
-    windows = windows[:count]
+    tables = np.empty(count, listing.TABLE)
+    plan = listing.Tables(tables, np.empty(count), np.zeros(count // 64 + 1, np.int64))
+    slots = listing.plan_tables(sample, rows, info, most, plan)
+    keys, tried = np.full(slots, listing.EMPTY), np.count_nonzero(tables["size"])
     # Pages that are never written cost nothing, so there is room for every cell.
-    spans, listed = np.empty((rows if count else 0, 2), np.int64), np.empty(rows * count, np.uint32)
-    tallies = []
+    spans, listed = np.empty((rows if tried else 0, 2), np.int64), np.empty(rows * tried, np.uint32)
 
-    def list_share(share: range) -> None:
-        tallies.append(counts := np.zeros(slots, np.int64))
-        listing.list_slots(cells, windows, share.start, share.stop, spans, listed, counts)
+    def list_share(share: range) -> NDArray[np.int64]:
+        blanks, stretch = np.zeros(count, np.int64), (share.start, share.stop)
+        first = share.start * int(tried)
+        listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks)
+        return blanks
 
-    pool.share(list_share, len(spans))
-    most, bin_of_slot = slots + len(info), np.full(slots, -1, np.int32)
-    levels, columns = np.empty(most), np.empty(most, np.int32)
-    bins = Bins(
-        spans, listed, 0.0, levels, columns, np.zeros(most // 64 + 1, np.int64), _NO_ENTRIES
+    info["blanks"] = sum(pool.share(list_share, len(spans)))
+    values, positions, sources = (
+        np.empty(slots),
+        np.empty(slots, np.int32),
+        np.empty(slots, np.int32),
     )
-    placed, total = listing.place_bins(
-        info, windows, sum(tallies[1:], tallies[0]), bins, bin_of_slot
-    )
-    pool.share(
+    found = listing.gather_values(plan, info, keys, values, positions, sources)
+    grouped = _grouped(values[:found], positions[:found], count)
+    bins, places, widths = _placed(values, grouped, plan.commons, info, merged=True)
+    bin_of_slot = np.full(slots, -1, np.int32)
+    bin_of_slot[sources[:found]] = places
+    lengths = pool.share(
         lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot),
         len(spans),
     )
-    return bins._replace(mean_length=total / rows, levels=levels[:placed], columns=columns[:placed])
+    return Bins(spans, listed, sum(lengths) / rows, *bins[3:]), widths
 
 
-def sparse_bins(matrix: Matrix, info: Records, entries: NDArray[np.uint32], width: int) -> Bins:
+def sparse_bins(
+    matrix: Matrix, info: Records, entries: NDArray[np.uint32], width: int
+) -> tuple[Bins, Widths]:
     """The same for a SciPy CSR matrix with no stored zeros or repeats. Zero is the common value."""
     (rows, count), stored = matrix.shape, matrix.nnz
     # Each column gets one more cell, to stand for its zeros.
-    values = np.concatenate([matrix.data, np.zeros(count)])
-    columns = np.concatenate([matrix.indices, np.arange(count)], dtype=np.int64)
-    by_value = values.argsort()
-    keys = columns[by_value] << 32 | np.arange(len(values))
-    keys.sort()
-    order = by_value[keys & 0xFFFFFFFF]
-    values, columns = values[order], (keys >> 32).astype(np.int32)
-    lengths = np.bincount(columns)
-    firsts, blank = lengths.cumsum() - lengths, np.isnan(values)
-    new = np.append(True, (values[1:] != values[:-1]) & ~blank[:-1])
-    new[firsts] = True
-
-    real = ~blank & ((values != 0) | (lengths <= rows)[columns])
-    finite = np.where(real & np.isfinite(values), values, np.nan)
-    low, high = np.fmin.reduceat(finite, firsts), np.fmax.reduceat(finite, firsts)
-    info["low"], info["high"] = np.fmin(low, np.inf), np.fmax(high, -np.inf)
-    info["blanks"] = np.add.reduceat(blank, firsts)
-    info["size"] = np.add.reduceat(new & real, firsts)
-    info["style"][np.logical_or.reduceat(values > np.floor(values), firsts)] = DECIMAL
-    few = (info["style"] != DECIMAL) & (high - low < listing.FEW_VALUES)
-    info["way"] = np.where(few & ~np.logical_or.reduceat(np.isinf(values), firsts), COUNTED, SPARSE)
-
-    bin_entries = _NO_ENTRIES
-    if np.count_nonzero(new) * width > max(_SMALL_HISTOGRAM, stored):
-        new[:] = True
-        bin_entries = entries.repeat(np.diff(matrix.indptr)).take(order, mode="clip")
-    places, listed = new.cumsum() - 1, np.empty(len(values), np.uint32)
-    listed[order] = places
-    info["first_bin"], info["end_bin"] = places[firsts], places[firsts + lengths - 1] + 1
-    info["common_bin"] = listed[stored:]
+    zeros = np.zeros(count)
+    values = np.concatenate([matrix.data, zeros])
+    positions = np.concatenate([matrix.indices, np.arange(count)], dtype=np.int32)
+    info["blanks"] = np.bincount(positions[np.isnan(values)], minlength=count)
+    grouped = _grouped(values, positions, count)
+    bins, places, widths = _placed(values, grouped, zeros, info, merged=True)
+    if len(bins.levels) * width > max(_SMALL_HISTOGRAM, stored):
+        bins, places, widths = _placed(values, grouped, zeros, info, merged=False)
+        bins = bins._replace(entries=np.zeros(len(places), np.uint32))
+        bins.entries[places[:stored]] = entries.repeat(np.diff(matrix.indptr))
+    info["size"] -= np.diff(grouped[1][:-1], prepend=0) > rows  # the columns with no zero
     spans = np.stack([matrix.indptr[:-1], matrix.indptr[1:]], axis=1, dtype=np.int64)
-    none_sorted = np.zeros(places[-1] // 64 + 2, np.int64)
-    return Bins(spans, listed, stored / rows, values[new], columns[new], none_sorted, bin_entries)
+    return Bins(spans, places.view(np.uint32), stored / rows, *bins[3:]), widths
+
+
+def _grouped(values: Floats, positions: Ints, columns: int) -> tuple[Ints, Ints]:
+    """The values' order by column and then by value, and where each column ends in it."""
+    order, ends = np.empty(len(values), np.int32), np.zeros(columns + 1, np.int32)
+    placing.group_by_column(values.argsort(), positions, ends, order)
+    return order, ends
+
+
+def _placed(
+    values: Floats, grouped: tuple[Ints, Ints], commons: Floats, info: Records, *, merged: bool
+) -> tuple[Bins, Ints, Widths]:
+    """Bins that no row lists yet, and each value's bin."""
+    most, places = len(grouped[0]) + len(info), np.empty(len(grouped[0]), np.int32)
+    levels, runs = np.empty(most), np.empty(most + 1, np.int32)
+    words = np.zeros(most // 64 + 1, np.int64)
+    bins = Bins(_NO_SPANS, _NO_ENTRIES, 0.0, levels, runs, words, _NO_ENTRIES)
+    count, widest, members = placing.place_bins(
+        values, *grouped, commons, info, merged, bins, places
+    )
+    return (
+        Bins(*bins[:3], levels[:count], runs[: count + 1], words, _NO_ENTRIES),
+        places,
+        (max(widest, 2), members),
+    )

@@ -73,7 +73,7 @@ class Editor:
     def pinned(self, pins: Pins, data: MemoryBackend | None = None) -> TreeArrays:
         """The tree of these pins alone. One that cannot divide its rows is dropped."""
         params = self.data.dataset.params(penalized=False)._replace(max_depth=0)
-        return pruning.cut((data or self.data).grow(params, pins))
+        return (data or self.data).grow(params, pins)
 
     def split(self, tree: TreeArrays, node: int, pin: Pin) -> TreeArrays:
         """Moving a threshold, or regrouping categories, keeps the splits below."""

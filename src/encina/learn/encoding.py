@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError
-from encina.kernels.arrays import CLOCK, COLUMN, MIDDLE, WHOLE
-from encina.kernels.listing import FEW_VALUES
+from encina.kernels.arrays import CLOCK, COLUMN, FEW_VALUES, MIDDLE, WHOLE
 from encina.kernels.thresholds import threshold_between
 from encina.model.arrays import PINNED, EncodedSplit, Records, TreeArrays, copied
 from encina.model.model import encoded, plain_threshold, split_of

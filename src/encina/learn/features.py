@@ -171,5 +171,5 @@ def lay_out(
             if position in wide or not (column.dtype.numeric or sum(column.counts) == rows):
                 line[column.is_blank()] = np.nan
 
-    pool.share(fill, len(columns))
+    pool.for_step(matrix.size // 2).share(fill, len(columns))
     return FeatureMatrix(Encoding(features, info, wide), matrix, set_aside)

@@ -140,7 +140,7 @@ class Lookahead:
         rivals = [self.greedy] * (self.limited or self.greedy.n_leaves <= found.n_leaves)
         if self.ranking is None:
             same_size = self.params._replace(max_leaves=found.n_leaves)
-            rivals.append(pruning.cut(self.data.grow(same_size, self.pins)))
+            rivals.append(self.data.grow(same_size, self.pins))
         # Never worse on the training rows than greedy growth.
         best = min([found, *rivals], key=self._errors)
         return best, looked_ahead if best is found else ()

@@ -74,7 +74,7 @@ class MemoryBackend(Backend):
         for fold in dealt:
             held = self.subset(fold.held)
             seen = mine != held.kept if fold.seen is None else self.subset(fold.seen).kept
-            pairs.append((replace(self, kept=seen, pool=pool), held))
+            pairs.append((replace(self, kept=seen, pool=pool), replace(held, pool=pool)))
         return pairs
 
     def with_criterion(self, criterion: Criterion) -> Self:
@@ -119,7 +119,12 @@ class MemoryBackend(Backend):
 
     def leaves(self, tree: TreeArrays) -> Ints:
         """Where each of these rows ends up."""
-        return matrices.leaves_of(tree, self.matrix, self.row_numbers)
+        rows, pool = self.row_numbers, self.pool.for_step(2 * self.rows)
+        parts = pool.share(
+            lambda share: matrices.leaves_of(tree, self.matrix, rows[share.start : share.stop]),
+            len(rows),
+        )
+        return np.concatenate(parts)
 
     def node_sums(self, tree: TreeArrays) -> Floats:
         targets = self.targets.take(self.row_numbers)
@@ -155,16 +160,13 @@ class MemoryBackend(Backend):
         encoding, rows = self.dataset.encoding, self.dataset.rows
         features, columns = list(encoding.features), list(columns)
         trim = (privacy.CROWD - 1) * (rows >= privacy.FEWEST_ROWS)
-        ends = matrices.order_statistics(self.matrix, columns, trim).T.tolist()
-        found = encoding.info[["blanks", "style"]][columns].tolist()
-        for at, (low, high, upper), (blanks, style) in zip(columns, ends, found, strict=True):
-            if at in encoding.levels and low <= high:
-                (low, high), upper = (
-                    encoding.levels[at][[int(low), int(high)]].astype(float).tolist(),
-                    np.nan,
-                )
+        found = matrices.order_statistics(self.matrix, columns, trim).tolist()
+        blanks, styles = encoding.info["blanks"].tolist(), encoding.info["style"].tolist()
+        for at, ends in zip(columns, found, strict=True):
+            if at in encoding.levels and ends[0] <= ends[1]:
+                ends[:] = *(float(encoding.levels[at][int(end)]) for end in ends[:2]), np.nan
             features[at] = privacy.with_range(
-                features[at], low, upper, high, rows, blanks=blanks, fractions=style == DECIMAL
+                features[at], ends, rows, blanks[at], styles[at] == DECIMAL
             )
         return features
 
@@ -201,9 +203,8 @@ class SortedNode(NodeData):
 
 
 def pool_for(cells: int, options: Options) -> ThreadPool:
-    """Choosing a size, and scoring it, each grow several more trees."""
-    trees = (5 if options.prune else 1) * (2 if options.assess else 1)
-    return ThreadPool.for_work(cells * trees, options.n_jobs)
+    """Growth passes over the cells once for each level."""
+    return ThreadPool.for_work(cells * 15, options.n_jobs)
 
 
 def assemble(

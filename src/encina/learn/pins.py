@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from encina.errors import EncinaError, Option
-from encina.kernels.listing import FEW_VALUES
+from encina.kernels.arrays import FEW_VALUES
 from encina.kernels.thresholds import threshold_between
 from encina.learn.criteria import Criterion
 from encina.learn.dataset import Dataset

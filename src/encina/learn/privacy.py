@@ -1,9 +1,11 @@
 """A tree is shared, so it must not learn a value that only one or two rows have."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from encina.model.schema import OTHER, DType, Feature
 from encina.table.column import BLANK_CODE, Column
@@ -37,13 +39,21 @@ def pooled(column: Column, rows: int) -> Column:
 
 
 def with_range(
-    feature: Feature, low: float, upper: float, high: float, rows: int, **found: object
+    feature: Feature, ends: Sequence[float], rows: int, blanks: int, fractions: bool
 ) -> Feature:
-    """`low` and `high` leave out the most extreme rows. They are rounded to the range's size."""
+    """`ends` are the low, the high and the upper quartile, less the most extreme rows.
+
+    They are rounded to the range's size.
+    """
+    low, high, upper = ends
     if not (feature.dtype.numeric and -math.inf < low <= high < math.inf):
-        return feature.replace(**found)
-    if rows >= FEWEST_ROWS and 1e-300 < (span := high - low) < math.inf:
+        return structs.replace(feature, blanks=blanks, fractions=fractions)
+    span = high - low
+    if (fractions or span >= 100) and rows >= FEWEST_ROWS and 1e-300 < span < math.inf:
         digits = 1 - math.floor(math.log10(span))
         digits = digits if feature.dtype is DType.NUMBER else min(digits, 0)
         low, upper, high = round(low, digits), round(upper, digits), round(high, digits)
-    return feature.replace(low=low, high=high, upper=upper if upper <= high else None, **found)
+    quartile = upper if upper <= high else None
+    return structs.replace(
+        feature, low=low, high=high, upper=quartile, blanks=blanks, fractions=fractions
+    )

@@ -7,38 +7,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from encina.kernels import arranging
 from encina.kernels import pruning as kernels
-from encina.model.arrays import NODE, SPLIT, Floats, Ints, Records, TreeArrays
+from encina.model.arrays import Floats, Ints, Records, TreeArrays
+from encina.runtime.threads import ALONE, ThreadPool
+
+_ALL = np.empty(0, np.int32)
+_CELLS_A_NODE = 20  # copying a node takes as long as reading these
 
 
-def cut(tree: TreeArrays, asks: NDArray[np.bool_] | None = None, root: int = 0) -> TreeArrays:
+def cut(
+    tree: TreeArrays,
+    asks: NDArray[np.bool_] | None = None,
+    root: int = 0,
+    pool: ThreadPool = ALONE,
+) -> TreeArrays:
     """Keep only the splits of the nodes in `asks`, and number the nodes level by level."""
-    return cut_with_sources(tree, asks, root)[0]
+    return cut_with_sources(tree, asks, root, pool)[0]
 
 
 def cut_with_sources(
-    tree: TreeArrays, asks: NDArray[np.bool_] | None = None, root: int = 0
+    tree: TreeArrays,
+    asks: NDArray[np.bool_] | None = None,
+    root: int = 0,
+    pool: ThreadPool = ALONE,
 ) -> tuple[TreeArrays, Ints]:
     """`cut`, and the number that each node had before."""
-    size = len(tree.nodes)
-    wanted = np.ones(size, np.int32) if asks is None else asks.astype(np.int32)
-    nodes, splits, members = (
-        np.empty(size, NODE),
-        np.zeros(size, SPLIT),
-        np.empty_like(tree.members),
+    places = np.empty(len(tree.nodes), arranging.PLACE)
+    wanted = _ALL if asks is None else asks.astype(np.int32)
+    count, listed = arranging.number_levels(tree, wanted, int(root), places)
+    out = TreeArrays.empty(count, listed, tree.sums.shape[1])
+    pool.for_step(_CELLS_A_NODE * count).share(
+        lambda share: arranging.copy_nodes(tree, places, share.start, share.stop, out), count
     )
-    sources = np.empty(size, np.int32)
-    sources[0] = root
-    out = TreeArrays(nodes, splits, members, tree.sums)
-    count, listed = kernels.arrange(tree, wanted, out, sources)
-    if count < size:
-        nodes, splits, members = (
-            nodes[:count].copy(),
-            splits[:count].copy(),
-            members[:listed].copy(),
-        )
-    sums = tree.sums.take(sources[:count], axis=0)
-    return TreeArrays.of(nodes, splits, members[:listed], sums), sources[:count]
+    return TreeArrays.of(*out), places["source"][:count]
 
 
 def with_nodes(tree: TreeArrays, nodes: Records) -> TreeArrays:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from encina.kernels import encoding
 from encina.kernels.arrays import (
-    CATEGORIES,
     SORTED,
     Cells,
     Columns,
@@ -15,7 +14,8 @@ from encina.kernels.arrays import (
     Scratch,
     flatten,
 )
-from encina.kernels.criteria import Classes, KernelCriterion
+from encina.kernels.classes import Classes
+from encina.kernels.criteria import KernelCriterion
 from encina.kernels.matrices import Matrix
 from encina.learn.bins import dense_bins, sparse_bins
 from encina.model.arrays import Ints, Records
@@ -95,30 +95,21 @@ def presort(
         both = (_NO_DOUBLES, flat) if flat.dtype == np.float32 else (flat, _NO_SINGLES)
         cells = Cells(*both, row_step)
         info["offset"] = np.arange(0, len(info) * column_step, column_step)
-        bins = dense_bins(matrix, cells, info, pool)
+        bins, (most_groups, members) = dense_bins(matrix, cells, column_step, info, criterion, pool)
     else:
         cells = Cells(_NO_DOUBLES, _NO_SINGLES, 0)
-        bins = sparse_bins(matrix, info, entries, criterion.width())
+        bins, (most_groups, members) = sparse_bins(matrix, info, entries, criterion.width())
     to_sort = (info["way"] == SORTED).nonzero()[0].astype(np.int32)
     order = np.empty((1 + len(to_sort), rows), np.uint32)
     order[0] = entries
     columns = Columns(cells, bins, info, to_sort, 0, len(info))
     if len(to_sort):
         info["slot"][to_sort] = np.arange(1, len(order))
-        pool.share(
+        pool.for_step(4 * order.size).share(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, pool),
             len(to_sort),
         )
-    most_groups = int((info["end_bin"] - info["first_bin"]).max(initial=2))
-    return SortedIndex(criterion, columns, order, rows, most_groups, place_members(info))
-
-
-def place_members(info: Records) -> int:
-    """Give each column of categories its own stretch of `Scratch.members`; return their length."""
-    sizes = info["size"] * (info["way"] == CATEGORIES)
-    ends = sizes.cumsum()
-    info["first_member"] = ends - sizes
-    return int(sizes.sum())
+    return SortedIndex(criterion, columns, order, rows, most_groups, members)
 
 
 def _sort(columns: Columns, chosen: Ints, order: Entries, pool: ThreadPool) -> None:

@@ -90,7 +90,7 @@ def _train(
 
         def validate(fold: tuple[Backend, Backend]) -> LossCurve:
             nonlocal grown
-            tree = pruning.cut(grow(fold[0]))
+            tree = grow(fold[0])
             grown = None if refit or len(folds) > 1 else tree
             return sizing.loss_curve(tree, fold[1].node_sums(tree), dataset)
 
@@ -101,7 +101,7 @@ def _train(
             return Training(tree, grown, size, curves)
         tree, size, ranking = sizing.prune(grown, curves, plan.method, data)
     else:
-        tree = grown = pruning.cut(grow(data, last=last and not searches))
+        tree = grown = grow(data, last=last and not searches)
         size, ranking = Size(), None
     if not (searches and isinstance(data, MemoryBackend)):
         return Training(tree, grown, size, curves)

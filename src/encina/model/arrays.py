@@ -87,6 +87,12 @@ class TreeArrays(NamedTuple):
         return cls(nodes, splits, members, sums)
 
     @classmethod
+    def empty(cls, nodes: int, members: int, width: int) -> "TreeArrays":
+        """Room for a kernel to write one."""
+        records = np.empty(nodes, NODE), np.empty(nodes, SPLIT)
+        return cls(*records, np.empty(members, np.int32), np.empty((nodes, width)))
+
+    @classmethod
     def leaf(cls, node: Records, sums: Floats) -> "TreeArrays":
         return cls.of(node, np.zeros(1, SPLIT), np.empty(0, np.int32), sums)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct, structs
 
@@ -27,7 +28,7 @@ class DType(StrEnum):
     BOOLEAN = "boolean"  # the categories "false" and "true"
     CODE = "code"  # numbers taken as categories, each in its shortest text: "7", "2.5"
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         """Whether values are stored as numbers. The others are codes into a list of categories."""
         return self not in _CODED

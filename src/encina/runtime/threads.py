@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
+from functools import cache
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -18,13 +19,28 @@ Result = TypeVar("Result")
 WORTH_A_THREAD = 100_000
 
 
+# By size, the threads of a job that ended well. Starting them again would slow a small fit.
+_RESTING: dict[int, ThreadPoolExecutor] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_RESTING.clear)
+
+
+def _executor(size: int) -> ThreadPoolExecutor:
+    return _RESTING.pop(size, None) or ThreadPoolExecutor(size)
+
+
+@cache
+def _quota() -> int | None:
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return math.ceil(int(quota) / int(period))
+    return None
+
+
 def usable_cpus() -> int:
     """The CPUs that this process may use: its affinity, within its container's quota."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cpus = min(cpus, math.ceil(int(quota) / int(period)))
-    return cpus
+    return min(cpus, _quota() or cpus)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -42,7 +58,7 @@ class ThreadPool:
         self.size = size
         self._leader = leader or self
         self._stopped = False
-        self._pool = ThreadPoolExecutor(size) if size > 1 else None
+        self._pool = _executor(size) if size > 1 else None
 
     @classmethod
     def for_work(cls, cells: int, n_jobs: int | None) -> Self:
@@ -51,14 +67,18 @@ class ThreadPool:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception: object) -> None:
-        self._stopped = True
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+    def __exit__(self, error: object, *_details: object) -> None:
+        self._stopped, executor, self._pool = True, self._pool, None
+        if executor and (error or _RESTING.setdefault(self.size, executor) is not executor):
+            executor.shutdown(cancel_futures=True)
 
     def alone(self) -> "ThreadPool":
         """A pool of one, for work that is already on one of these threads."""
         return ThreadPool(1, self._leader)
+
+    def for_step(self, cells: int) -> "ThreadPool":
+        """This pool, if a pass over so many cells is worth sharing."""
+        return self if cells >= WORTH_A_THREAD else ALONE
 
     def check(self) -> None:
         """Long work calls this between steps, to end soon after the job is abandoned."""
@@ -74,16 +94,18 @@ class ThreadPool:
         tasks = [self._start(work, item) for item in items]
         return [task.result() for task in tasks]
 
-    def share(self, work: Callable[[range], object], count: int) -> None:
+    def share(self, work: Callable[[range], Result], count: int) -> list[Result]:
         """Divide `range(count)` evenly. The caller takes a part, which saves waking a thread."""
-        parts = max(1, min(self.size, count))
+        if (parts := min(self.size, count)) <= 1:
+            return [work(range(count))]
         own, *others = [range(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
         tasks = [self._start(work, part) for part in others]
-        work(own)
-        for task in tasks:
-            task.result()
+        return [work(own), *(task.result() for task in tasks)]
 
     def _start(self, work: Callable[[Item], Result], item: Item) -> "Future[Result]":
         assert self._pool
         # The context carries the caller's language, listener and wording of options.
         return self._pool.submit(copy_context().run, work, item)
+
+
+ALONE = ThreadPool()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,8 +49,14 @@ def in_order(column: Column, given: Sequence[str] = (), *, guess: bool = True) -
         return column
     ranked = _given(column, given) if given else column.ranked
     if not ranked and guess and 1 < len(column.categories) <= _MOST_CATEGORIES:
-        ranked = _usual(column.categories) or _numbered(column.categories)
+        ranked = _guessed(column.categories)
     return with_ranks(column, ranked) if ranked else column
+
+
+@lru_cache(maxsize=64)
+def _guessed(categories: tuple[str, ...]) -> tuple[str, ...]:
+    """Many of a table's columns have the same categories."""
+    return _usual(categories) or _numbered(categories)
 
 
 def with_ranks(column: Column, ranked: tuple[str, ...]) -> Column:

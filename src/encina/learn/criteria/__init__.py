@@ -1,6 +1,6 @@
 """What each kind of target means by sums, a leaf's value, a loss and a score.
 
-The innermost loops of each criterion are in `kernels.criteria`.
+The innermost loops of each criterion are in `kernels`.
 """
 
 from dataclasses import replace

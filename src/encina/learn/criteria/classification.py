@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import criteria as kernels
+from encina.kernels import classes as kernels
+from encina.kernels.criteria import KernelCriterion
 from encina.kernels.pruning import shrink
 from encina.learn import intervals
 from encina.learn.criteria.base import Criterion, SizeRule, Targets, weight_powers
@@ -48,11 +49,12 @@ class Classification(Criterion):
     def _weights(self, sums: Floats) -> Floats:
         return sums[..., STATS : STATS + self.classes]
 
-    def kernel(self, targets: Targets) -> kernels.KernelCriterion:
+    def kernel(self, targets: Targets) -> KernelCriterion:
         labels, gini = np.asarray(targets.values, np.int32), self.name == "gini"
         classes = max(self.classes, 2)
         if targets.weights is not None:
-            return kernels.WeightedClasses(labels, targets.weights, classes, gini, self.inflation)
+            kind = kernels.WeightedClasses if classes > 2 else kernels.TwoWeightedClasses
+            return kind(labels, targets.weights, classes, gini, self.inflation)
         terms = np.empty(len(labels) + 1)
         kernels.fill_terms(terms, gini)
         return (kernels.Classes if classes > 2 else kernels.TwoClasses)(

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import outputs as kernels
-from encina.kernels.criteria import Classes, KernelCriterion, TwoClasses
+from encina.kernels.classes import Classes, Pair, WeightedClasses
+from encina.kernels.criteria import KernelCriterion
 from encina.learn.criteria.base import Criterion, SizeRule, Targets
 from encina.model.arrays import Floats, Ints, TreeArrays
 from encina.model.splits import Split
@@ -68,8 +69,8 @@ class MultiOutput(Criterion):
     def kernel(self, targets: Targets) -> KernelCriterion:
         widest = max(self.parts, key=lambda part: part.classes)
         part = widest.kernel(Targets(targets.values.T.ravel(), targets.weights))
-        if isinstance(part, TwoClasses):  # an entry has room for only one output's class
-            part = Classes(*part)
+        if isinstance(part, Pair):  # an entry has room for only one output's class
+            part = (Classes if part.counts_only() else WeightedClasses)(*part)
         assert not isinstance(part, kernels.Outputs)
         return kernels.Outputs(part, len(self.parts), len(targets.values), part.classes)
 

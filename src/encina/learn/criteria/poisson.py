@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.kernels import criteria as kernels
+from encina.kernels import means as kernels
+from encina.kernels.criteria import KernelCriterion
 from encina.learn.criteria.base import Targets
 from encina.learn.criteria.regression import Regression
 from encina.model import impurity
@@ -43,12 +44,12 @@ class PoissonDeviance(Regression):
     def width(self) -> int:
         return _DEVIANCE + 1
 
-    def kernel(self, targets: Targets) -> kernels.KernelCriterion:
+    def kernel(self, targets: Targets) -> KernelCriterion:
         # scikit-learn never lets a leaf answer 0, though that may be just what its rows show.
         return kernels.Poisson(*super().kernel(targets))._replace(positive=self.textbook)
 
     @property
-    def summed_kernel(self) -> kernels.KernelCriterion:
+    def summed_kernel(self) -> KernelCriterion:
         return self.kernel(Targets(np.empty(0)))
 
     def sums(self, targets: Targets, groups: NDArray[np.integer], count: int) -> Floats:

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import criteria as kernels
+from encina.kernels import means as kernels
+from encina.kernels.criteria import KernelCriterion
 from encina.learn import intervals
 from encina.learn.criteria.base import Criterion, SizeRule, Targets, scale_of, weight_powers
 from encina.model import impurity
@@ -37,7 +38,7 @@ class Regression(Criterion):
     def width(self) -> int:
         return STATS + 2
 
-    def kernel(self, targets: Targets) -> kernels.KernelCriterion:
+    def kernel(self, targets: Targets) -> KernelCriterion:
         weights = np.empty(0) if targets.weights is None else targets.weights
         return kernels.SquaredError(self.capped(targets.values), weights, self.inflation)
 

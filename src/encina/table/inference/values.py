@@ -113,13 +113,15 @@ def _of_array(name: str, values: NDArray[Any]) -> Column:
 
 
 def _of_pandas(name: str, series: Any) -> Column:
+    array = getattr(series, "array", series)
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(name, series.to_numpy())
-    array = getattr(series, "array", series)
     if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
         # Arrow's own encoding takes a third of the time that pandas does around it.
-        coded = array.__arrow_array__().combine_chunks().dictionary_encode("encode")
+        chunks = array.__arrow_array__()
+        whole = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+        coded = whole.dictionary_encode("encode")
         return _of_distinct(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])

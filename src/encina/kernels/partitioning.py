@@ -1,0 +1,94 @@
+"""Mark a node's rows by the branch that they take, and move them, still in order."""
+
+import numpy as np
+
+from encina.kernels import histograms
+from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
+from encina.kernels.compiling import kernel
+from encina.kernels.encoding import prefetch_cell
+from encina.kernels.helpers import helper
+from encina.kernels.primitives import integer, piece, unsigned
+from encina.kernels.routing import AT_LEAST, branch_of
+from encina.kernels.sorted_rows import count_below, value_of, values_of
+from encina.model.arrays import Ints
+
+_AHEAD = 24  # rows
+
+
+@helper
+def mark(
+    columns: Columns,
+    order: Entries,
+    scratch: Scratch,
+    node: np.void,
+    split: np.void,
+    members: Ints,
+    bit: int,
+) -> None:
+    """Set each row's mark to one bit of its branch, and count branches in `scratch.sequence`."""
+    column, marks, sizes = columns.info[split["column"]], scratch.marks, scratch.sequence
+    start, rows, values = node["start"], node["rows"], values_of(columns, column)
+    if column["way"] == SORTED:
+        entries = piece(order[column["slot"]], start, rows)
+        below = filled = count_below(entries, values, np.nan) if column["blanks"] else rows
+        if split["form"] == AT_LEAST:
+            # Without weights or blanks, the search has just read the values on each side.
+            below = integer(min(max(split["balance"], 1.0), rows - 1.0))
+            threshold = split["threshold"]
+            lower, upper = value_of(values, entries[below - 1]), value_of(values, entries[below])
+            if not lower < threshold <= upper:
+                below = count_below(entries, values, threshold)
+        blank_branch = integer(split["blank_branch"])
+        for i in range(rows):
+            marks[entries[i] >> 1] = integer(i >= below) if i < filled else blank_branch
+        sizes[1] = filled - below + blank_branch * (rows - filled)
+        sizes[0] = rows - sizes[1]
+        return
+    entries, branches, many = piece(order[0], start, rows), scratch.sides, split["branches"] > 2
+    dense = len(columns.cells.doubles) + len(columns.cells.singles) > 0
+    tabled = column["way"] == CATEGORIES and column["size"] < rows
+    for code in range(column["size"] if tabled else 0):
+        branches[code] = branch_of(split, members, float(code))
+    for branch in range(split["branches"]):
+        sizes[branch] = 0
+    marked, plain = 0, split["form"] == AT_LEAST
+    threshold, blank_branch = split["threshold"], integer(split["blank_branch"])
+    for i in range(rows):
+        entry = entries[i]
+        if dense:
+            ahead = entries[unsigned(min(i + _AHEAD, rows - 1))]
+            prefetch_cell(values.cells, values.offset, integer(ahead >> 1))
+            value = value_of(values, entry)
+        else:
+            value = histograms.listed_value(columns.bins, column, entry)
+        if plain:
+            branch = integer(value >= threshold) | integer(value != value) & blank_branch
+        elif tabled and value == value:
+            branch = integer(branches[unsigned(integer(value))])
+        else:
+            branch = branch_of(split, members, value)
+        marks[entry >> 1] = branch >> bit & 1
+        marked += branch
+        if many:
+            sizes[branch] += 1
+    if not many:
+        sizes[0], sizes[1] = rows - marked, marked
+
+
+@helper
+def partition(entries: Entries, marks: Marks, spare: Entries) -> None:
+    """Move the marked rows to the end, keeping their order, without branching."""
+    moved = unsigned(0)
+    for i in range(len(entries)):
+        entry = entries[i]
+        entries[unsigned(i) - moved] = spare[moved] = entry
+        moved += unsigned(marks[entry >> 1])
+    kept = unsigned(len(entries)) - moved
+    for i in range(moved):
+        entries[kept + i] = spare[i]
+
+
+@kernel
+def partition_lines(lines: Entries, start: int, end: int, marks: Marks, spare: Entries) -> None:
+    for line in range(len(lines)):
+        partition(lines[line, start:end], marks, spare)

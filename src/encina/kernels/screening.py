@@ -1,0 +1,63 @@
+"""Cost every cut of the binned columns in one pass, so that only likely winners are searched.
+
+Most nodes are small, and searching a column costs them more in setting out than in sums. A column's
+bins run from each end toward its common value, so one side of every cut is a running total, and
+the pass has no branch to mispredict between columns.
+"""
+
+import numpy as np
+
+from encina.kernels.arrays import LOOSE, RUN_BITS, TIED, Bins, Parent, Scratch
+from encina.kernels.criteria import KernelCriterion, clear, combine
+from encina.kernels.helpers import helper
+from encina.kernels.limits import leaves_enough
+from encina.kernels.primitives import integer, local, piece, unsigned
+
+
+@helper
+def screen(
+    criterion: KernelCriterion,
+    bins: Bins,
+    scratch: Scratch,
+    first: int,
+    end: int,
+    parent: Parent,
+    enough: float,
+) -> tuple[int, float]:
+    """Fill `scratch.leasts` for a stretch of the occupied bins.
+
+    No split of a column costs less than the least of its bins'. Returns where it stopped, which is
+    early if a cut costs `enough` or less, and the cost of the cheapest real cut that it saw.
+    """
+    occupied, leasts, width = scratch.occupied, scratch.leasts, criterion.width()
+    side, previous, cheapest = local(scratch.sums[0], width), -1, np.inf
+    if not (bins.mean_length and criterion.adds_up()):
+        for i in range(first, end):
+            leasts[unsigned(i)] = -np.inf
+        return end, cheapest
+    clear(criterion, side)
+    for i in range(first, end):
+        place = unsigned(occupied[unsigned(i)])
+        run = integer(bins.runs[place])
+        carried = 1.0 if run | TIED == previous else 0.0
+        if run & LOOSE:
+            # One such bin and the common one can be divided in only one way.
+            beside = bins.runs[unsigned(occupied[unsigned(i + 1)])] >> RUN_BITS
+            if run & TIED or run >> RUN_BITS in (beside, previous >> RUN_BITS):
+                leasts[unsigned(i)], previous = -np.inf, run | TIED
+                continue
+        previous = run | TIED
+        if len(bins.entries):
+            combine(criterion, side, side, side, carried - 1)
+            criterion.add_row(side, 0, criterion.read_row(bins.entries[place], parent.centre))
+            criterion.complete(side)
+            cost = criterion.cut_cost(side, parent.total)
+        else:
+            sums = piece(scratch.histogram, integer(place) * width, width)
+            cost = criterion.next_cost(side, carried, sums, parent.total)
+        leasts[unsigned(i)] = cost = cost if leaves_enough(side, parent) else np.inf
+        if not run & (TIED | LOOSE):
+            cheapest = cost if cost < cheapest else cheapest
+            if cost <= enough:
+                return i + 1, cheapest
+    return end, cheapest
