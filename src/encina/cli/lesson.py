@@ -93,7 +93,7 @@ def lesson(table: shared.Tables | None, output: Path, as_json: bool, **values: A
     from encina.lesson import folder, summary
     from encina.lesson.sheets import make_sheets
 
-    with one_off():
+    with one_off(400_000):  # some seconds of plain Python, and still far less than compiling takes
         sheets = make_sheets(*asked_for(table, values))
         pages = folder.contents(sheets)
     folder.write(pages, output, streams.inputs_of(table))

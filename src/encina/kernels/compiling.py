@@ -16,6 +16,7 @@ import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 
+from encina.kernels.pipeline import Pipeline
 from encina.runtime import notices
 from encina.runtime.language import _
 
@@ -26,8 +27,8 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # The cells that a kernel may work through as plain Python before it is compiled. That takes about
 # as long as loading it from the cache would, and spares a small table some seconds of compiling.
-_PLAIN_CELLS = ContextVar("plain_cells", default=16_000)
-_PLAIN_CELLS_ONCE = 400_000  # some seconds, and still far less than compiling takes
+_PLAIN_CELLS = 16_000
+_ONE_OFF: ContextVar[int | None] = ContextVar("one_off", default=None)
 
 
 def _fingerprint() -> str:
@@ -101,7 +102,7 @@ class _Version:
         self.function = FunctionType(function.__code__, function.__globals__)
         names = (function.__name__, *(kind.__name__ for kind in kinds), _FINGERPRINT)
         name = self.function.__qualname__ = "_".join(names)
-        self.compiled = numba.njit(nogil=True, **_OPTIONS)(self.function)
+        self.compiled = numba.njit(nogil=True, pipeline_class=Pipeline, **_OPTIONS)(self.function)
         self.cells, self.cached = 0, False
         with suppress(RuntimeError):  # nowhere is writable
             self.compiled._cache = cache = _Cache(self.function)
@@ -111,7 +112,9 @@ class _Version:
         self.cells += cells
         if self.cached:
             return True
-        if self.cells <= _PLAIN_CELLS.get():
+        if allowed := _ONE_OFF.get():
+            return self.cells > allowed
+        if self.cells <= _PLAIN_CELLS:
             if self not in self.plain:
                 self.plain[self] = numba.typeof(arguments).types
             return False
@@ -124,13 +127,13 @@ class _Version:
 
 
 @contextmanager
-def one_off() -> Iterator[None]:
-    """For a small job that is seldom repeated, and so would never repay compiling."""
-    token = _PLAIN_CELLS.set(_PLAIN_CELLS_ONCE)
+def one_off(cells: int = _PLAIN_CELLS) -> Iterator[None]:
+    """For a job that will not be repeated: compile only the kernels that work through `cells`."""
+    token = _ONE_OFF.set(cells)
     try:
         yield
     finally:
-        _PLAIN_CELLS.reset(token)
+        _ONE_OFF.reset(token)
 
 
 def _largest(*arguments: Any) -> int:

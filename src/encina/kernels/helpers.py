@@ -1,8 +1,4 @@
-"""Compile the functions and methods that kernels call.
-
-Numba would optimise each one and turn it into machine code, and then do both again for each level
-of callers. Here a helper is only typed and lowered, and its kernel is optimised once, as a whole.
-"""
+"""Compile the functions and methods that kernels call. Each is optimised only with its kernel."""
 
 import inspect
 from collections.abc import Callable
@@ -10,7 +6,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import (
@@ -21,6 +16,7 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin, type_callable
 
+from encina.kernels.pipeline import Pipeline
 from encina.model import impurity
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,22 +24,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _HELPERS: set[Callable[..., Any]] = set()
 
 
-class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
 @cache
 def _lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    flags, context = Flags(), cpu_target.target_context
+    flags, contexts = Flags(), (cpu_target.typing_context, cpu_target.target_context)
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
     flags.nrt, flags.error_model = False, "numpy"
-    library = _Unfinished(context.codegen(), function.__qualname__)
-    typing = cpu_target.typing_context
-    return compile_extra(typing, context, function, arguments, None, flags, {}, library)
+    return compile_extra(*contexts, function, arguments, None, flags, {}, pipeline_class=Pipeline)
 
 
 def helper(function: Function) -> Function:

@@ -146,7 +146,7 @@ def gather_values(
     plan: Tables, info: Records, keys: Counts, values: Floats, positions: Ints, slots: Ints
 ) -> int:
     """Write out the values of the tables that are at most half full. Returns how many."""
-    count, numbers = 0, keys.view(np.float64)
+    count = 0
     for position in range(len(info)):
         column, table, start = info[position], plan.tables[position], count
         if not table["size"]:
@@ -155,7 +155,8 @@ def gather_values(
         for code in range(column["size"] if column["way"] == CATEGORIES else 0):
             _slot_of(keys, table, float(code))
         for slot in range(table["first"], table["first"] + table["size"] + 1):
-            values[count], positions[count], slots[count] = numbers[slot], position, slot
+            values[count] = np.int64(keys[slot]).view(np.float64)
+            positions[count], slots[count] = position, slot
             count += integer(keys[slot] != EMPTY)
         values[count] = np.nan
         count = start if 2 * (count - start) > table["size"] else count + (column["blanks"] > 0)
