@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.compiling import kernel
 from encina.kernels.helpers import helper
+from encina.kernels.primitives import integer
 from encina.kernels.routing import AT_LEAST, BLANK, branch_of
 from encina.model.arrays import Floats, Ints, Records
 
@@ -28,16 +29,11 @@ class Search(NamedTuple):
     spans: Floats  # by feature: the range of its values
 
 
-class Trail(NamedTuple):
-    """Working space: the nodes still to visit, and the path to the one being visited."""
-
-    waiting: Ints
-    costs: Floats  # by feature: what the path has spent on it
-    owns: Ints  # by depth: the branch that the row takes by itself
-    columns: Ints  # by depth
-    before: Floats  # by depth: its column's cost before that step
-    totals: Floats  # by depth
-    bits: NDArray[np.int64]  # by depth
+# How a row is turned into a node that it would not take by itself: the cost so far, the questions
+# answered otherwise, what this one's column costs, and the node of the turn before.
+TURN = np.dtype(
+    [("total", "f8"), ("bits", "i8"), ("cost", "f8"), ("column", "i4"), ("before", "i4")]
+)
 
 
 @helper
@@ -53,59 +49,56 @@ def _cost(search: Search, split: np.void, branch: int, value: float) -> float:
 
 
 @helper
-def _step(search: Search, trail: Trail, parent: int, at: int, values: Floats, row: int) -> None:
-    """Extend the path from `parent` to its child."""
-    split, above = search.splits[parent], search.nodes[parent]["depth"]
-    column, branch, depth = split["column"], at - search.nodes[parent]["first_child"], above + 1
-    before = trail.costs[column]
-    trail.columns[depth], trail.before[depth], trail.bits[depth] = column, before, trail.bits[above]
-    if branch != trail.owns[above]:
-        cost = _cost(search, split, branch, values[search.places[column], row])
-        trail.costs[column] = max(before, cost)
-        trail.bits[depth] |= 1 << min(above, DEPTH_BITS - 1)
-    trail.totals[depth] = trail.totals[above] + (trail.costs[column] - before)
-
-
-@helper
-def _back_to(trail: Trail, depth: int, above: int) -> None:
-    for step in range(depth, above, -1):
-        trail.costs[trail.columns[step]] = trail.before[step]
+def _spent(turns: Records, last: int, column: int) -> float:
+    """What a path has already paid to change a column."""
+    while last and turns[last]["column"] != column:
+        last = integer(turns[last]["before"])
+    return turns[last]["cost"]  # type: ignore[no-any-return]
 
 
 @kernel
 def find_changes(
-    search: Search, trail: Trail, values: Floats, ends: Ints, found: NDArray[np.int64]
+    search: Search,
+    turns: Records,
+    waiting: Ints,
+    values: Floats,
+    ends: Ints,
+    found: NDArray[np.int64],
 ) -> None:
-    """Write `leaf << DEPTH_BITS | bits` for each row, or -1. `values` is [line, row]."""
+    """Write `leaf << DEPTH_BITS | bits` for each row, or -1. `values` is [line, row].
+
+    `turns`, which starts as zeros, and `waiting` are working space with a place for each node.
+    """
     for row in range(len(ends)):
-        answer, least, waiting, depth = search.answers[ends[row]], np.inf, 1, 0
-        found[row], trail.waiting[0] = -1, 0
-        while waiting:
-            waiting -= 1
-            at = trail.waiting[waiting]
-            if search.only[at] == answer:
-                continue
-            node = search.nodes[at]
-            if at:
-                _back_to(trail, depth, node["depth"] - 1)
-                depth = int(node["depth"])
-                _step(search, trail, node["parent"], at, values, row)
-            if trail.totals[depth] >= least:
-                continue
-            if not node["branches"]:
-                least, found[row] = (
-                    trail.totals[depth],
-                    np.int64(at) << DEPTH_BITS | trail.bits[depth],
+        answer, least, count = search.answers[ends[row]], np.inf, 1
+        found[row], waiting[0] = -1, 0
+        while count:
+            count -= 1
+            last = at = integer(waiting[count])
+            total, bits = turns[last]["total"], turns[last]["bits"]
+            # The row's own branches come first, so that a cheap leaf soon bounds the rest.
+            while total < least and search.only[at] != answer:
+                node, split = search.nodes[at], search.splits[at]
+                if not node["branches"]:
+                    least, found[row] = total, np.int64(at) << DEPTH_BITS | bits
+                    break
+                value = values[search.places[split["column"]], row]
+                own, spent = (
+                    branch_of(split, search.members, value),
+                    _spent(turns, last, split["column"]),
                 )
-                continue
-            split = search.splits[at]
-            own = branch_of(split, search.members, values[search.places[split["column"]], row])
-            trail.owns[depth] = own
-            # The row's own branch is on top, so that a cheap leaf soon bounds the rest.
-            for branch in range(node["branches"]):
-                trail.waiting[waiting] = node["first_child"] + branch
-                waiting += branch != own
-            if own >= 0:
-                trail.waiting[waiting] = node["first_child"] + own
-                waiting += 1
-        _back_to(trail, depth, 0)
+                for other in range(node["branches"] - integer(own >= 0)):
+                    branch = other + integer(0 <= own <= other)
+                    child, cost = node["first_child"] + branch, _cost(search, split, branch, value)
+                    turn, waiting[count] = turns[child], child
+                    turn["cost"], turn["column"], turn["before"] = (
+                        max(spent, cost),
+                        split["column"],
+                        last,
+                    )
+                    turn["total"] = total + (turn["cost"] - spent)
+                    turn["bits"] = bits | np.int64(1) << min(node["depth"], DEPTH_BITS - 1)
+                    count += integer((turn["total"] < least) & (search.only[child] != answer))
+                if own < 0:
+                    break
+                at = integer(node["first_child"] + own)

@@ -97,10 +97,16 @@ def _slot_of(keys: Counts, table: np.void, value: float) -> int:
 
 
 @helper
-def _differing(cells: Floats, start: int, step: int, commons: Floats) -> int:
+def _differing(cells: Floats, start: int, step: int, commons: Floats, tried: int) -> int:
+    """Which of the `tried` columns differ from their `commons`, in the row that has this start."""
     word = np.int64(0)
-    for i in range(len(commons)):
-        word |= np.int64(cells[unsigned(start + i * step)] != commons[i]) << i
+    if step == 1:  # comparing them all then takes a few vector instructions
+        for i in range(len(commons)):
+            word |= np.int64(cells[unsigned(start + i)] != commons[i]) << i
+        return integer(word) & tried
+    while tried:
+        i, tried = lowest_bit(tried), without_lowest_bit(tried)
+        word |= np.int64(cells[unsigned(start + i * step)] != commons[unsigned(i)]) << i
     return integer(word)
 
 
@@ -124,12 +130,11 @@ def list_slots(
         spans[row, 0] = written
         for first in range(0, len(plan.commons), 64):
             commons = piece(plan.commons, first, min(64, len(plan.commons) - first))
-            start = row * cells.row_step + first * step
+            start, tried = row * cells.row_step + first * step, integer(plan.tried[first >> 6])
             if len(cells.singles):
-                word = _differing(cells.singles, start, step, commons)  # type: ignore[arg-type]
+                word = _differing(cells.singles, start, step, commons, tried)  # type: ignore[arg-type]
             else:
-                word = _differing(cells.doubles, start, step, commons)
-            word &= integer(plan.tried[unsigned(first >> 6)])
+                word = _differing(cells.doubles, start, step, commons, tried)
             while word:
                 position = first + lowest_bit(word)
                 word = without_lowest_bit(word)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.changes import DEPTH_BITS, Search, Trail, find_changes
-from encina.model.arrays import Floats, Ints
+from encina.kernels.changes import DEPTH_BITS, TURN, Search, find_changes
+from encina.model.arrays import Ints
 from encina.model.model import Model
 from encina.model.schema import Feature
 from encina.model.sensitive import is_sensitive
@@ -37,12 +37,12 @@ def smallest_changes(model: Model, table: Table, ends: Ints) -> Changes:
     search, found = _search(model), np.empty(table.rows, np.int64)
 
     def find_share(share: range) -> None:
-        trail = _trail(model)
+        turns, waiting = np.zeros(len(model.nodes), TURN), np.empty(len(model.nodes) + 1, np.int32)
         for start in range(share.start, share.stop, _BATCH):
             pool.check()
             rows = slice(start, min(start + _BATCH, share.stop))
             values = np.array([reader(rows) for reader in readers], np.float64)
-            find_changes(search, trail, values, ends[rows].copy(), found[rows])
+            find_changes(search, turns, waiting, values, ends[rows].copy(), found[rows])
 
     with ThreadPool.for_work(table.rows * model.depth**2, None) as pool:
         pool.share(find_share, table.rows)
@@ -77,16 +77,6 @@ def _span(feature: Feature) -> float:
     """In the units that its splits compare."""
     values = (feature.high or 0.0) - (feature.low or 0.0)
     return float(len(feature.cuts) or len(feature.categories) or values or 1)
-
-
-def _trail(model: Model) -> Trail:
-    steps = model.depth + 1
-    costs: Floats = np.zeros(len(model.features))
-    owns, columns = np.zeros((2, steps), np.int32)
-    waiting = np.zeros(len(model.nodes) + 1, np.int32)
-    return Trail(
-        waiting, costs, owns, columns, np.zeros(steps), np.zeros(steps), np.zeros(steps, np.int64)
-    )
 
 
 def _change(model: Model, key: int) -> Change | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -113,9 +114,8 @@ def store_of(data: Any) -> ColumnStore:
     if isinstance(data, Mapping):
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:
-        names, numbered = [*map(str, data.columns.tolist())], data.copy(deep=False)
-        numbered.columns = range(len(names))  # names may repeat, and are slower to look up
-        return ColumnStore(names, len(data), numbered.__getitem__)
+        names = [*map(str, data.columns.tolist())]
+        return ColumnStore(names, len(data), partial(_pandas_column, data.copy(deep=False)))
     if library == "polars" and hasattr(data, "collect"):
         return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):
@@ -131,6 +131,13 @@ def store_of(data: Any) -> ColumnStore:
             "A table is a path, a Polars, pandas or Arrow frame, or a dict of columns, not {type}."
         ).format(type=type(data).__name__)
     )
+
+
+def _pandas_column(frame: Any, position: int) -> Any:
+    """Its bare array, where pandas offers that: making a Series takes longer than reading it."""
+    array = frame._get_column_array(position) if hasattr(frame, "_get_column_array") else None
+    plain_objects = type(array) is np.ndarray and array.dtype.kind == "O"
+    return frame.iloc[:, position] if array is None or plain_objects else array
 
 
 def _of_mapping(data: Mapping[Any, Any]) -> ColumnStore:

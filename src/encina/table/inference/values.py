@@ -113,10 +113,10 @@ def _of_array(name: str, values: NDArray[Any]) -> Column:
 
 
 def _of_pandas(name: str, series: Any) -> Column:
-    array = getattr(series, "array", series)
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(name, series.to_numpy())
+    array = getattr(series, "array", series)
     if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
         # Arrow's own encoding takes a third of the time that pandas does around it.
         chunks = array.__arrow_array__()
