@@ -11,7 +11,6 @@ from encina.model.arrays import SPLIT, Floats, Ints, Records
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
 Entries = NDArray[np.uint32]
-Marks = NDArray[np.uint8]  # 0 or 1 for each row
 Words = NDArray[np.int64]  # a set of small numbers, a bit for each
 
 # How a column is searched: along its sorted rows, or by counting rows into bins. A bin stands for
@@ -33,6 +32,7 @@ MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
 
 # The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
 _MOST_KEPT, _MOST_KEPT_SUMS = 32, 1 << 20
+_MOST_UNPACKED = 300_000  # rows
 
 COLUMN = np.dtype(
     [
@@ -155,6 +155,13 @@ class Values(NamedTuple):
     ties: bool  # whether any two rows have the same value
 
 
+class Marks(NamedTuple):
+    """0 or 1 for each row. A byte each is the quickest, while they stay in the cache."""
+
+    cells: NDArray[np.uint8]
+    packed: bool  # whether each has only a bit
+
+
 class Scratch(NamedTuple):
     """One thread's working space."""
 
@@ -191,7 +198,7 @@ class Scratch(NamedTuple):
         bins: Bins | None = None,
     ) -> "Scratch":
         blocks = 2 * math.isqrt(rows) + 64
-        groups += 1
+        groups, packed = groups + 1, rows > _MOST_UNPACKED
         count = len(bins.levels) if bins else 0
         sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
@@ -216,7 +223,7 @@ class Scratch(NamedTuple):
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
             np.empty(rows + 1, np.uint32),
-            np.empty(rows, np.uint8),
+            Marks(np.empty(rows // 8 + 1 if packed else rows, np.uint8), packed),
         )
 
 

@@ -40,7 +40,7 @@ def mark(
                 below = count_below(entries, values, threshold)
         blank_branch = integer(split["blank_branch"])
         for i in range(rows):
-            marks[entries[i] >> 1] = integer(i >= below) if i < filled else blank_branch
+            _set_mark(marks, entries[i], integer(i >= below) if i < filled else blank_branch)
         sizes[1] = filled - below + blank_branch * (rows - filled)
         sizes[0] = rows - sizes[1]
         return
@@ -67,7 +67,7 @@ def mark(
             branch = integer(branches[unsigned(integer(value))])
         else:
             branch = branch_of(split, members, value)
-        marks[entry >> 1] = branch >> bit & 1
+        _set_mark(marks, entry, branch >> bit & 1)
         marked += branch
         if many:
             sizes[branch] += 1
@@ -76,13 +76,24 @@ def mark(
 
 
 @helper
+def _set_mark(marks: Marks, entry: int, mark: int) -> None:
+    if marks.packed:
+        others = integer(marks.cells[entry >> 4]) & ~(1 << (integer(entry) >> 1 & 7))
+        marks.cells[entry >> 4] = others | mark << (integer(entry) >> 1 & 7)
+    else:
+        marks.cells[entry >> 1] = mark
+
+
+@helper
 def partition(entries: Entries, marks: Marks, spare: Entries) -> None:
     """Move the marked rows to the end, keeping their order, without branching."""
-    moved = unsigned(0)
+    moved, cells, packed = unsigned(0), marks.cells, marks.packed
     for i in range(len(entries)):
         entry = entries[i]
         entries[unsigned(i) - moved] = spare[moved] = entry
-        moved += unsigned(marks[entry >> 1])
+        moved += unsigned(
+            cells[entry >> 4] >> (entry >> 1 & 7) & 1 if packed else cells[entry >> 1]
+        )
     kept = unsigned(len(entries)) - moved
     for i in range(moved):
         entries[kept + i] = spare[i]
