@@ -202,10 +202,11 @@ class Scratch(NamedTuple):
         count = len(bins.levels) if bins else 0
         sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
+        histogram = np.zeros(sums + 8)  # to start where no bin's sums straddle two cache lines
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
-            np.zeros(sums),
+            histogram[-histogram.ctypes.data % 64 // 8 :][:sums],
             np.zeros(count // 64 + 1, np.int64),
             np.empty(count + 1, np.int32),
             np.empty(count),

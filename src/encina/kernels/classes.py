@@ -7,7 +7,7 @@ import numpy as np
 
 from encina.kernels.arrays import Entries, Parent
 from encina.kernels.compiling import kernel
-from encina.kernels.criteria import BITS_TO_SQUARES, Defaults, clear
+from encina.kernels.criteria import BITS_TO_SQUARES, Defaults
 from encina.kernels.helpers import compile_methods, helper
 from encina.kernels.primitives import add_at, integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
@@ -108,8 +108,10 @@ class Classes(_ClassFields, Defaults):
         self.complete(sums)
 
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
-        """Fill in a node's sums and cost. The cost is exactly zero when it is pure."""
-        clear(self, sums)
+        """Add these rows to a node's sums, and fill in its cost: exactly zero when it is pure.
+
+        The sums start at zero, unless they are `counts_only`.
+        """
         self.add_rows(sums, entries, 0.0)
         present = 0
         for i in range(STATS, self.width()):

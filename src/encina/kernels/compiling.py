@@ -97,6 +97,8 @@ class _Version:
 
     # Those that have run as plain Python, and a call's types.
     plain: ClassVar[dict["_Version", Any]] = {}
+    # Whether any kernel has had enough work to be compiled. From then on, they all are.
+    busy: ClassVar[bool] = False
 
     def __init__(self, function: Callable[..., Any], kinds: tuple[type, ...]) -> None:
         self.function = FunctionType(function.__code__, function.__globals__)
@@ -110,14 +112,13 @@ class _Version:
 
     def worth_compiling(self, cells: int, arguments: tuple[Any, ...]) -> bool:
         self.cells += cells
-        if self.cached:
-            return True
         if allowed := _ONE_OFF.get():
-            return self.cells > allowed
-        if self.cells <= _PLAIN_CELLS:
-            if self not in self.plain:
+            return self.cached or self.cells > allowed
+        _Version.busy |= self.cells > _PLAIN_CELLS
+        if not self.busy:
+            if not self.cached and self not in self.plain:
                 self.plain[self] = numba.typeof(arguments).types
-            return False
+            return self.cached
         # There is a wait now in any case, and later runs will find these in the cache too.
         for version, signature in self.plain.copy().items():
             if self.plain.pop(version, None):

@@ -24,7 +24,7 @@ from encina.kernels.agenda import (
 )
 from encina.kernels.arrays import GROW, Columns, Entries, GrowthParams, Limits, Scratch
 from encina.kernels.compiling import kernel_of
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.helpers import helper
 from encina.kernels.limits import UNLIMITED, bounds_at, limits_at
 from encina.kernels.partitioning import mark, partition
@@ -32,7 +32,7 @@ from encina.kernels.primitives import integer, latest, piece
 from encina.kernels.references import reference
 from encina.kernels.sorted_rows import all_equal, values_of
 from encina.kernels.splitter import gains_enough, rate_columns
-from encina.model.arrays import ROWS, WEIGHT
+from encina.model.arrays import ROWS, WEIGHT, Floats
 
 DONE, PAUSED, IDLE, FULL = range(4)
 
@@ -90,7 +90,9 @@ def grow(
             tally[UNRATED] -= 1
             index = integer(tree.unrated[tally[UNRATED]])
             if index == 0 and signals[UNDESCRIBED]:
-                _describe(criterion, order, tree, index)
+                clear(criterion, tree.sums[0])
+                entries = piece(order[0], nodes[0]["start"], nodes[0]["rows"])
+                _describe(criterion, nodes[0], tree.sums[0], entries)
             if splits[index]["form"] or _find_split(
                 criterion, columns, order, params, scratch, tree, index, limits
             ):
@@ -115,9 +117,8 @@ def clear_split(split: np.void) -> None:
 
 
 @helper
-def _describe(criterion: KernelCriterion, order: Entries, tree: GrowthState, index: int) -> None:
-    node, sums = tree.nodes[index], tree.sums[index]
-    criterion.describe(node, sums, piece(order[0], node["start"], node["rows"]))
+def _describe(criterion: KernelCriterion, node: np.void, sums: Floats, entries: Entries) -> None:
+    criterion.describe(node, sums, entries)
     node["rows"], node["weight"] = sums[ROWS], sums[WEIGHT]
 
 
@@ -176,7 +177,7 @@ def _split(
     start, rows = integer(node["start"]), node["rows"]
     branches, sizes = split["branches"], scratch.sequence
     # A stable partition on each bit of the branch, lowest first, sorts the rows by branch.
-    bit = integer(0)
+    bit = 0
     while True:
         mark(columns, order, scratch, node, split, tree.members, bit)
         bit += 1
@@ -188,7 +189,7 @@ def _split(
 
     first = tree.tally[NODES]
     node["first_child"], node["branches"] = first, branches
-    place, unrated = start, tree.tally[UNRATED]
+    place = start
     for branch in range(branches):
         child = tree.nodes[first + branch]
         child["start"], child["rows"] = place, sizes[branch]
@@ -196,15 +197,23 @@ def _split(
         child["first_child"] = child["branches"] = 0
         child["mean"] = child["spread"] = 0.0
         clear_split(tree.splits[first + branch])
-        _describe(criterion, order, tree, first + branch)
-        if may_split(child, params):
-            agenda.push(tree, first + branch)
         place += sizes[branch]
     tree.tally[NODES] += branches
-    side, growing = integer(sizes[1] < sizes[0]), tree.tally[UNRATED] - unrated
-    if growing == branches == 2:
-        # The larger child is next, so that its histogram never goes to another thread.
-        tree.unrated[unrated], tree.unrated[unrated + 1] = first + side, first + 1 - side
+    # The larger of two children comes last: its counts are what its sibling leaves, and it is the
+    # next to grow, so its histogram never goes to another thread.
+    side, growing = integer(branches == 2 and sizes[1] < sizes[0]), False
+    for turn in range(branches):
+        child, sums = tree.nodes[first + (turn ^ side)], tree.sums[first + (turn ^ side)]
+        entries = piece(order[0], child["start"], child["rows"])
+        if criterion.counts_only() and branches == 2 and turn:
+            combine(criterion, sums, tree.sums[index], tree.sums[first + side], -1.0)
+            entries = piece(entries, 0, 0)
+        else:
+            clear(criterion, sums)
+        _describe(criterion, child, sums, entries)
+        if may_split(child, params):
+            agenda.push(tree, first + (turn ^ side))
+            growing = True
     if criterion.counts_only() and histograms.is_large(columns.bins, scratch, node["rows"]):
         smaller, larger = tree.nodes[first + side], tree.nodes[first + 1 - side]
         large = histograms.is_large(columns.bins, scratch, larger["rows"])

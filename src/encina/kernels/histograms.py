@@ -41,12 +41,15 @@ def _tally(
     noting: bool,
 ) -> None:
     histogram, touched, width = scratch.histogram, scratch.touched, criterion.width()
+    longest = integer(bins.mean_length) + _LINE - 4
     for i in range(len(entries)):
         if i + 2 * _AHEAD < len(entries):
             prefetch(bins.spans, entries[i + 2 * _AHEAD] >> 1 << 1)
-            ahead = entries[i + _AHEAD] >> 1
-            for cell in range(bins.spans[ahead, 0], bins.spans[ahead, 1] + _LINE - 1, _LINE):
-                prefetch(bins.listed, cell)
+            ahead = bins.spans[entries[i + _AHEAD] >> 1, 0]
+            prefetch(bins.listed, ahead)
+            prefetch(bins.listed, ahead + _LINE)
+            for cell in range(2 * _LINE, longest, _LINE):
+                prefetch(bins.listed, ahead + cell)
         row, number = criterion.read_row(entries[i], centre), entries[i] >> 1
         for cell in range(bins.spans[number, 0], bins.spans[number, 1]):
             place = integer(bins.listed[unsigned(cell)])

@@ -62,7 +62,9 @@ def plan_tables(sample: Floats, rows: int, info: Records, most: int, plan: Table
             wanted = column["size"] + 1
         elif filled and not fractions and values[filled - 1] - values[0] < FEW_VALUES:
             wanted = FEW_VALUES if others or not most else most
-        elif others * rows < most * drawn or (repeats + 1 - longest) * most > others * others:
+        elif 3 * others < drawn and others * rows < 8 * most * drawn:
+            wanted = 4 * most  # few rows will list it
+        elif (repeats + 1 - longest) * most > others * others:
             wanted = most
         # Lists of one length are quicker to walk, so a value must be common indeed to be left out.
         rare = column["way"] != CATEGORIES and 3 * longest < drawn

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import Entries, Parent
-from encina.kernels.criteria import BITS_TO_SQUARES, Numeric, clear
+from encina.kernels.criteria import BITS_TO_SQUARES, Numeric
 from encina.kernels.helpers import compile_methods, helper
 from encina.kernels.primitives import add_at, piece, replaced
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
@@ -21,7 +21,6 @@ def _describe_mean(
 ) -> None:
     # Measured from one of its own values, a constant target has exactly that mean.
     mean = criterion.values[entries[0] >> 1]
-    clear(criterion, sums)
     criterion.add_rows(sums, entries, mean)
     mean += sums[STATS] / sums[WEIGHT]
     squares = deviations = 0.0

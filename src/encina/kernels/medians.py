@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Parent, Scratch
-from encina.kernels.criteria import Numeric, clear
+from encina.kernels.criteria import Numeric
 from encina.kernels.encoding import cell_at, sort_by
 from encina.kernels.helpers import compile_methods, helper
 from encina.kernels.histograms import listed_value
@@ -105,7 +105,6 @@ class AbsoluteError(_MedianFields, Numeric):
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
         _rank(self, entries)
         state = self.space.state[0]
-        clear(self, sums)
         sums[ROWS], sums[WEIGHT], sums[_COST] = len(entries), state["weight"], state["cost"]
         middle = self.space.ranked[state["middle"]]
         share = (state["below"] + middle["weight"]) / state["weight"]

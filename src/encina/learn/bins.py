@@ -15,6 +15,7 @@ from encina.runtime.threads import ThreadPool
 
 # A column is ranked instead of sorted if it has at most this many values, and this many rows each.
 _MOST_RANKED, _ROWS_A_VALUE = 256, 8
+_FEWEST_LISTED = 4  # with fewer columns, finding each row's list costs more than ranking saves
 # A histogram of this many sums stays in the processor's cache.
 _SMALL_HISTOGRAM = 1 << 17
 _NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
@@ -44,22 +45,22 @@ def dense_bins(
     tables = np.empty(count, listing.TABLE)
     plan = listing.Tables(tables, np.empty(count), np.zeros(count // 64 + 1, np.int64))
     slots = listing.plan_tables(sample, rows, info, most, plan)
-    keys, tried = np.full(slots, listing.EMPTY), np.count_nonzero(tables["size"])
+    if 0 < (tried := int(np.count_nonzero(tables["size"]))) < _FEWEST_LISTED:
+        plan.tried.fill(0)
+        slots = listing.plan_tables(sample, rows, info, 0, plan)
+        tried = int(np.count_nonzero(tables["size"]))
+    keys = np.full(slots, listing.EMPTY)
     # Pages that are never written cost nothing, so there is room for every cell.
     spans, listed = np.empty((rows if tried else 0, 2), np.int64), np.empty(rows * tried, np.uint32)
 
     def list_share(share: range) -> NDArray[np.int64]:
         blanks, stretch = np.zeros(count, np.int64), (share.start, share.stop)
-        first = share.start * int(tried)
+        first = share.start * tried
         listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks)
         return blanks
 
     info["blanks"] = sum(pool.share(list_share, len(spans)))
-    values, positions, sources = (
-        np.empty(slots),
-        np.empty(slots, np.int32),
-        np.empty(slots, np.int32),
-    )
+    values, (positions, sources) = np.empty(slots), np.empty((2, slots), np.int32)
     found = listing.gather_values(plan, info, keys, values, positions, sources)
     grouped = _grouped(values[:found], positions[:found], count)
     bins, places, widths = _placed(values, grouped, plan.commons, info, merged=True)

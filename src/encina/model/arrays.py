@@ -1,7 +1,7 @@
 """The flat arrays that hold a tree, shared by the kernels and the model."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from encina.model.splits import Form
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Records = NDArray[np.void]
+
+_CACHE_LINE, _WORTH_ALIGNING = 64, 5_000  # bytes; items
+_FLOAT = np.dtype(np.float64)
 
 # The sums of some rows: how many, their weight, then what the criterion adds up.
 ROWS, WEIGHT, STATS = 0, 1, 2
@@ -89,8 +92,9 @@ class TreeArrays(NamedTuple):
     @classmethod
     def empty(cls, nodes: int, members: int, width: int) -> "TreeArrays":
         """Room for a kernel to write one."""
-        records = np.empty(nodes, NODE), np.empty(nodes, SPLIT)
-        return cls(*records, np.empty(members, np.int32), np.empty((nodes, width)))
+        records = aligned(nodes, NODE), aligned(nodes, SPLIT)
+        sums = aligned(nodes * width, _FLOAT).reshape(nodes, width)
+        return cls(*records, np.empty(members, np.int32), sums)
 
     @classmethod
     def leaf(cls, node: Records, sums: Floats) -> "TreeArrays":
@@ -168,6 +172,14 @@ class TreeArrays(NamedTuple):
         members = np.concatenate([self.members, *(part.members for part in parts)])
         sums = np.concatenate([self.sums, *(part.sums[1:] for part in parts)])
         return TreeArrays.of(nodes, splits, members, sums)
+
+
+def aligned(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Like `np.empty`, but a long array starts a line of the processor's cache."""
+    if count < _WORTH_ALIGNING:
+        return np.empty(count, dtype)
+    space = np.empty(count * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(count, dtype, space, -space.ctypes.data % _CACHE_LINE)
 
 
 def copied(records: Records) -> Records:
