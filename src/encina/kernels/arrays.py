@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.arrays import SPLIT, Floats, Ints, Records
+from encina.model.arrays import FLOAT, SPLIT, Floats, Ints, Records, aligned
 
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
@@ -202,11 +202,12 @@ class Scratch(NamedTuple):
         count = len(bins.levels) if bins else 0
         sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
-        histogram = np.zeros(sums + 8)  # to start where no bin's sums straddle two cache lines
+        histogram = aligned(sums, FLOAT, rows)
+        histogram.fill(0.0)
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
-            histogram[-histogram.ctypes.data % 64 // 8 :][:sums],
+            histogram,
             np.zeros(count // 64 + 1, np.int64),
             np.empty(count + 1, np.int32),
             np.empty(count),

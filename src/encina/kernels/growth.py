@@ -27,11 +27,12 @@ from encina.kernels.compiling import kernel_of
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.helpers import helper
 from encina.kernels.limits import UNLIMITED, bounds_at, limits_at
+from encina.kernels.merits import gains_enough
 from encina.kernels.partitioning import mark, partition
 from encina.kernels.primitives import integer, latest, piece
 from encina.kernels.references import reference
 from encina.kernels.sorted_rows import all_equal, values_of
-from encina.kernels.splitter import gains_enough, rate_columns
+from encina.kernels.splitter import rate_columns
 from encina.model.arrays import ROWS, WEIGHT, Floats
 
 DONE, PAUSED, IDLE, FULL = range(4)
@@ -82,7 +83,7 @@ def grow(
             tally[LEAVES] += added - 1
             _split(criterion, columns, order, params, scratch, tree, index)
         elif tally[UNRATED]:
-            if tally[MEMBERS] + len(scratch.table) > tally[MEMBERS_END]:
+            if tally[MEMBERS] + min(len(scratch.table), len(scratch.members)) > tally[MEMBERS_END]:
                 return FULL
             spared = agenda.spare(tree)
             if spared:

@@ -23,15 +23,16 @@ def screen(
     end: int,
     parent: Parent,
     enough: float,
+    wanted: bool,
 ) -> tuple[int, float]:
-    """Fill `scratch.leasts` for a stretch of the occupied bins.
+    """Fill `scratch.leasts` for a stretch of the occupied bins; with -inf, unless it is `wanted`.
 
     No split of a column costs less than the least of its bins'. Returns where it stopped, which is
     early if a cut costs `enough` or less, and the cost of the cheapest real cut that it saw.
     """
     occupied, leasts, width = scratch.occupied, scratch.leasts, criterion.width()
     side, previous, cheapest = local(scratch.sums[0], width), -1, np.inf
-    if not (bins.mean_length and criterion.adds_up()):
+    if not (wanted and bins.mean_length and criterion.adds_up()):
         for i in range(first, end):
             leasts[unsigned(i)] = -np.inf
         return end, cheapest

@@ -1,12 +1,12 @@
 """Rate each column's best split at a node, so that columns can be compared."""
 
+import math
+
 import numpy as np
 
 from encina.kernels import histograms
 from encina.kernels.arrays import (
-    CATEGORIES,
     GROW,
-    RANKED,
     RATE_EVERY,
     RUN_BITS,
     SORTED,
@@ -20,41 +20,26 @@ from encina.kernels.arrays import (
 )
 from encina.kernels.compiling import kernel_of
 from encina.kernels.criteria import KernelCriterion, combine
-from encina.kernels.groups import (
-    FEW_CATEGORIES,
-    best_grouping,
-    best_threshold,
-    every_category,
-)
 from encina.kernels.helpers import helper
 from encina.kernels.limits import (
     ANY_CUT,
     UNLIMITED,
-    drawn_cut,
-    drawn_group_cut,
-    drawn_threshold,
     for_column,
     limits_at,
     turn_of,
 )
+from encina.kernels.merits import Bar, appraise, raised, step_of
 from encina.kernels.primitives import integer, local, piece, unsigned
-from encina.kernels.routing import AT_LEAST, EACH
+from encina.kernels.routing import AT_LEAST
 from encina.kernels.screening import screen
+from encina.kernels.searching import best_of_groups, search_bins, search_sorted
 from encina.kernels.sorted_rows import (
-    all_equal,
-    best_cut,
-    count_below,
-    split_information,
     value_of,
     values_of,
 )
 from encina.kernels.thresholds import threshold_between
-from encina.model.arrays import ROWS, Floats, Records
-from encina.model.impurity import chance_bits
+from encina.model.arrays import ROWS, Floats, Ints, Records
 
-# Costs closer than this share of their size are ties: far above rounding error, and far below
-# what one row can change.
-_TIE = 2.0**-36
 _LARGEST = 1e308
 
 
@@ -78,44 +63,40 @@ def rate_columns(
     """
     winner, merit, every = -1, -np.inf, params.task == RATE_EVERY
     start, rows = node["start"], node["rows"]
+    entries = piece(order[0], start, rows)
     bins, occupied, total = columns.bins, scratch.occupied, local(scratch.sums[3], whole.width())
     combine(whole, total, sums, sums, 0.0)
     large = histograms.is_large(bins, scratch, rows)
-    criterion = whole.at_node(node, piece(order[0], start, rows), total, scratch.labels, large)
-    step, base, bit = _step(criterion, node), criterion.cost(total), criterion.bit_value(node)
+    criterion = whole.at_node(node, entries, total, scratch.labels, large)
+    step, base, bit = step_of(criterion, node), criterion.cost(total), criterion.bit_value(node)
     parent = Parent(total, node["mean"], params.min_leaf, step, here)
     for position in range(columns.first, columns.end if params.task != GROW else 0):
         scratch.candidates[position]["column"] = position
         scratch.candidates[position]["merit"] = -np.inf
-    found = histograms.fill(
-        criterion, bins, scratch, index, piece(order[0], start, rows), node["mean"]
-    )
-    # Where the cheapest cut wins outright, no other column needs a second look.
-    plain = not (every or params.ratio or params.threshold_penalty or params.grouping_penalty)
+    found = histograms.fill(criterion, bins, scratch, index, entries, node["mean"])
+    most = node["cost"] if params.multiway else criterion.most_gain(node, entries, total)
+    last, end = _within(columns, occupied, found)
+    # Without a ratio or limits, no column wins that is dearer than the cheapest cut and its penalty.
+    compared = not (every or params.ratio)
+    bounded = compared
     if limits is not None:
-        plain = False
-    most = node["cost"]
-    if not params.multiway:
-        most = criterion.most_gain(node, piece(order[0], start, rows), total)
-    enough = base - most + step / 4 if plain else -np.inf
-    last, end = 0, found
-    while bins.runs[occupied[last]] >> RUN_BITS < columns.first:
-        last += 1
-    while end > last and bins.runs[occupied[end - 1]] >> RUN_BITS >= columns.end:
-        end -= 1
-    end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough)
-    # A column must cost `dearest` steps or fewer to win, before any penalty.
-    dearest = np.rint(cheapest / step) + 2 if plain else np.inf
+        bounded = False
+    penalized = params.threshold_penalty > 0 or params.grouping_penalty > 0
+    enough = base - most + step / 4 if bounded and not penalized else -np.inf
+    end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough, compared)
+    if params.threshold_penalty:
+        cheapest += bit * params.threshold_penalty * math.log2(rows)
+    bar = Bar(base, bit, -np.inf, np.rint(cheapest / step) + 2 if bounded else np.inf)
     turn, soonest = 0, len(columns.info)
     while True:
-        first, ceiling = last, min((dearest + 0.75) * step, _LARGEST)
+        first, ceiling = last, min((bar.dearest + 0.75) * step, _LARGEST)
         while first < end and scratch.leasts[unsigned(first)] > ceiling:
             first += 1
         if first >= end:
             break
         position = integer(bins.runs[unsigned(occupied[unsigned(first)])] >> RUN_BITS)
         column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
-        last, least = first, np.inf
+        split["column"], last, least = position, first, np.inf
         while occupied[unsigned(last)] < column["end_bin"]:
             least = min(least, scratch.leasts[unsigned(last)] if last < end else -np.inf)
             last += 1
@@ -124,85 +105,57 @@ def rate_columns(
             if turn > soonest:
                 continue
         if column["way"] == SORTED:
-            entries = piece(order[unsigned(column["slot"])], start, rows)
-            values = values_of(columns, column)
-            if all_equal(entries, values):
-                continue
-            filled = len(entries)
-            if column["blanks"]:
-                filled = count_below(entries, values, np.nan)
-            split["choices"] = min(filled, column["size"]) + (filled < len(entries))
-            limit = dearest
-            if params.threshold_penalty and dearest < np.inf:
-                penalty = bit * _penalty(criterion, column, params, split)
-                limit = _dearest(base - (merit + penalty), step)
-            if limits is not None:
-                cut = ANY_CUT
-                if limits.random and filled:
-                    low, high = value_of(values, entries[0]), value_of(values, entries[filled - 1])
-                    threshold = drawn_threshold(here.key, position, low, high)
-                    below = count_below(entries, values, threshold)
-                    cut = drawn_cut(here.key, position, below, filled, filled < rows)
-                parent = for_column(limits, parent, position, integer(cut))
-            criterion.prepare(columns, column, entries, filled, scratch, integer(0))
-            cost = best_cut(
-                criterion, scratch, entries, filled, values, parent, limit, split, limits
+            line = piece(order[unsigned(column["slot"])], start, rows)
+            cost = search_sorted(
+                criterion, columns, params, scratch, line, parent, bar, split, limits
             )
         else:
             while first and occupied[unsigned(first - 1)] >= column["first_bin"]:
                 first -= 1
-            count = histograms.take_groups(criterion, bins, scratch, column, first, last, parent)
-            entries = piece(order[0], start, rows)
-            if (
-                criterion.prepare(columns, column, entries, count, scratch, 0)
-                > (dearest + 1) * step
-            ):
-                continue
-            blanks = bool(np.isnan(bins.levels[scratch.present[count - 1]]))
-            if limits is not None:
-                cut = ANY_CUT
-                if limits.random:
-                    cut = drawn_group_cut(here.key, position, scratch, bins.levels, count, blanks)
-                parent = for_column(limits, parent, position, integer(cut))
-            cost = _best_of_groups(
-                criterion, column, params, scratch, count, blanks, parent, dearest, split, limits
+            own = (first, last, least)
+            cost = search_bins(
+                criterion, columns, params, scratch, entries, own, parent, bar, split, limits
             )
-            # Rounding may differ from the screen's, which alone decides if a column is passed over.
-            cost = max(cost, np.rint(least / step))
-            if column["way"] == RANKED:
-                filled = rows - integer(scratch.table[count - 1, ROWS]) * blanks
-                split["choices"] = min(filled, column["size"]) + blanks
         if cost < np.inf:
-            split["column"] = position
-            _appraise(criterion, column, params, node, base - cost * step, split)
+            appraise(criterion, column, params, node, base - cost * step, split)
             if split["merit"] > merit or turn < soonest:
                 winner, merit, soonest = position, split["merit"], turn
-                if not (every or params.ratio or turn):
+                if compared and not turn:
                     if merit >= most - step:
                         break
-                    dearest = min(dearest, _dearest(base - merit, step))
+                    bar = raised(bar, merit, step)
     histograms.empty(criterion, scratch, found)
     first, last = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
     for position in range(first, last):
-        column, split = columns.info[position], scratch.candidates[position]
-        if split["merit"] > -np.inf:
-            if column["way"] == SORTED:
-                values = values_of(columns, column)
-                split["below"] = value_of(values, integer(split["below"]))
-                split["above"] = value_of(values, integer(split["above"]))
-            elif split["form"] == AT_LEAST:
-                split["below"] = bins.levels[integer(split["below"])]
-                split["above"] = bins.levels[integer(split["above"])]
-            for i in range(split["member_count"]):
-                scratch.members[split["first_member"] + i] -= column["first_bin"]
-            _place_threshold(column, split)
+        if scratch.candidates[position]["merit"] > -np.inf:
+            _settle(columns, scratch, columns.info[position], scratch.candidates[position])
     return winner
 
 
 @helper
-def _dearest(cost: float, step: float) -> float:
-    """The most whole steps that are less than `cost`."""
-    return float(np.ceil(cost / step - 0.01) - 1)
+def _within(columns: Columns, occupied: Ints, found: int) -> tuple[int, int]:
+    """The stretch of the occupied bins that are those of the columns to rate."""
+    first, runs = 0, columns.bins.runs
+    while runs[occupied[first]] >> RUN_BITS < columns.first:
+        first += 1
+    while found > first and runs[occupied[found - 1]] >> RUN_BITS >= columns.end:
+        found -= 1
+    return first, found
+
+
+@helper
+def _settle(columns: Columns, scratch: Scratch, column: np.void, split: np.void) -> None:
+    """Turn the entries or bins that a search recorded into values, codes and a threshold."""
+    if column["way"] == SORTED:
+        values = values_of(columns, column)
+        split["below"] = value_of(values, integer(split["below"]))
+        split["above"] = value_of(values, integer(split["above"]))
+    elif split["form"] == AT_LEAST:
+        split["below"] = columns.bins.levels[integer(split["below"])]
+        split["above"] = columns.bins.levels[integer(split["above"])]
+    for i in range(split["member_count"]):
+        scratch.members[split["first_member"] + i] -= column["first_bin"]
+    _place_threshold(column, split)
 
 
 @kernel_of(by_last=True)
@@ -221,7 +174,7 @@ def rate_sums(
     node, line, here = nodes[index], 0, UNLIMITED
     if limits is not None:
         here = limits_at(limits, node, (limits.low, limits.high))
-    parent = Parent(total, node["mean"], params.min_leaf, _step(criterion, node), here)
+    parent = Parent(total, node["mean"], params.min_leaf, step_of(criterion, node), here)
     for position in range(len(info)):
         column, split, count = info[position], scratch.candidates[position], 0
         split["column"], split["merit"] = position, -np.inf
@@ -235,91 +188,14 @@ def rate_sums(
         blanks = bool(scratch.present[count - 1] == column["size"])
         if limits is not None:
             parent = for_column(limits, parent, integer(position), integer(ANY_CUT))
-        cost = _best_of_groups(
+        cost = best_of_groups(
             criterion, column, params, scratch, count, blanks, parent, np.inf, split, limits
         )
         if cost < np.inf:
-            _appraise(
+            appraise(
                 criterion, column, params, node, criterion.cost(total) - cost * parent.step, split
             )
             _place_threshold(column, split)
-
-
-@helper
-def gains_enough(
-    criterion: KernelCriterion, node: np.void, split: np.void, params: GrowthParams
-) -> bool:
-    """A gain that equals the least allowed is enough, though it was rounded to whole steps."""
-    return bool(split["gain"] + _step(criterion, node) * (split["gain"] > 0) >= params.min_gain)
-
-
-@helper
-def _step(criterion: KernelCriterion, node: np.void) -> float:
-    return max(_TIE * criterion.magnitude(node), 1e-300)
-
-
-@helper
-def _best_of_groups(
-    criterion: KernelCriterion,
-    column: np.void,
-    params: GrowthParams,
-    scratch: Scratch,
-    count: int,
-    blanks: bool,
-    parent: Parent,
-    dearest: float,
-    split: np.void,
-    limits: Limits | None,
-) -> float:
-    """Returns the best split's cost in steps. One that is over `dearest` may be abandoned."""
-    cost = np.inf
-    split["choices"], split["first_member"] = count, column["first_member"]
-    if count < 2:
-        pass
-    elif column["way"] != CATEGORIES:
-        cost = best_threshold(criterion, scratch, count, blanks, parent, dearest, split, limits)
-    else:
-        last = scratch.present[count - blanks - 1] - column["first_bin"]
-        pooled = bool(column["pooled"] and last == column["size"] - 1)
-        if params.multiway and count - blanks > 1:
-            cost = every_category(criterion, scratch, count, blanks, pooled, parent, split)
-        else:
-            cost = best_grouping(criterion, scratch, count, blanks, pooled, parent, split, limits)
-    return cost
-
-
-@helper
-def _penalty(
-    criterion: KernelCriterion, column: np.void, params: GrowthParams, split: np.void
-) -> float:
-    ordered = column["way"] != CATEGORIES
-    penalty = params.threshold_penalty if ordered else params.grouping_penalty
-    if penalty == 0:
-        return 0.0
-    return penalty * chance_bits(split["choices"], ordered, params.multiway, criterion.classes)
-
-
-@helper
-def _appraise(
-    criterion: KernelCriterion,
-    column: np.void,
-    params: GrowthParams,
-    node: np.void,
-    gain: float,
-    split: np.void,
-) -> None:
-    split["gain"] = gain = gain if gain > _step(criterion, node) else 0.0
-    merit = gain - criterion.bit_value(node) * _penalty(criterion, column, params, split)
-    many = column["way"] == CATEGORIES and split["choices"] > FEW_CATEGORIES
-    if many and params.grouping_penalty and 2 * split["choices"] > node["rows"]:
-        # At under two rows each, categories name these rows and say nothing about new ones.
-        merit = -node["cost"] - criterion.bit_value(node) * node["rows"]
-    if params.ratio:
-        bits = split["balance"]
-        if split["form"] != EACH:
-            bits = split_information(bits, node["weight"])
-        merit = np.rint(merit / bits * 2.0**26) / 2.0**26 if bits > 0 else 0.0
-    split["merit"] = merit
 
 
 @helper

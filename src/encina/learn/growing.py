@@ -44,9 +44,7 @@ class GrowingTree:
         leaves = min(leaves, 3 * leaves // (2 * len(scratches)) + 64)
         groups = len(scratches[0].table)
         self.room = min(2 * leaves, _MOST_SUMS_AT_FIRST // index.width // len(scratches)) + 2
-        self.listed = (
-            min(leaves * groups, _MOST_SUMS_AT_FIRST) * bool(index.all_members) + 4 * groups
-        )
+        self.listed = min(leaves * groups, _MOST_SUMS_AT_FIRST) + groups if index.all_members else 0
         if isinstance(top, TreeArrays):
             self._allot(len(nodes), len(top.members))
             _copy(top, self.states[0])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
 from encina.kernels.growth import may_split
-from encina.kernels.splitter import gains_enough
+from encina.kernels.merits import gains_enough
 from encina.learn.encoding import Encoding
 from encina.learn.growth import measured, params_at
 from encina.learn.pins import Pin, Pins, pinned_split

@@ -203,8 +203,9 @@ class SortedNode(NodeData):
 
 
 def pool_for(cells: int, options: Options) -> ThreadPool:
-    """Growth passes over the cells once for each level."""
-    return ThreadPool.for_work(cells * 15, options.n_jobs)
+    """A whole tree is shared at little cost. Choosing a size grows many, with Python between."""
+    passes = (10 if options.assess else 5) if options.prune else 15
+    return ThreadPool.for_work(cells * passes, options.n_jobs)
 
 
 def assemble(

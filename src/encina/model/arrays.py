@@ -12,8 +12,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Records = NDArray[np.void]
 
-_CACHE_LINE, _WORTH_ALIGNING = 64, 5_000  # bytes; items
-_FLOAT = np.dtype(np.float64)
+_CACHE_LINE, _WORTH_ALIGNING = 64, 5_000  # bytes; uses
+FLOAT = np.dtype(np.float64)
 
 # The sums of some rows: how many, their weight, then what the criterion adds up.
 ROWS, WEIGHT, STATS = 0, 1, 2
@@ -92,8 +92,8 @@ class TreeArrays(NamedTuple):
     @classmethod
     def empty(cls, nodes: int, members: int, width: int) -> "TreeArrays":
         """Room for a kernel to write one."""
-        records = aligned(nodes, NODE), aligned(nodes, SPLIT)
-        sums = aligned(nodes * width, _FLOAT).reshape(nodes, width)
+        records = aligned(nodes, NODE, nodes), aligned(nodes, SPLIT, nodes)
+        sums = aligned(nodes * width, FLOAT, nodes).reshape(nodes, width)
         return cls(*records, np.empty(members, np.int32), sums)
 
     @classmethod
@@ -174,9 +174,9 @@ class TreeArrays(NamedTuple):
         return TreeArrays.of(nodes, splits, members, sums)
 
 
-def aligned(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Like `np.empty`, but a long array starts a line of the processor's cache."""
-    if count < _WORTH_ALIGNING:
+def aligned(count: int, dtype: np.dtype[Any], uses: int) -> NDArray[Any]:
+    """Like `np.empty`; but with many `uses`, it starts a line of the processor's cache."""
+    if uses < _WORTH_ALIGNING:
         return np.empty(count, dtype)
     space = np.empty(count * dtype.itemsize + _CACHE_LINE, np.uint8)
     return np.ndarray(count, dtype, space, -space.ctypes.data % _CACHE_LINE)
