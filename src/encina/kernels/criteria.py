@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
-from encina.kernels.arrays import Columns, Entries, Scratch
+from encina.kernels.arrays import CATEGORIES, Columns, Entries, Scratch
 from encina.kernels.helpers import compile_methods, helper
+from encina.kernels.primitives import piece
 from encina.model.arrays import STATS, Floats
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Defaults:
         return self
 
     def prepare(
-        self,
+        self: Any,
         columns: Columns,
         column: np.void,
         entries: Entries,
@@ -56,9 +57,16 @@ class Defaults:
     ) -> float:
         """Get ready to cost a column's cuts, and return a cost that none is below.
 
-        `count` is a sorted column's rows with a value, or another's lines of `scratch.table`.
+        `count` is a sorted column's rows with a value, or another's lines of `scratch.table`,
+        whose sums begin at `start`.
         """
-        return -np.inf
+        if column["way"] != CATEGORIES:
+            return -np.inf
+        # No grouping does better than keeping every category apart, where that is allowed.
+        least = 0.0
+        for i in range(count):
+            least += self.cost(piece(scratch.table[i], start, self.width()))
+        return least if least < np.inf else -np.inf
 
     def most_gain(self, node: np.void, entries: Entries, total: Floats) -> float:
         """No split in two gains more than this, so a column that does ends the search."""

@@ -29,7 +29,7 @@ class Bar(NamedTuple):
 
     base: float  # the node's own cost, as cuts' costs are reckoned
     bit: float  # the gain that amounts to one bit of evidence
-    merit: float  # the best so far
+    merit: float  # of a split that is known to exist
     dearest: float  # in steps: the most that a winner can cost, before any penalty
 
 
@@ -41,7 +41,8 @@ def _steps_below(cost: float, step: float) -> float:
 
 @helper
 def raised(bar: Bar, merit: float, step: float) -> Bar:
-    return Bar(bar.base, bar.bit, merit, min(bar.dearest, _steps_below(bar.base - merit, step)))
+    merit = max(bar.merit, merit)
+    return Bar(bar.base, bar.bit, merit, _steps_below(bar.base - merit, step))
 
 
 @helper
@@ -57,7 +58,7 @@ def dearest_for(
     if not params.threshold_penalty or bar.merit == -np.inf:
         return bar.dearest
     penalty = bar.bit * _penalty(criterion, column, params, split)
-    return min(bar.dearest, _steps_below(bar.base - (bar.merit + penalty), step))
+    return _steps_below(bar.base - (bar.merit + penalty), step)
 
 
 @helper

@@ -76,7 +76,7 @@ def rate_columns(
     found = histograms.fill(criterion, bins, scratch, index, entries, node["mean"])
     most = node["cost"] if params.multiway else criterion.most_gain(node, entries, total)
     last, end = _within(columns, occupied, found)
-    # Without a ratio or limits, no column wins that is dearer than the cheapest cut and its penalty.
+    # Without a ratio or limits, the winner is as good as the cheapest cut, less its penalty.
     compared = not (every or params.ratio)
     bounded = compared
     if limits is not None:
@@ -86,7 +86,9 @@ def rate_columns(
     end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough, compared)
     if params.threshold_penalty:
         cheapest += bit * params.threshold_penalty * math.log2(rows)
-    bar = Bar(base, bit, -np.inf, np.rint(cheapest / step) + 2 if bounded else np.inf)
+    bar = Bar(base, bit, -np.inf, np.inf)
+    if bounded:
+        bar = raised(bar, base - cheapest - 3 * step, step)  # less what rounding could take
     turn, soonest = 0, len(columns.info)
     while True:
         first, ceiling = last, min((bar.dearest + 0.75) * step, _LARGEST)
