@@ -239,7 +239,7 @@ class Classes(_ClassFields, Defaults):
         return self.inflation * unit / node["rows"]  # type: ignore[no-any-return]
 
 
-class Pair(Classes):
+class _Pair:
     """Two classes: the class rides in the entry, and sums stay in registers."""
 
     def width(self) -> int:
@@ -254,7 +254,7 @@ class Pair(Classes):
         return 1
 
 
-class TwoClasses(Pair):
+class TwoClasses(_Pair, Classes):
     def read_row(self, entry: int, centre: float) -> Any:
         return integer(entry & 1)
 
@@ -318,7 +318,7 @@ class WeightedClasses(Classes):
         return whole - _most_bits(first, second, total)
 
 
-class TwoWeightedClasses(Pair, WeightedClasses):
+class TwoWeightedClasses(_Pair, WeightedClasses):
     def read_row(self, entry: int, centre: float) -> Any:
         return integer(entry & 1), self.amounts[entry >> 1]
 
@@ -349,4 +349,4 @@ class TwoWeightedClasses(Pair, WeightedClasses):
         return least
 
 
-compile_methods(Classes, Pair, TwoClasses, WeightedClasses, TwoWeightedClasses)
+compile_methods(Classes, _Pair, TwoClasses, WeightedClasses, TwoWeightedClasses)

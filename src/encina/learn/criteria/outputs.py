@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels import outputs as kernels
-from encina.kernels.classes import Classes, Pair, WeightedClasses
+from encina.kernels.classes import Classes, TwoClasses, TwoWeightedClasses, WeightedClasses
 from encina.kernels.criteria import KernelCriterion
 from encina.learn.criteria.base import Criterion, SizeRule, Targets
 from encina.model.arrays import Floats, Ints, TreeArrays
@@ -69,7 +69,8 @@ class MultiOutput(Criterion):
     def kernel(self, targets: Targets) -> KernelCriterion:
         widest = max(self.parts, key=lambda part: part.classes)
         part = widest.kernel(Targets(targets.values.T.ravel(), targets.weights))
-        if isinstance(part, Pair):  # an entry has room for only one output's class
+        # An entry has room for only one output's class.
+        if isinstance(part, TwoClasses | TwoWeightedClasses):
             part = (Classes if part.counts_only() else WeightedClasses)(*part)
         assert not isinstance(part, kernels.Outputs)
         return kernels.Outputs(part, len(self.parts), len(targets.values), part.classes)
