@@ -13,7 +13,7 @@ from scipy import sparse as scipy_sparse
 from sklearn.datasets import make_regression
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from timing import Result, race, seconds
+from timing import Result, in_turns, race
 
 import encina
 
@@ -30,7 +30,7 @@ def unpruned(regression, **limits):
 
 
 class RealTable:
-    """One table, as a frame and as a scikit-learn user encodes it, with the seconds to fit it."""
+    """One table, as a frame and as a scikit-learn user encodes it."""
 
     def __init__(self, path):
         self.name, self.regression = path.stem, path.parent.name == "regression"
@@ -39,10 +39,11 @@ class RealTable:
         self.y = y if self.regression else np.unique(y, return_inverse=True)[1]
         self.tree, peer = unpruned(self.regression)
         self.tree.fit(self.x, self.y)  # however long it takes to compile
-        self.ours, self.theirs = self.time(self.tree, self.x), self.time(peer, self.x)
+        self.peer = partial(peer.fit, self.x, self.y)
 
-    def time(self, model, x):
-        return seconds(partial(model.fit, x, self.y), least=0.1)
+    def times(self, x, peer=None):
+        """Encina's seconds on `x`, and by default scikit-learn's on the encoded table."""
+        return in_turns(partial(self.tree.fit, x, self.y), peer or self.peer, least=0.2)
 
 
 @cache
@@ -63,9 +64,9 @@ def summed_up(work, peer, times, target, least=None):
 
 def real(scale, data):
     tables = real_tables(scale, data)
-    large = {one.name: (one.ours, one.theirs) for one in tables if len(one.y) >= LARGE}
+    every = {one.name: one.times(one.x) for one in tables}
+    large = {one.name: every[one.name] for one in tables if len(one.y) >= LARGE}
     yield from summed_up(f"{{}} real tables of {LARGE:,} rows or more", SKLEARN, large, 12, 5)
-    every = {one.name: (one.ours, one.theirs) for one in tables}
     yield from summed_up("All {} real tables", SKLEARN, every, 7, 2)
 
 
@@ -76,13 +77,15 @@ def intel(scale, data):
     for one in real_tables(scale, data):
         # It takes no blanks.
         filled = np.where(np.isnan(one.x), np.nanmean(one.x, axis=0), one.x)
-        times[one.name] = one.ours, one.time(peers.intel_tree(one.regression), filled)
+        times[one.name] = one.times(
+            one.x, partial(peers.intel_tree(one.regression).fit, filled, one.y)
+        )
     yield from summed_up("All {} real tables", "scikit-learn-intelex", times, 4)
 
 
 def frames(scale, data):
     tables = real_tables(scale, data)
-    times = {one.name: (one.time(one.tree, one.frame), one.theirs) for one in tables}
+    times = {one.name: one.times(one.frame) for one in tables}
     yield from summed_up("{} real tables as pandas frames", f"{SKLEARN}, encoded", times, 5)
 
 

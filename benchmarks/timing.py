@@ -42,6 +42,12 @@ def seconds(work, least=0.5):
     return statistics.median(times)
 
 
+def in_turns(*works, least):
+    """Each one's seconds. They take turns, so that a slow spell of the machine slows them all."""
+    rounds = [[seconds(work, least / 3) for work in works] for _ in range(3)]
+    return tuple(map(statistics.median, zip(*rounds, strict=True)))
+
+
 def race(work, ours, peer, theirs, target, at_most=False):
     """`theirs` is the peer's work, or the seconds that it took."""
     ours()  # however long it takes to compile

@@ -53,10 +53,11 @@ def test_sparse_single_and_double_precision_give_one_tree(classes, by_cell, monk
 
 
 @pytest.mark.parametrize("classes", [0, 2, 5])
-def test_counting_divides_rows_as_sorting_does(classes):
+def test_counting_divides_rows_as_sorting_does(classes, monkeypatch):
+    monkeypatch.setattr(bins, "_MOST_RANKED", 0)
     x, signal = mostly_zeros(10 + classes, 600)
     tree, y = tree_for(signal, classes)
-    # Fractions are never counted.
+    # Fractions are then never counted.
     assert np.array_equal(tree.fit(x, y).apply(x), tree.fit(x + 0.25, y).apply(x + 0.25))
 
 

@@ -13,7 +13,7 @@ from encina.kernels.primitives import (
     integer,
     local,
     lowest_bit,
-    piece,
+    nth,
     prefetch,
     unsigned,
     without_lowest_bit,
@@ -129,7 +129,7 @@ def fill(
             for i in range(len(histogram) if slot >= 0 else 0):
                 scratch.kept[slot, i], scratch.keepers[slot] = histogram[i], node
         for place in range(len(bins.levels)):
-            sums = piece(histogram, place * criterion.width(), criterion.width())
+            sums = nth(histogram, place, criterion.width())
             criterion.complete(sums)
             touched[place >> 6] |= np.int64(sums[ROWS] > 0) << (place & 63)
     count = 0
@@ -148,7 +148,7 @@ def empty(criterion: KernelCriterion, scratch: Scratch, found: int) -> None:
     """Undo `fill`."""
     for i in range(found if len(scratch.histogram) else 0):
         place = integer(scratch.occupied[unsigned(i)])
-        clear(criterion, piece(scratch.histogram, place * criterion.width(), criterion.width()))
+        clear(criterion, nth(scratch.histogram, place, criterion.width()))
 
 
 @helper
@@ -183,7 +183,7 @@ def take_groups(
             row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
             criterion.add_row(table[unsigned(count - 1)], 0, row)
         else:
-            sums = piece(scratch.histogram, place * criterion.width(), criterion.width())
+            sums = nth(scratch.histogram, place, criterion.width())
             for k in range(criterion.width()):
                 rest[k] -= sums[k]
                 table[unsigned(count), k] = sums[k]

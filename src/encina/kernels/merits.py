@@ -4,19 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from encina.kernels.arrays import (
-    CATEGORIES,
-    GrowthParams,
-)
+from encina.kernels.arrays import CATEGORIES, GrowthParams
 from encina.kernels.criteria import KernelCriterion
-from encina.kernels.groups import (
-    FEW_CATEGORIES,
-)
+from encina.kernels.groups import FEW_CATEGORIES
 from encina.kernels.helpers import helper
 from encina.kernels.routing import EACH
-from encina.kernels.sorted_rows import (
-    split_information,
-)
+from encina.kernels.sorted_rows import split_information
 from encina.model.impurity import chance_bits
 
 # Costs closer than this share of their size are ties: far above rounding error, and far below

@@ -7,10 +7,10 @@ import numpy as np
 from encina.kernels.arrays import Columns, Entries, Parent, Scratch
 from encina.kernels.classes import Classes
 from encina.kernels.criteria import Defaults
-from encina.kernels.helpers import compile_methods, helper
+from encina.kernels.helpers import compile_methods
 from encina.kernels.means import SquaredError
 from encina.kernels.medians import AbsoluteError
-from encina.kernels.primitives import integer, piece, replaced
+from encina.kernels.primitives import integer, nth, piece, replaced
 from encina.model.arrays import NODE, Floats, Ints, Records
 
 # What a node's sums end with, for each output in turn.
@@ -34,6 +34,13 @@ class Outputs(_OutputFields, Defaults):
     def width(self) -> int:
         return self.outputs * (self.part.width() + _NOTES)
 
+    def stride(self) -> int:
+        """The length of one output's sums."""
+        return self.part.width()
+
+    def notes_at(self, k: int) -> int:
+        return self.outputs * self.stride() + k * _NOTES
+
     def equipped(self, outputs: int = 1) -> Self:
         nodes, costs = np.zeros(self.outputs, NODE), np.empty(self.rows + 2 * self.part.width())
         return self._replace(part=self.part.equipped(self.outputs), nodes=nodes, costs=costs)
@@ -51,15 +58,17 @@ class Outputs(_OutputFields, Defaults):
         self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
     ) -> Self:
         for k in range(self.outputs):
-            self.nodes[k]["mean"] = _notes_of(self, total, k)[0]
-            self.output(k).at_node(self.nodes[k], entries, _sums_of(self, total, k), space, bool(1))
+            self.nodes[k]["mean"] = piece(total, self.notes_at(k), _NOTES)[0]
+            self.output(k).at_node(
+                self.nodes[k], entries, nth(total, k, self.stride()), space, bool(1)
+            )
         return self
 
     def describe(self, node: np.void, sums: Floats, entries: Entries) -> None:
         node["mean"] = node["cost"] = node["spread"] = 0.0
         for k in range(self.outputs):
-            own, notes = self.nodes[k], _notes_of(self, sums, k)
-            self.output(k).describe(own, _sums_of(self, sums, k), entries)
+            own, notes = self.nodes[k], piece(sums, self.notes_at(k), _NOTES)
+            self.output(k).describe(own, nth(sums, k, self.stride()), entries)
             notes[0], notes[1], notes[2] = own["mean"], own["cost"], own["spread"]
             node["mean"] += own["mean"] / self.outputs
             node["cost"] += own["cost"] / self.outputs
@@ -75,11 +84,11 @@ class Outputs(_OutputFields, Defaults):
 
     def complete(self, sums: Floats) -> None:
         for k in range(self.outputs):
-            self.part.complete(_sums_of(self, sums, k))
+            self.part.complete(nth(sums, k, self.stride()))
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         for k in range(self.outputs):
-            self.output(k).add_rows(_sums_of(self, sums, k), entries, self.nodes[k]["mean"])
+            self.output(k).add_rows(nth(sums, k, self.stride()), entries, self.nodes[k]["mean"])
 
     def prepare(
         self,
@@ -99,20 +108,22 @@ class Outputs(_OutputFields, Defaults):
     def cost(self, sums: Floats) -> float:
         cost = 0.0
         for k in range(self.outputs):
-            cost += self.output(k).cost(_sums_of(self, sums, k))
+            cost += self.output(k).cost(nth(sums, k, self.stride()))
         return cost / self.outputs
 
     def cut_cost(self, left: Floats, total: Floats) -> float:
         cost = 0.0
         for k in range(self.outputs):
-            cost += self.output(k).cut_cost(_sums_of(self, left, k), _sums_of(self, total, k))
+            cost += self.output(k).cut_cost(
+                nth(left, k, self.stride()), nth(total, k, self.stride())
+            )
         return cost / self.outputs
 
     def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:
         least = 0.0
         for k in range(self.outputs):
-            first, last = _sums_of(self, before, k), _sums_of(self, after, k)
-            least += self.output(k).least_cost(first, last, _sums_of(self, total, k))
+            first, last = nth(before, k, self.stride()), nth(after, k, self.stride())
+            least += self.output(k).least_cost(first, last, nth(total, k, self.stride()))
         return least / self.outputs
 
     def walk(
@@ -120,9 +131,9 @@ class Outputs(_OutputFields, Defaults):
     ) -> float:
         share = 1 / self.outputs
         for k in range(self.outputs):
-            own = replaced(parent, "total", _sums_of(self, parent.total, k))
+            own = replaced(parent, "total", nth(parent.total, k, self.stride()))
             own = replaced(own, "centre", self.nodes[k]["mean"])
-            self.output(k).walk(entries, _sums_of(self, left, k), own, np.inf, self.costs)
+            self.output(k).walk(entries, nth(left, k, self.stride()), own, np.inf, self.costs)
             for i in range(len(entries)):
                 costs[i] = (costs[i] if k else 0.0) + share * self.costs[i]
         return -np.inf
@@ -132,7 +143,7 @@ class Outputs(_OutputFields, Defaults):
 
     def next_ordering(self, untried: Floats, turn: int) -> int:
         k, own_turn = turn % self.outputs, turn // self.outputs
-        stat = self.part.next_ordering(_sums_of(self, untried, k), own_turn)
+        stat = self.part.next_ordering(nth(untried, k, self.stride()), own_turn)
         return k * self.part.width() + stat if stat >= 0 else -1
 
     # Monotonic limits are refused, but their code is compiled with that of the other limits.
@@ -148,17 +159,6 @@ class Outputs(_OutputFields, Defaults):
 
     def bit_value(self, node: np.void) -> float:
         return self.part.bit_value(node)
-
-
-@helper
-def _sums_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
-    width = criterion.part.width()
-    return piece(sums, k * width, width)
-
-
-@helper
-def _notes_of(criterion: Outputs, sums: Floats, k: int) -> Floats:
-    return piece(sums, criterion.outputs * criterion.part.width() + k * _NOTES, _NOTES)
 
 
 compile_methods(Outputs)

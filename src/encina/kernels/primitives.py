@@ -82,6 +82,16 @@ def piece(array: Array, start: Any, count: Any) -> Array:
     return array[start : start + count]  # type: ignore[return-value]
 
 
+def _nth_view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _view(context, builder, signature, (values[0], builder.mul(*values[1:]), values[2]))
+
+
+@compiled_as(lambda array, place, count: array, _nth_view)
+def nth(array: Array, place: int, count: int) -> Array:
+    """One of an array's pieces of equal length. A helper could not return it."""
+    return piece(array, place * count, count)
+
+
 def _on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.return_type)(context, builder, values[0])
     stack = cgutils.alloca_once(builder, ir.DoubleType(), size=_FEW_FLOATS)

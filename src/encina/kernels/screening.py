@@ -11,7 +11,7 @@ from encina.kernels.arrays import LOOSE, RUN_BITS, TIED, Bins, Parent, Scratch
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.helpers import helper
 from encina.kernels.limits import leaves_enough
-from encina.kernels.primitives import integer, local, piece, unsigned
+from encina.kernels.primitives import integer, local, nth, unsigned
 
 
 @helper
@@ -54,7 +54,7 @@ def screen(
             criterion.complete(side)
             cost = criterion.cut_cost(side, parent.total)
         else:
-            sums = piece(scratch.histogram, integer(place) * width, width)
+            sums = nth(scratch.histogram, integer(place), width)
             cost = criterion.next_cost(side, carried, sums, parent.total)
         leasts[unsigned(i)] = cost = cost if leaves_enough(side, parent) else np.inf
         if not run & (TIED | LOOSE):

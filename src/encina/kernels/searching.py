@@ -14,28 +14,12 @@ from encina.kernels.arrays import (
     Scratch,
 )
 from encina.kernels.criteria import KernelCriterion
-from encina.kernels.groups import (
-    best_grouping,
-    best_threshold,
-    every_category,
-)
+from encina.kernels.groups import best_grouping, best_threshold, every_category
 from encina.kernels.helpers import helper
-from encina.kernels.limits import (
-    ANY_CUT,
-    drawn_cut,
-    drawn_group_cut,
-    drawn_threshold,
-    for_column,
-)
+from encina.kernels.limits import ANY_CUT, drawn_cut, drawn_group_cut, drawn_threshold, for_column
 from encina.kernels.merits import Bar, dearest_for
 from encina.kernels.primitives import integer, unsigned
-from encina.kernels.sorted_rows import (
-    all_equal,
-    best_cut,
-    count_below,
-    value_of,
-    values_of,
-)
+from encina.kernels.sorted_rows import all_equal, best_cut, count_below, value_of, values_of
 from encina.model.arrays import ROWS
 
 

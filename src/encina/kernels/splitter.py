@@ -21,22 +21,13 @@ from encina.kernels.arrays import (
 from encina.kernels.compiling import kernel_of
 from encina.kernels.criteria import KernelCriterion, combine
 from encina.kernels.helpers import helper
-from encina.kernels.limits import (
-    ANY_CUT,
-    UNLIMITED,
-    for_column,
-    limits_at,
-    turn_of,
-)
+from encina.kernels.limits import ANY_CUT, UNLIMITED, for_column, limits_at, turn_of
 from encina.kernels.merits import Bar, appraise, raised, step_of
 from encina.kernels.primitives import integer, local, piece, unsigned
 from encina.kernels.routing import AT_LEAST
 from encina.kernels.screening import screen
 from encina.kernels.searching import best_of_groups, search_bins, search_sorted
-from encina.kernels.sorted_rows import (
-    value_of,
-    values_of,
-)
+from encina.kernels.sorted_rows import value_of, values_of
 from encina.kernels.thresholds import threshold_between
 from encina.model.arrays import ROWS, Floats, Ints, Records
 
@@ -76,11 +67,9 @@ def rate_columns(
     found = histograms.fill(criterion, bins, scratch, index, entries, node["mean"])
     most = node["cost"] if params.multiway else criterion.most_gain(node, entries, total)
     last, end = _within(columns, occupied, found)
-    # Without a ratio or limits, the winner is as good as the cheapest cut, less its penalty.
-    compared = not (every or params.ratio)
-    bounded = compared
-    if limits is not None:
-        bounded = False
+    compared = not (every or params.ratio)  # whether a cost alone can rule a column out
+    # Without limits, the winner is at least as good as the cheapest cut, less its penalty.
+    bounded = compared and limits is None
     penalized = params.threshold_penalty > 0 or params.grouping_penalty > 0
     enough = base - most + step / 4 if bounded and not penalized else -np.inf
     end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough, compared)
