@@ -121,6 +121,6 @@ class GrowingTree:
 
 
 def _copy(tree: TreeArrays, state: GrowthState) -> None:
-    for old, new in zip(tree, state[: len(tree)], strict=True):
+    for name, old in tree._asdict().items():
         # As bytes: NumPy copies records field by field.
-        new[: len(old)].view(np.uint8)[...] = old.view(np.uint8)
+        getattr(state, name)[: len(old)].view(np.uint8)[...] = old.view(np.uint8)
