@@ -42,12 +42,14 @@ class Tables(NamedTuple):
 
 
 @kernel
-def plan_tables(sample: Floats, rows: int, info: Records, most: int, plan: Tables) -> int:
-    """Make room for `most` values where a column seems to have no more. Returns the slots in all.
+def plan_tables(
+    sample: Floats, rows: int, info: Records, most: int, plan: Tables
+) -> tuple[int, int]:
+    """Make room for `most` values where a column seems to have no more.
 
-    `sample` is [column, value], sorted with blanks last.
+    `sample` is [column, value], sorted with blanks last. Returns the slots, and the columns tried.
     """
-    slots, drawn = 0, sample.shape[1]
+    slots, tried, drawn = 0, 0, sample.shape[1]
     for position in range(len(info)):
         column, values, table = info[position], sample[position], plan.tables[position]
         common, filled, fractions, repeats, streak, longest = 0.0, 0, 0, 0, 0, 0
@@ -75,8 +77,8 @@ def plan_tables(sample: Floats, rows: int, info: Records, most: int, plan: Table
         table["first"], table["shift"] = slots, 64 - bits
         table["size"] = table["probes"] = (1 << bits) * integer(wanted > 0)
         plan.tried[position >> 6] |= np.int64(wanted > 0) << (position & 63)
-        slots += table["size"] + 1
-    return slots
+        slots, tried = slots + table["size"] + 1, tried + integer(wanted > 0)
+    return slots, tried
 
 
 @helper

@@ -33,25 +33,15 @@ def dense_bins(
     pool: ThreadPool,
 ) -> tuple[Bins, Widths]:
     """Fills in `info` for the columns that are not to be sorted. `step` is between columns."""
-    (rows, count), width, pool = matrix.shape, criterion.width(), pool.for_step(2 * matrix.size)
-    most = min(_MOST_RANKED, rows // _ROWS_A_VALUE, 8 * _SMALL_HISTOGRAM // width // max(count, 1))
-    most = 1 << most.bit_length() >> 1 if criterion.adds_up() else 0
-    # Among this many rows, a column of `most` values repeats about four.
-    drawn = math.isqrt(8 * max(most, FEW_VALUES))
-    sample = np.array(matrix[:: rows // drawn + 1].T, np.float64, order="C")
-    sample.sort()
-    for position in np.isnan(sample[:, 0]).nonzero()[0]:
-        sample[position, 0] = np.fmin.reduce(matrix[:, position])
-    tables = np.empty(count, listing.TABLE)
-    plan = listing.Tables(tables, np.empty(count), np.zeros(count // 64 + 1, np.int64))
-    slots = listing.plan_tables(sample, rows, info, most, plan)
-    if 0 < (tried := int(np.count_nonzero(tables["size"]))) < _FEWEST_LISTED:
-        plan.tried.fill(0)
-        slots = listing.plan_tables(sample, rows, info, 0, plan)
-        tried = int(np.count_nonzero(tables["size"]))
+    (rows, count), pool = matrix.shape, pool.for_step(2 * matrix.size)
+    plan, slots, tried = _planned(matrix, info, criterion)
+    if not tried:
+        nothing = np.empty(0, np.int32), np.zeros(count + 1, np.int32)
+        bins, _places, widths = _placed(plan.commons, nothing, plan.commons, info, merged=True)
+        return bins, widths
     keys = np.full(slots, listing.EMPTY)
     # Pages that are never written cost nothing, so there is room for every cell.
-    spans, listed = np.empty((rows if tried else 0, 2), np.int64), np.empty(rows * tried, np.uint32)
+    spans, listed = np.empty((rows, 2), np.int64), np.empty(rows * tried, np.uint32)
 
     def list_share(share: range) -> NDArray[np.int64]:
         blanks, stretch = np.zeros(count, np.int64), (share.start, share.stop)
@@ -59,7 +49,7 @@ def dense_bins(
         listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks)
         return blanks
 
-    info["blanks"] = sum(pool.share(list_share, len(spans)))
+    info["blanks"] = sum(pool.share(list_share, rows))
     values, (positions, sources) = np.empty(slots), np.empty((2, slots), np.int32)
     found = listing.gather_values(plan, info, keys, values, positions, sources)
     grouped = _grouped(values[:found], positions[:found], count)
@@ -67,10 +57,32 @@ def dense_bins(
     bin_of_slot = np.full(slots, -1, np.int32)
     bin_of_slot[sources[:found]] = places
     lengths = pool.share(
-        lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot),
-        len(spans),
+        lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot), rows
     )
     return Bins(spans, listed, sum(lengths) / rows, *bins[3:]), widths
+
+
+def _planned(
+    matrix: NDArray[Any], info: Records, criterion: KernelCriterion
+) -> tuple[listing.Tables, int, int]:
+    """Hash tables for the columns that a sample suggests; their slots, and how many columns."""
+    rows, count = matrix.shape
+    room = 8 * _SMALL_HISTOGRAM // criterion.width() // max(count, 1)
+    most = min(_MOST_RANKED, rows // _ROWS_A_VALUE, room) if criterion.adds_up() else 0
+    most = 1 << most.bit_length() >> 1  # a power of two
+    # Among this many rows, a column of `most` values repeats about four.
+    drawn = math.isqrt(8 * max(most, FEW_VALUES))
+    sample = np.array(matrix[:: rows // drawn + 1].T, np.float64, order="C")
+    sample.sort()
+    for position in np.isnan(sample[:, 0]).nonzero()[0]:
+        sample[position, 0] = np.fmin.reduce(matrix[:, position])
+    tables = np.empty(count, listing.TABLE)
+    for ranked in (most, 0):
+        plan = listing.Tables(tables, np.empty(count), np.zeros(count // 64 + 1, np.int64))
+        slots, tried = listing.plan_tables(sample, rows, info, ranked, plan)
+        if not 0 < tried < _FEWEST_LISTED:
+            break
+    return plan, slots, tried
 
 
 def sparse_bins(

@@ -106,7 +106,9 @@ class Encoding:
         self, tree: TreeArrays, features: Sequence[Feature]
     ) -> tuple[TreeArrays, tuple[Feature, ...]]:
         """The tree that compares values instead of levels, and features to match."""
-        features, splits = list(features), copied(tree.splits) if self.levels else tree.splits
+        if not self.levels:
+            return tree, tuple(features)
+        features, splits = list(features), copied(tree.splits)
         for position, levels in self.levels.items():
             nodes, thresholds = self.thresholds(splits, position)
             if levels.dtype == np.int64:
