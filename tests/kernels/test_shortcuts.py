@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import encina
 from encina.kernels import arrays
@@ -95,3 +97,39 @@ def test_a_forked_child_does_not_wait_for_its_parents_resting_threads():
     assert leaves_on_two_threads() == 16
     with multiprocessing.get_context("fork").Pool(1) as children:
         assert children.apply_async(leaves_on_two_threads).get(timeout=120) == 16
+
+
+@pytest.mark.usefixtures("eager_threads")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_few_very_light_rows_are_still_set_apart(seed):
+    random = np.random.default_rng(seed)
+    x, weights = random.normal(size=(5_000, 4)), random.uniform(0.5, 1.5, 5_000)
+    x[:, 2], weights[:3] = np.arange(5_000) < 3, weights[:3] / 1_000
+    for jobs in (1, 2):
+        tree = encina.TreeRegressor(prune=False, n_jobs=jobs).fit(x, x[:, 2], weights)
+        assert tree.tree_.feature.tolist() == [2, -2, -2]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sparse_column_with_no_zeros_is_pruned_as_a_dense_one_is(seed):
+    random = np.random.default_rng(seed)
+    x = random.integers([100, 0, 200], [130, 5, 204], (400, 3)).astype(float)
+    y = np.sin(x[:, 0] / 3) + x[:, 1] / 2 + x[:, 2] - 202 + random.normal(size=400) > 1
+    wanted, found = (encina.TreeClassifier().fit(one, y).tree_.model for one in (x, csr_array(x)))
+    assert found.splits["merit"].tolist() == wanted.splits["merit"].tolist()
+
+
+def test_small_whole_numbers_are_counted_however_little_room_there_is_to_rank(monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.integers(1, 31, (3_000, 40)) * (random.random((3_000, 40)) < 0.04)
+    table = x, x[:, :20].sum(axis=1) + 5 * random.normal(size=3_000) > 12
+    fit = partial(encina.TreeClassifier(search=False).fit, *table)
+    wanted = fit().tree_.model.splits["choices"].tolist()
+    monkeypatch.setattr(bins, "_MOST_RANKED", 4)
+    assert fit().tree_.model.splits["choices"].tolist() == wanted
+
+
+def test_a_sparse_pandas_column_is_read_as_its_numbers():
+    frame, y = mixed_table(2)
+    thin = frame.astype({"rare": pd.SparseDtype(float, 0.0)})
+    assert questions(2, (thin, y)) == questions(2)

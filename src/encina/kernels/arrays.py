@@ -42,7 +42,7 @@ COLUMN = np.dtype(
         ("first_member", np.int64),  # its place in `Scratch.members`
         ("first_bin", np.int64),
         ("end_bin", np.int64),
-        ("common_bin", np.int64),  # the one that no row lists
+        ("common_bin", np.int64),  # the one that no row lists; if none, one past its values'
         ("slot", np.int32),  # its line of `order`, if sorted
         ("way", np.int32),
         ("style", np.int32),

@@ -10,8 +10,8 @@ from encina.kernels.arrays import Limits, Parent, Scratch
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import sort_by
 from encina.kernels.helpers import helper
-from encina.kernels.limits import UNLIMITED, allows, draw_grouping, leaves_enough
-from encina.kernels.primitives import local, piece
+from encina.kernels.limits import UNLIMITED, allows, draw, draw_grouping, leaves_enough
+from encina.kernels.primitives import integer, local, piece
 from encina.kernels.routing import AMONG, BLANK, EACH
 from encina.kernels.sorted_rows import note_sides, note_threshold
 from encina.model.arrays import ROWS, WEIGHT, Floats, Ints
@@ -130,7 +130,7 @@ def best_grouping(
     free = Parent(parent.total, parent.centre, 1, parent.step, UNLIMITED)
     for attempt in range(1 - ordered, 2):
         if limits is not None and limits.random:
-            best = _try_drawn(criterion, scratch, count, parent)
+            best = _try_drawn(criterion, scratch, count, parent, integer(split["column"]))
         elif attempt and count <= FEW_CATEGORIES:
             best = _try_all(criterion, scratch, count, parent)
         else:
@@ -162,9 +162,11 @@ def best_grouping(
 
 
 @helper
-def _try_drawn(criterion: KernelCriterion, scratch: Scratch, count: int, parent: Parent) -> float:
+def _try_drawn(
+    criterion: KernelCriterion, scratch: Scratch, count: int, parent: Parent, position: int
+) -> float:
     left = scratch.sums[0]
-    draw_grouping(scratch, parent.limits.key, count)
+    draw_grouping(scratch, draw(parent.limits.key, position), count)
     clear(criterion, left)
     for i in range(count):
         combine(criterion, left, left, scratch.table[i], float(scratch.sides[i]))

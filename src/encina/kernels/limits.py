@@ -131,10 +131,10 @@ def draw_grouping(scratch: Scratch, key: int, count: int) -> None:
     """Toss for each category's side, and leave neither side empty."""
     ones = 0
     for i in range(count):
-        scratch.sides[i] = draw(key + 1, integer(scratch.present[i])) & 1
+        scratch.sides[i] = draw(key + 1, i) & 1
         ones += scratch.sides[i]
     if ones in (0, count):
-        scratch.sides[draw(key + 2, integer(scratch.present[0])) % count] ^= 1
+        scratch.sides[draw(key + 2, 0) % count] ^= 1
 
 
 @helper

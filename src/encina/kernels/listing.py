@@ -64,7 +64,7 @@ def plan_tables(
             wanted = column["size"] + 1
         elif filled and not fractions and values[filled - 1] - values[0] < FEW_VALUES:
             # A large table can afford room for what a constant sample may have missed.
-            wanted = most if not others and 0 < 64 * most <= rows else FEW_VALUES
+            wanted = max(most if not others and 64 * most <= rows else 0, FEW_VALUES)
         elif 3 * others < drawn and others * rows < 8 * most * drawn:
             wanted = 4 * most  # few rows will list it
         elif (repeats + 1 - longest) * most > others * others:

@@ -24,18 +24,19 @@ def screen(
     parent: Parent,
     enough: float,
     wanted: bool,
-) -> tuple[int, float]:
+) -> tuple[int, int]:
     """Fill `scratch.leasts` for a stretch of the occupied bins; with -inf, unless it is `wanted`.
 
     No split of a column costs less than the least of its bins'. Returns where it stopped, which is
-    early if a cut costs `enough` or less, and the cost of the cheapest real cut that it saw.
+    early if a cut costs `enough` or less, and the place of the cheapest real cut, or -1.
     """
     occupied, leasts, width = scratch.occupied, scratch.leasts, criterion.width()
     side, previous, cheapest = local(scratch.sums[0], width), -1, np.inf
+    likeliest = -1
     if not (wanted and bins.mean_length and criterion.adds_up()):
         for i in range(first, end):
             leasts[unsigned(i)] = -np.inf
-        return end, cheapest
+        return end, likeliest
     clear(criterion, side)
     for i in range(first, end):
         place = unsigned(occupied[unsigned(i)])
@@ -58,7 +59,8 @@ def screen(
             cost = criterion.next_cost(side, carried, sums, parent.total)
         leasts[unsigned(i)] = cost = cost if leaves_enough(side, parent) else np.inf
         if not run & (TIED | LOOSE):
+            likeliest = i if cost < cheapest else likeliest
             cheapest = cost if cost < cheapest else cheapest
             if cost <= enough:
-                return i + 1, cheapest
-    return end, cheapest
+                return i + 1, likeliest
+    return end, likeliest

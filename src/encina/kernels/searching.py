@@ -92,7 +92,8 @@ def search_bins(
     if column["way"] == RANKED:
         filled = len(entries) - integer(scratch.table[count - 1, ROWS]) * blanks
         split["choices"] = min(filled, column["size"]) + blanks
-    # The screen may round differently, and it alone decides whether a column is passed over.
+    # The screen rounds differently. A column that it would pass over under one bar must not beat
+    # that bar when it is searched under another, or threads could change the winner.
     return max(cost, float(np.rint(least / step)))
 
 

@@ -1,7 +1,5 @@
 """Rate each column's best split at a node, so that columns can be compared."""
 
-import math
-
 import numpy as np
 
 from encina.kernels import histograms
@@ -31,6 +29,8 @@ from encina.kernels.sorted_rows import value_of, values_of
 from encina.kernels.thresholds import threshold_between
 from encina.model.arrays import ROWS, Floats, Ints, Records
 
+# Threads never share the columns of a node with fewer rows than this.
+FEWEST_SHARED = 32
 _LARGEST = 1e308
 
 
@@ -65,62 +65,74 @@ def rate_columns(
         scratch.candidates[position]["column"] = position
         scratch.candidates[position]["merit"] = -np.inf
     found = histograms.fill(criterion, bins, scratch, index, entries, node["mean"])
-    most = node["cost"] if params.multiway else criterion.most_gain(node, entries, total)
-    last, end = _within(columns, occupied, found)
     compared = not (every or params.ratio)  # whether a cost alone can rule a column out
-    # Without limits, the winner is at least as good as the cheapest cut, less its penalty.
-    bounded = compared and limits is None
-    penalized = params.threshold_penalty > 0 or params.grouping_penalty > 0
-    enough = base - most + step / 4 if bounded and not penalized else -np.inf
-    end, cheapest = screen(criterion, bins, scratch, last, end, parent, enough, compared)
-    if params.threshold_penalty:
-        cheapest += bit * params.threshold_penalty * math.log2(rows)
-    bar = Bar(base, bit, -np.inf, np.inf)
-    if bounded:
-        bar = raised(bar, base - cheapest - 3 * step, step)  # less what rounding could take
+    most = node["cost"] if params.multiway else criterion.most_gain(node, entries, total)
+    if not (compared and (criterion.counts_only() or rows < FEWEST_SHARED)):
+        most = np.inf  # rounding might let a later column gain more, and another thread find it
+    plain = limits is None and not (params.threshold_penalty or params.grouping_penalty)
+    enough = base - most + step / 4 if plain else -np.inf
+    begin, end = _within(columns, occupied, found)
+    end, likeliest = screen(criterion, bins, scratch, begin, end, parent, enough, compared)
+    # The column with the cheapest cut is searched ahead of its turn, to set a bar for the others.
+    ahead, searched, bar = likeliest >= 0 and limits is None, -1, Bar(base, bit, -np.inf, np.inf)
     turn, soonest = 0, len(columns.info)
     while True:
-        first, ceiling = last, min((bar.dearest + 0.75) * step, _LARGEST)
-        while first < end and scratch.leasts[unsigned(first)] > ceiling:
-            first += 1
-        if first >= end:
+        at, ceiling = likeliest if ahead else begin, min((bar.dearest + 0.75) * step, _LARGEST)
+        while at < end and scratch.leasts[unsigned(at)] > ceiling:
+            at += 1
+        if at >= end:
             break
-        position = integer(bins.runs[unsigned(occupied[unsigned(first)])] >> RUN_BITS)
+        position = integer(bins.runs[unsigned(occupied[unsigned(at)])] >> RUN_BITS)
         column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
-        split["column"], last, least = position, first, np.inf
-        while occupied[unsigned(last)] < column["end_bin"]:
-            least = min(least, scratch.leasts[unsigned(last)] if last < end else -np.inf)
-            last += 1
+        own = _bins_around(scratch, column, at, end)
+        begin = begin if ahead else own[1]
         if limits is not None:
             turn = turn_of(limits, here.key, position)
             if turn > soonest:
                 continue
-        if column["way"] == SORTED:
-            line = piece(order[unsigned(column["slot"])], start, rows)
-            cost = search_sorted(
-                criterion, columns, params, scratch, line, parent, bar, split, limits
-            )
-        else:
-            while first and occupied[unsigned(first - 1)] >= column["first_bin"]:
-                first -= 1
-            own = (first, last, least)
-            cost = search_bins(
-                criterion, columns, params, scratch, entries, own, parent, bar, split, limits
-            )
-        if cost < np.inf:
-            appraise(criterion, column, params, node, base - cost * step, split)
-            if split["merit"] > merit or turn < soonest:
-                winner, merit, soonest = position, split["merit"], turn
-                if compared and not turn:
-                    if merit >= most - step:
-                        break
-                    bar = raised(bar, merit, step)
+        if position != searched:
+            split["column"], split["merit"] = position, -np.inf
+            if column["way"] == SORTED:
+                line = piece(order[unsigned(column["slot"])], start, rows)
+                cost = search_sorted(
+                    criterion, columns, params, scratch, line, parent, bar, split, limits
+                )
+            else:
+                cost = search_bins(
+                    criterion, columns, params, scratch, entries, own, parent, bar, split, limits
+                )
+            if cost < np.inf:
+                appraise(criterion, column, params, node, base - cost * step, split)
+        if ahead:
+            # A little lower, since an earlier column wins a tie.
+            ahead, searched, bar = False, position, raised(bar, split["merit"] - 2 * step, step)
+        elif split["merit"] > merit or (split["merit"] > -np.inf and turn < soonest):
+            winner, merit, soonest = position, split["merit"], turn
+            if compared and not turn:
+                if merit >= most - step:
+                    break
+                bar = raised(bar, merit, step)
     histograms.empty(criterion, scratch, found)
-    first, last = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
-    for position in range(first, last):
+    settled = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
+    for position in range(settled[0], settled[1]):
         if scratch.candidates[position]["merit"] > -np.inf:
             _settle(columns, scratch, columns.info[position], scratch.candidates[position])
     return winner
+
+
+@helper
+def _bins_around(
+    scratch: Scratch, column: np.void, at: int, screened: int
+) -> tuple[int, int, float]:
+    """A column's stretch of the occupied bins, given its place `at` one, and their least cost."""
+    first = at
+    while first and scratch.occupied[unsigned(first - 1)] >= column["first_bin"]:
+        first -= 1
+    end, least = first, np.inf
+    while scratch.occupied[unsigned(end)] < column["end_bin"]:
+        least = min(least, scratch.leasts[unsigned(end)] if end < screened else -np.inf)
+        end += 1
+    return first, end, least
 
 
 @helper

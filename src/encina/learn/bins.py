@@ -59,7 +59,7 @@ def dense_bins(
     lengths = pool.share(
         lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot), rows
     )
-    return Bins(spans, listed, sum(lengths) / rows, *bins[3:]), widths
+    return bins._replace(spans=spans, listed=listed, mean_length=sum(lengths) / rows), widths
 
 
 def _planned(
@@ -90,20 +90,22 @@ def sparse_bins(
 ) -> tuple[Bins, Widths]:
     """The same for a SciPy CSR matrix with no stored zeros or repeats. Zero is the common value."""
     (rows, count), stored = matrix.shape, matrix.nnz
-    # Each column gets one more cell, to stand for its zeros.
-    zeros = np.zeros(count)
-    values = np.concatenate([matrix.data, zeros])
-    positions = np.concatenate([matrix.indices, np.arange(count)], dtype=np.int32)
+    # A column that has zeros gets one more cell, to stand for them.
+    full = np.bincount(matrix.indices, minlength=count) == rows
+    commons, zeros = np.where(full, np.nan, 0.0), np.flatnonzero(~full)
+    values = np.concatenate([matrix.data, np.zeros(len(zeros))])
+    positions = np.concatenate([matrix.indices, zeros], dtype=np.int32)
     info["blanks"] = np.bincount(positions[np.isnan(values)], minlength=count)
     grouped = _grouped(values, positions, count)
-    bins, places, widths = _placed(values, grouped, zeros, info, merged=True)
+    bins, places, widths = _placed(values, grouped, commons, info, merged=True)
     if len(bins.levels) * width > max(_SMALL_HISTOGRAM, stored):
-        bins, places, widths = _placed(values, grouped, zeros, info, merged=False)
+        bins, places, widths = _placed(values, grouped, commons, info, merged=False)
         bins = bins._replace(entries=np.zeros(len(places), np.uint32))
         bins.entries[places[:stored]] = entries.repeat(np.diff(matrix.indptr))
-    info["size"] -= np.diff(grouped[1][:-1], prepend=0) > rows  # the columns with no zero
     spans = np.stack([matrix.indptr[:-1], matrix.indptr[1:]], axis=1, dtype=np.int64)
-    return Bins(spans, places.view(np.uint32), stored / rows, *bins[3:]), widths
+    return bins._replace(
+        spans=spans, listed=places.view(np.uint32), mean_length=stored / rows
+    ), widths
 
 
 def _grouped(values: Floats, positions: Ints, columns: int) -> tuple[Ints, Ints]:
@@ -124,8 +126,5 @@ def _placed(
     count, widest, members = placing.place_bins(
         values, *grouped, commons, info, merged, bins, places
     )
-    return (
-        Bins(*bins[:3], levels[:count], runs[: count + 1], words, _NO_ENTRIES),
-        places,
-        (max(widest, 2), members),
-    )
+    bins = bins._replace(levels=levels[:count], runs=runs[: count + 1])
+    return bins, places, (max(widest, 2), members)

@@ -8,6 +8,7 @@ from encina.kernels.growth import may_split
 from encina.kernels.limits import bounds_at
 from encina.kernels.merits import gains_enough
 from encina.kernels.partitioning import partition_lines
+from encina.kernels.splitter import FEWEST_SHARED
 from encina.learn.growing import GrowingTree
 from encina.learn.pruning import cut
 from encina.learn.sorted_index import SortedIndex
@@ -131,7 +132,7 @@ def _shared_top(
     drawing = params.limits and params.limits.drawn < len(params.limits.directions)
     if drawing or index.rows * by_column < _WORTH_SHARING:
         return top
-    fewest = max(1.3 * index.rows / pool.size, _WORTH_SHARING / by_column)
+    fewest = max(1.3 * index.rows / pool.size, _WORTH_SHARING / by_column, FEWEST_SHARED)
     tree = top or describe(index, pool, scratch)
     waiting = np.flatnonzero(tree.is_leaf).tolist()
     while waiting:

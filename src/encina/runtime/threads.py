@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 WORTH_A_THREAD = 100_000
 
 
-# By size, the threads of a job that ended well. Starting them again would slow a small fit.
+# The threads of the last job that ended well, by size. Starting them again would slow a small fit.
 _RESTING: dict[int, ThreadPoolExecutor] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_RESTING.clear)
@@ -69,8 +69,11 @@ class ThreadPool:
 
     def __exit__(self, error: object, *_details: object) -> None:
         self._stopped, executor, self._pool = True, self._pool, None
-        if executor and (error or _RESTING.setdefault(self.size, executor) is not executor):
+        if executor and error:
             executor.shutdown(cancel_futures=True)
+        elif executor:
+            _RESTING.clear()  # an executor's threads end when it is dropped
+            _RESTING[self.size] = executor
 
     def alone(self) -> "ThreadPool":
         """A pool of one, for work that is already on one of these threads."""

@@ -134,7 +134,7 @@ def _of_pandas(name: str, series: Any) -> Column:
         wide = np.int64 if dtype.kind == "i" else np.uint64
         return building.of_numbers(name, array.to_numpy(wide, na_value=0), np.asarray(array.isna()))
     if dtype.kind == "f":
-        width = np.float32 if dtype.itemsize == 4 else np.float64
+        width = np.float32 if getattr(dtype, "subtype", dtype).itemsize == 4 else np.float64
         return _of_array(name, array.to_numpy(width, na_value=np.nan))
     if dtype.kind == "M" and hasattr(array, "tz_convert"):
         return _zoned(building.of_moments(name, array.tz_convert(None).to_numpy()))
