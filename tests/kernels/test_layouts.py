@@ -23,9 +23,10 @@ def mostly_zeros(seed, rows=300):
         # A sample of these looks like small whole numbers.
         np.where(random.random(rows) < 0.02, odd, random.integers(0, 3, rows)),
         np.zeros(rows),
+        np.full(rows, np.nan),
     ]
     x = np.column_stack(columns)
-    return x, np.nan_to_num(x).clip(-2, 2) @ random.normal(size=7) + random.normal(size=rows)
+    return x, np.nan_to_num(x).clip(-2, 2) @ random.normal(size=8) + random.normal(size=rows)
 
 
 def tree_for(signal, classes, **settings):

@@ -59,10 +59,11 @@ def place_bins(
             bins.of_sorted[placed >> 6] |= np.int64(1) << (placed & 63)
             placed += 1
             continue
-        last, low, high, distinct, common, top, plain = np.nan, np.inf, -np.inf, 0, 0, 0, True
+        last, low, high, plain = np.nan, np.inf, -np.inf, True
+        distinct, common, top = 0, 0, placed - 1  # `top` is the last bin that is not the blanks'
         for item in items:
             value = values[item]
-            new = value != last and (last == last or not distinct)
+            new = placed == column["first_bin"] or (value != last and last == last)
             placed += integer(new or not merged)
             places[item], last = placed - 1, value
             if value == value:
