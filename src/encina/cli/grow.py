@@ -72,15 +72,19 @@ def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function
 def grow(
     table: shared.Tables, output: Path | None, report: Path | None, as_json: bool, **values: Any
 ) -> None:
-    from encina.kernels.compiling import one_off
     from encina.views.summaries.records import tree_record
     from encina.views.terminal.writers import write_sizes, write_tree
 
     inputs = streams.inputs_of(table)
     streams.check_outputs([output, report], inputs)
     check_ending(report, "html")
-    with one_off(), streams.opened(table, values) as source:
-        model = source.fit(options_from(values | {"prune": not values["no_prune"]}, source.find))
+    with streams.opened(table, values) as source:
+        options = options_from(values | {"prune": not values["no_prune"]}, source.find)
+        # Only now, so that a wrong path or option is refused without loading Numba.
+        from encina.kernels.compiling import one_off
+
+        with one_off():
+            model = source.fit(options)
     # Files come before the screen, so that a closed pipe loses no work.
     if output is not None:
         from encina.model import saved

@@ -56,7 +56,10 @@ class Backend(ABC):
 
     @abstractmethod
     def grow(self, params: GrowthParams, pins: Pins, *, last: bool = False) -> TreeArrays:
-        """A whole tree. With `last`, the caller will neither grow nor rate these rows again."""
+        """A whole tree, numbered level by level.
+
+        With `last`, the caller will neither grow nor rate these rows again.
+        """
 
     @abstractmethod
     def node_sums(self, tree: TreeArrays) -> Floats:

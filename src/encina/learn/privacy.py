@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from encina.model.schema import OTHER, DType, Feature
 from encina.table.column import BLANK_CODE, Column
@@ -47,13 +46,12 @@ def with_range(
     """
     low, high, upper = ends
     if not (feature.dtype.numeric and -math.inf < low <= high < math.inf):
-        return structs.replace(feature, blanks=blanks, fractions=fractions)
+        return feature.replace(blanks=blanks, fractions=fractions)
     span = high - low
+    # Rounding is slow, and would leave whole numbers in a short range as they are.
     if (fractions or span >= 100) and rows >= FEWEST_ROWS and 1e-300 < span < math.inf:
         digits = 1 - math.floor(math.log10(span))
         digits = digits if feature.dtype is DType.NUMBER else min(digits, 0)
         low, upper, high = round(low, digits), round(upper, digits), round(high, digits)
     quartile = upper if upper <= high else None
-    return structs.replace(
-        feature, low=low, high=high, upper=quartile, blanks=blanks, fractions=fractions
-    )
+    return feature.replace(low=low, high=high, upper=quartile, blanks=blanks, fractions=fractions)

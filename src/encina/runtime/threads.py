@@ -81,7 +81,7 @@ class ThreadPool:
 
     def for_step(self, cells: int) -> "ThreadPool":
         """This pool, if a pass over so many cells is worth sharing."""
-        return self if cells >= WORTH_A_THREAD else ALONE
+        return self if cells >= WORTH_A_THREAD else self.alone()
 
     def check(self) -> None:
         """Long work calls this between steps, to end soon after the job is abandoned."""
