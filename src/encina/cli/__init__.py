@@ -1,5 +1,7 @@
 """The `encina` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Any
@@ -25,6 +27,9 @@ def run() -> None:
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
+    # The libraries' many objects last until the end, so searching them for garbage is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         from encina.cli.program import main
 

@@ -12,6 +12,7 @@ from encina.errors import EncinaError, Option
 from encina.runtime.language import N_, _
 
 if TYPE_CHECKING:
+    from encina.model.model import Model
     from encina.predict.predictor import Predictor, Selection
     from encina.sources import OnCluster
 
@@ -57,7 +58,7 @@ def predict(
     tree: Path, table: shared.Tables, output: Path | None, as_json: bool, **values: Any
 ) -> None:
     from encina import table as tables
-    from encina.predict.cases import closing_notes
+    from encina.model import saved
     from encina.runtime.notices import note
     from encina.sources import InMemory, OnCluster
 
@@ -69,8 +70,16 @@ def predict(
             streams.check_outputs([output], inputs)
         else:
             tables.check_destination(output, inputs)
-    predictor = _predictor(tree, values["flag"], values["top"])
-    with _loading_kernel(predictor), streams.opened(table, values, echo=True) as source:
+    model = saved.load(tree)
+    flag = _flag(model, values["flag"], values["top"])
+    # A CSV file copies its input's lines. Anything else needs the cells as they were written.
+    copied = output.suffix.lower() == ".csv" if output else not streams.watched()
+    echo = as_json or not copied
+    with _loading_kernel(model), streams.opened(table, values, echo=echo) as source:
+        from encina.predict.cases import closing_notes
+        from encina.predict.predictor import Predictor
+
+        predictor = Predictor(model, flag)
         if not isinstance(source, InMemory):
             assert output is not None and isinstance(source, OnCluster)
             _predict_parts(predictor, source, output)
@@ -98,17 +107,19 @@ def predict(
 
 
 @contextmanager
-def _loading_kernel(predictor: "Predictor") -> Iterator[None]:
-    """Load the compiled code, by routing a row of blanks, while the table is being read."""
+def _loading_kernel(model: "Model") -> Iterator[None]:
+    """Load Numba and the compiled code, by routing a row of blanks, while the table is read."""
     from concurrent.futures import ThreadPoolExecutor
 
     import numpy as np
 
-    from encina.predict.routing import route_array
+    def load() -> None:
+        from encina.predict.routing import route_array
 
-    blanks = np.full((1, len(predictor.model.features)), np.nan)
+        route_array(model, np.full((1, len(model.features)), np.nan))
+
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(route_array, predictor.model, blanks)
+        pool.submit(load)
         yield
 
 
@@ -135,22 +146,20 @@ def _check_choices(output: Path | None, as_json: bool, values: dict[str, Any]) -
         )
 
 
-def _predictor(tree: Path, label: str | None, top: int | None) -> "Predictor":
-    from encina.learn.target import class_position
-    from encina.model import saved
-    from encina.predict.predictor import Predictor
+def _flag(model: "Model", label: str | None, top: int | None) -> int | None:
     from encina.views.summaries.wording import label_text, names_text
 
-    model = saved.load(tree)
     target = model.target
     if label is not None:
+        from encina.learn.target import class_position
+
         if target.numeric:
             raise EncinaError(_("This tree estimates a number, so it has no class to flag."))
-        return Predictor(model, class_position(target, label))
+        return class_position(target, label)
     if top is not None and target.flag is None and not target.numeric:
         message = _("Which label should --top look for? Add --flag with one of {labels}.")
         raise EncinaError(message.format(labels=names_text([*map(label_text, target.classes)])))
-    return Predictor(model)
+    return None
 
 
 def _predict_parts(predictor: "Predictor", source: "OnCluster", output: Path) -> None:

@@ -81,7 +81,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # Numba's own method first imports all that compiling needs, which takes a third of a
+            # second. A kernel calls none of it.
+            return self._load_overload(signature, context)
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(OSError):
                 self.flush()

@@ -34,6 +34,18 @@ class Inferred(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+class Lines(NamedTuple):
+    """A delimited file's own line for each row. Each is well quoted, and has every cell."""
+
+    text: "pl.LazyFrame"
+    unparsed: list["pl.Series"]  # the file's columns that are not plain numbers
+
+    def take(self, rows: NDArray[np.intp]) -> "Lines":
+        import polars as pl
+
+        return self._replace(text=self.text.select(pl.first().gather(rows)))
+
+
 class ColumnStore:
     """Columns whose values are taken as they are: a frame, a dict or a Parquet file."""
 
@@ -84,6 +96,10 @@ class ColumnStore:
         import polars as pl
 
         return pl.DataFrame([series_of(name, self.values(name)) for name in self.names])
+
+    def lines(self) -> Lines | None:
+        """A quicker way than `frame` to write the rows out again, if there is one."""
+        return None
 
     def typed_frame(self) -> "pl.DataFrame":
         return self.frame()

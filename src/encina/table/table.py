@@ -17,7 +17,7 @@ from encina.runtime.notices import note
 from encina.runtime.threads import ThreadPool, thread_count
 from encina.table import spelling
 from encina.table.column import Column
-from encina.table.frames import ColumnStore, Inferred
+from encina.table.frames import ColumnStore, Inferred, Lines
 
 if TYPE_CHECKING:
     import polars as pl
@@ -164,8 +164,12 @@ class Table:
         frame = self.store.frame()
         return frame if self._picked is None else frame[self._picked]
 
+    def lines(self) -> Lines | None:
+        lines = self.store.lines()
+        return lines if lines is None or self._picked is None else lines.take(self._picked)
+
     def typed_frame(self) -> "pl.DataFrame":
-        """The same, with a file's numbers as numbers wherever that loses nothing."""
+        """`frame`, with a file's numbers as numbers wherever that loses nothing."""
         frame = self.store.typed_frame()
         return frame if self._picked is None else frame[self._picked]
 

@@ -1,30 +1,36 @@
 """A text file's bytes as UTF-8."""
 
 import codecs
+import mmap
 import re
+
+import numpy as np
 
 from encina.errors import EncinaError, Option
 from encina.runtime.language import _
 from encina.runtime.notices import note
 
+Content = bytes | mmap.mmap  # a large file is mapped into memory, and not copied there
+
 _START, _BLOCK = 1 << 16, 1 << 19
 _BINARY = re.compile(rb"[\x01-\x06]|\x00[^\x00]\x00[^\x00]\x00|\A\x00")
 
 
-def as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
+def as_utf8(data: Content, name: str, encoding: str | None) -> Content:
     """`data` itself where it needs no change."""
-    found = encoding or ("utf_8" if data.isascii() else _detected(data, name))
+    plain = np.frombuffer(data, np.uint8).max(initial=0) < 128
+    found = encoding or ("utf_8" if plain else _detected(data, name))
     if found != "utf_8":
-        data = _decoded(data, found, name).encode(errors="replace")
+        data = _decoded(data[:], found, name).encode(errors="replace")
     if _BINARY.search(data, 0, _START):
         raise _not_text(name)
     if found == "cp1252" and not encoding:
         message = _("Read the text as Windows-1252. If accents look wrong, see {option}.")
         note(message.format(option=Option("encoding")))
-    return data.removesuffix(b"\x1a")
+    return data[:-1] if data[-1:] == b"\x1a" else data
 
 
-def _detected(data: bytes, name: str) -> str:
+def _detected(data: Content, name: str) -> str:
     """A block of lines at a time, which is quicker, until one is no UTF-8."""
     from charset_normalizer import from_bytes
 

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from encina.errors import EncinaError, Option
@@ -16,7 +17,9 @@ from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
+from encina.table.frames import Lines
 from encina.table.readers import header, orange, region
+from encina.table.readers.decoding import Content
 from encina.table.readers.grid import Grid
 from encina.table.readers.header import Header
 
@@ -35,13 +38,14 @@ Schema = dict[int, type[pl.DataType]]
 csv.field_size_limit(2**31 - 1)
 
 
-def read(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
+def read(data: Content, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
     """`data` is in UTF-8, and `path` is where the same bytes lie."""
     start = data[:4096].decode("utf-8-sig", "ignore")
     stated = _SEPARATOR_LINE.match(start)
     separator = reading.separator or (stated[1] if stated else _detected(start))
     padded = f'{separator} "' in start
-    records = partial(_records, data, name, separator, padded)
+    source = path or data[:]
+    records = partial(_records, source, name, separator, padded)
     numbered = islice(enumerate(row for _line, row in records()), bool(stated), None)
     head = header.head_of(numbered, reading.header_row)
     if separator == "," and not reading.separator and header.is_one_column_of_decimals(head):
@@ -50,7 +54,7 @@ def read(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool
     declared = orange.declared(opening) if separator == "\t" else None
     found, width = _header(head, declared is not None, reading, name, separator, start)
     above = [0, *(line for line, _row in islice(records(), found.row + 1))][-1]
-    rows = _Rows(path or data, separator, above, width)
+    rows = _Rows(source, separator, above, width)
     body, mark = None, None
     if not padded and not re.search("\r[^\n]", start):
         if len(data) > LARGE and not echo:
@@ -72,11 +76,14 @@ def read(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool
     nominal, aside = (
         frozenset(names[at] for at in each if at in names) for each in declared or ((), ())
     )
-    as_written = all(dtype == pl.String for dtype in body.dtypes)
-    original = partial(table.of, body) if as_written else lambda: table.of(rows.texts(name, height))
-    return Grid(
-        cells, table.headings, separator, mark, original=original, nominal=nominal, aside=aside
+    grid = Grid(cells, table.headings, separator, mark, nominal=nominal, aside=aside)
+    if all(dtype == pl.String for dtype in body.dtypes):
+        return replace(grid, original=partial(table.of, body))
+    unparsed = [series for series in table.of(body) if series.dtype == pl.String]
+    lines = partial(
+        rows.as_written, table, unparsed, data.find(b'"') >= 0 or body[:, -1].has_nulls()
     )
+    return replace(grid, original=lambda: table.of(rows.texts(name, height)), lines=lines)
 
 
 def _header(
@@ -100,7 +107,7 @@ def _header(
 
 
 def _without_bare_na(
-    cells: pl.DataFrame, data: bytes, separator: str, read_again: Callable[[bytes], Grid]
+    cells: pl.DataFrame, data: Content, separator: str, read_again: Callable[[bytes], Grid]
 ) -> pl.DataFrame:
     """R quotes its text, and writes a blank as NA with no quotes."""
     holding = [series for series in cells if series.dtype == pl.String and (series == "NA").any()]
@@ -109,13 +116,14 @@ def _without_bare_na(
         name
         for name, text in others.items()
         if isinstance(text, str) and not header.is_value(text)
-        if '"{}"'.format(text.replace('"', '""')).encode() in data or text in ("TRUE", "FALSE")
+        if text in ("TRUE", "FALSE")
+        or data.find('"{}"'.format(text.replace('"', '""')).encode()) >= 0
     ]
-    if quoted and b'"NA"' in data:
+    if quoted and data.find(b'"NA"') >= 0:
         edge = re.escape(separator).encode()
         bare = rb'("[^"]*")|(?<=[%b\n])NA(?=[%b\r\n]|\Z)' % (edge, edge)
         blanked = re.sub(bare, rb"\1", data)
-        if blanked == data:
+        if len(blanked) == len(data):
             return cells
         with notices.collected():
             return cells.with_columns(read_again(blanked).data[quoted])
@@ -133,14 +141,16 @@ def _detected(start: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(data: bytes, name: str, separator: str, padded: bool) -> Records:
+def _records(source: Path | bytes, name: str, separator: str, padded: bool) -> Records:
     """Python's forgiving parser: a stray quote stays, and an open one is refused."""
     held: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in chain(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), [_END]):
-            held.append(line)
-            yield line
+        file = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
+        with io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+            for line in chain(text, [_END]):
+                held.append(line)
+                yield line
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded)
     for row in reader:
@@ -217,6 +227,28 @@ class _Rows:
 
     def _lines(self) -> pl.LazyFrame:
         return pl.scan_lines(self.source, name="text", glob=False).slice(self.lines_above)
+
+    def as_written(
+        self, table: region.Region, unparsed: list[pl.Series], doubtful: bool
+    ) -> Lines | None:
+        """None unless each row is one regular line. Quotes and short rows are `doubtful`."""
+        if len(table.columns) < self.width:
+            return None
+        edge = rf"\x{ord(self.separator):02x}"
+        cell = rf'(?:[^"\r{edge}]*|"(?:[^"]|"")*")'
+        shape = pl.first().str.contains(rf"^(?:{cell}(?:{edge}{cell}){{{self.width - 1}}})?$")
+        doubtful = doubtful or any(one.str.contains("\r", literal=True).any() for one in unparsed)
+        try:
+            # Counting also shows whether the file has changed since it was read.
+            count = pl.scan_lines(self.source, glob=False).select(pl.len()).collect().item()
+            if count != self.lines_above + len(table.rows):
+                return None
+            if doubtful and not self._lines().select(shape.all()).collect().item():
+                return None
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+        lines = Lines(self._lines(), unparsed)
+        return lines if table.rows.all() else lines.take(np.flatnonzero(table.rows))
 
     def _has_leading_zero(self) -> bool:
         edge = rf"\x{ord(self.separator):02x}"

@@ -3,6 +3,7 @@
 import glob
 import io
 import json
+import mmap
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -22,6 +23,7 @@ from encina.runtime.notices import note
 from encina.table import capacity, spelling
 from encina.table.paths import TableFile
 from encina.table.readers import joining
+from encina.table.readers.decoding import Content, as_utf8
 from encina.table.readers.grid import Grid, GridStore
 from encina.table.readers.joining import Member
 
@@ -84,9 +86,11 @@ def _size_in_memory(path: Path) -> int:
         return 0  # Reading it will say what is wrong.
 
 
-def _bytes_of(path: Path) -> bytes:
+def _content(path: Path) -> Content:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            large = path.stat().st_size > _KEPT_BYTES
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
     except OSError as error:
         message = _("Cannot read {path}: {cause}.")
         raise EncinaError(message, path=path, cause=error.strerror) from error
@@ -98,17 +102,16 @@ def _parts(file: TableFile, reading: Reading, echo: bool) -> list[tuple[str, Cal
     path = file.path.absolute() if file.data is None and file.path.is_file() else None
     if path and _is_parquet(path):
         return [(name, partial(_parquet, path, name))]
-    data = _bytes_of(file.path) if file.data is None else file.data
-    if data.startswith(_GZIP):
-        data, path = _unzipped(data, name), None
-    if data.startswith(_WORKBOOKS):
+    data = _content(file.path) if file.data is None else file.data
+    if data[:2] == _GZIP:
+        data, path = _unzipped(data[:], name), None
+    if data[:4] in _WORKBOOKS:
         from encina.table.readers.workbooks import book
 
-        return [
-            (sheet.name, partial(sheet.grid, reading)) for sheet in book.sheets(data, name, reading)
-        ]
-    if data.startswith(_PARQUET) and b"\x00" in data[-8:]:
-        return [(name, partial(_parquet, data, name))]
+        sheets = book.sheets(data[:], name, reading)
+        return [(sheet.name, partial(sheet.grid, reading)) for sheet in sheets]
+    if data[:4] == _PARQUET and b"\x00" in data[-8:]:
+        return [(name, partial(_parquet, data[:], name))]
     # A large file is opened again when needed, and so its bytes need not be kept.
     again = path if len(data) > _KEPT_BYTES else None
     return [(name, partial(_text, data, name, again, reading, echo))]
@@ -138,19 +141,19 @@ def _unglobbed(source: Path | bytes) -> Any:
     return glob.escape(str(source)) if isinstance(source, Path) else io.BytesIO(source)
 
 
-def _text(data: bytes, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
-    from encina.table.readers import arff, decoding, delimited, json_records
+def _text(data: Content, name: str, path: Path | None, reading: Reading, echo: bool) -> Grid:
+    from encina.table.readers import arff, delimited, json_records
 
-    if data.startswith(_PARQUET + b"\x15"):
+    if data[:5] == _PARQUET + b"\x15":
         raise _damaged(name)
     if _PAGE.match(data):
         message = _("{name} is a web page or a document. Save its table as CSV or xlsx.")
         raise EncinaError(message, name=name)
-    text = decoding.as_utf8(data, name, reading.encoding)
+    text = as_utf8(data, name, reading.encoding)
     if _JSON.match(text) or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        return json_records.read(text, name)
+        return json_records.read(text[:], name)
     if arff.START.match(text):
-        rows, nominal = arff.convert(text.decode("utf-8-sig"), name)
+        rows, nominal = arff.convert(str(text, "utf-8-sig"), name)
         plain = replace(reading, separator=",", decimal=".", header_row=1)
         return replace(delimited.read(rows, name, None, plain, echo), nominal=nominal, mark=".")
     return delimited.read(text, name, path if text is data else None, reading, echo)

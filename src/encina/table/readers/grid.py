@@ -13,7 +13,7 @@ from encina.model.diagnostics import Why
 from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.table import spelling
-from encina.table.frames import ColumnStore, Inferred
+from encina.table.frames import ColumnStore, Inferred, Lines
 from encina.table.inference import categories, cells, matching, numerals, values
 from encina.table.inference.notation import Ambiguous, Clues, Settler, glance
 
@@ -30,6 +30,7 @@ class Grid:
     mixed: frozenset[str] = frozenset()  # as in `Clues`
     # Every cell as the user would recognise it, where `data` is not that.
     original: Callable[[], pl.DataFrame] | None = None
+    lines: Callable[[], Lines | None] = lambda: None
     # Columns that the file itself says are: to be taken as they are; categories; no features.
     literal: frozenset[str] = frozenset()
     nominal: frozenset[str] = frozenset()
@@ -78,7 +79,12 @@ class GridStore(ColumnStore):
         return dict.fromkeys(self.grid.aside, Why.IGNORED) | super().aside()
 
     def filtered(self, rows: NDArray[np.intp]) -> "GridStore":
-        grid = replace(self.grid, data=self.grid.data[rows], original=lambda: self.frame()[rows])
+        grid = replace(
+            self.grid,
+            data=self.grid.data[rows],
+            original=lambda: self.frame()[rows],
+            lines=lambda: (lines := self.lines()) and lines.take(rows),
+        )
         return GridStore(grid, self.reading, self._clues)
 
     def settle(self, settled: Settled) -> None:
@@ -134,6 +140,9 @@ class GridStore(ColumnStore):
         if self._original is None:
             self._original = self.grid.shown()
         return self._original
+
+    def lines(self) -> Lines | None:
+        return self.grid.lines()
 
     def typed_frame(self) -> pl.DataFrame:
         originals = self.frame()

@@ -34,6 +34,7 @@ def with_partition(grid: Grid, partition: Iterable[tuple[str, str | None]]) -> G
         data=grid.data.with_columns(cells),
         headings=[*grid.headings, *added],
         original=lambda: grid.shown().with_columns(cells),
+        lines=lambda: None,
         literal=grid.literal - added.keys(),
     )
 

@@ -28,7 +28,7 @@ def sample(table: Table, name: str, rows: int) -> joining.Member:
     if table.rows >= rows:
         picked += map(_of_each_shape, table.store.texts())
     data = grid.data[np.unique(np.concatenate(picked))]
-    return joining.Member(name, replace(grid, data=data, original=None))
+    return joining.Member(name, replace(grid, data=data, original=None, lines=lambda: None))
 
 
 def _of_each_shape(texts: pl.Series) -> NDArray[np.intp]:

@@ -3,7 +3,7 @@
 import codecs
 import io
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -14,7 +14,7 @@ from encina.errors import EncinaError
 from encina.runtime import files
 from encina.runtime.language import _, exact
 from encina.table import spelling
-from encina.table.inference import clocks, numerals
+from encina.table.inference import clocks, numerals, values
 from encina.table.table import Rows, Table
 
 _CSV, _PARQUET, _XLSX = (".csv", ".tsv", ".txt", ""), (".parquet", ".pq"), ".xlsx"
@@ -86,23 +86,53 @@ def _csv(
     if mark is None and separator == ";":
         mark = "," if suffix is not None else exact(0.5)[1]
     header = _harmless(pl.Series(headings, dtype=pl.String)).to_frame().transpose()
-    numeric = table.all_numbers()
-    columns = [as_text(series) for series in (*table.frame, *new)]
-    columns = [series if series.name in numeric else _harmless(series) for series in columns]
     sink = _Sink(file)
-    for part in (header, pl.DataFrame({str(i): series for i, series in enumerate(columns)})):
+    for part, quoted in ((header.lazy(), False), _body(table, new, separator, mark)):
+        zoned = any(getattr(dtype, "time_zone", None) for dtype in part.collect_schema().dtypes())
         try:
-            part.write_csv(
+            part.sink_csv(
                 cast("IO[bytes]", sink),
                 include_header=False,
                 separator=separator,
+                quote_style="never" if quoted else "necessary",
                 decimal_comma=mark == ",",
                 time_format="%H:%M:%S%.f",
-                datetime_format="%Y-%m-%d %H:%M:%S%.f" if _all_naive(part) else None,
+                datetime_format=None if zoned else "%Y-%m-%d %H:%M:%S%.f",
             )
         finally:
             if sink.failure is not None:
                 raise sink.failure
+
+
+def _body(
+    table: Table, new: list[pl.Series], separator: str, mark: str | None
+) -> tuple[pl.LazyFrame, bool]:
+    """The rows, and whether they are already quoted, as the input's own lines are."""
+    numeric = table.all_numbers()
+
+    def safe(series: pl.Series) -> pl.Series:
+        return series if series.name in numeric else _harmless(as_text(series))
+
+    lines = table.lines() if table.store.separator == separator != mark else None
+    if lines is None or any(safe(series) is not series for series in lines.unparsed):
+        return _numbered(map(safe, (*table.frame, *new))), False
+    added = _numbered(_field(as_text(series), separator) for series in new)
+    return pl.concat([lines.text, added], how="horizontal"), True
+
+
+def _numbered(columns: Iterable[pl.Series]) -> pl.LazyFrame:
+    return pl.LazyFrame({str(i): series for i, series in enumerate(columns)})
+
+
+def _field(series: pl.Series, separator: str) -> pl.Series:
+    """Made harmless and quoted, which is quick because added columns repeat a few texts."""
+    if series.dtype != pl.String:
+        return series
+    codes, distinct = values.factorize(series)
+    texts = _harmless(distinct)
+    special = texts.str.contains_any([separator, '"', "\r", "\n"]) | (texts == "")
+    texts = ('"' + texts.str.replace_all('"', '""', literal=True) + '"').zip_with(special, texts)
+    return texts.extend_constant(None, 1).gather(codes)
 
 
 class _Sink:
@@ -123,10 +153,6 @@ class _Sink:
         """The file's owner does."""
 
 
-def _all_naive(frame: pl.DataFrame) -> bool:
-    return not any(getattr(dtype, "time_zone", None) for dtype in frame.dtypes)
-
-
 def as_text(series: pl.Series) -> pl.Series:
     """A column of a type that CSV and xlsx lack, spelt out."""
     if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
@@ -142,13 +168,14 @@ def _harmless(series: pl.Series) -> pl.Series:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     if series.dtype != pl.String:
         return series
-    series = series.alias("text")  # Polars would take a name like ^x$ for a pattern.
+    # Polars would take a name like ^x$ for a pattern.
+    given, series = series, series.alias("text")
     query = series.to_frame().lazy().select(pl.first().str.contains(_SUSPECT))
     rows = query.collect(engine="streaming").to_series().arg_true()
     if not rows.is_empty():
         rows = rows.filter(~_are_numbers(series.gather(rows)))
     if rows.is_empty():
-        return series
+        return given
     # Picking from a longer column copies no text but the escaped cells.
     picks = np.arange(len(series))
     picks[rows.to_numpy()] = len(series) + np.arange(len(rows))
