@@ -178,14 +178,15 @@ def _direction(way: object) -> int | None:
 def _settle(bundle: Options | Reading) -> None:
     """Make tuples of the fields that are lists, and refuse a value that an option cannot take."""
     kind: type = type(bundle)
-    for name, default in _defaults(kind).items():
-        if type(value := getattr(bundle, name)) is type(default) and value == default:
+    defaults = _defaults(kind)
+    for name, value in [one for one in vars(bundle).items() if one[1] is not defaults[one[0]]]:
+        if type(value) is type(default := defaults[name]) and value == default:
             continue
         if default == ():
             object.__setattr__(bundle, name, as_tuple(value))
         else:
-            object.__setattr__(bundle, name, value := _plain(name, value))
-            check_option(name, value, _unmet(name, value, default))
+            object.__setattr__(bundle, name, plain := _plain(name, value))
+            check_option(name, plain, _unmet(name, plain, default))
 
 
 def check_option(name: str, value: Any, wanted: str | None) -> None:
@@ -196,7 +197,7 @@ def check_option(name: str, value: Any, wanted: str | None) -> None:
 
 def _plain(name: str, value: Any) -> Any:
     """A NumPy float as Python's, by its short decimal. A count may be written as 3.0."""
-    if isinstance(value, int | str | Rational) or not isinstance(value, Real):
+    if isinstance(value, (int, str, Rational)) or not isinstance(value, Real):
         return value
     number = float(str(value))
     counted = name in _SMALLEST_COUNTS and number.is_integer()
@@ -221,6 +222,7 @@ _SMALLEST_COUNTS = {
     "seed": 0,
     "header_row": 0,
 }
+_WHOLE = (int, Integral)  # the abstract class alone is slow to check
 _ROW_SHARES = ("min_samples_leaf", "min_samples_split")
 _AMOUNTS = ("min_impurity_decrease", "ccp_alpha", "miss_cost")
 _TEXTS = ("first", "weight", "count", "group", "time")
@@ -234,14 +236,19 @@ GROWING = (
 
 def _unmet(name: str, value: Any, default: object) -> str | None:
     """What an option must be, in words, if `value` is not that."""
-    if name in _CHOICES and value not in _CHOICES[name]:
+    if name in _CHOICES:
+        if value in _CHOICES[name]:
+            return None
         return listing((c if c[0].isalpha() else f'"{c}"' for c in _CHOICES[name]), either=True)
+    if isinstance(default, bool):
+        return None if value in (True, False) else listing(["True", "False"], either=True)
     if name in _ROW_SHARES and isinstance(value, float):
         return None if 0 < value <= 1 else _("a whole number of rows, or a share up to 1")
     if name in _SMALLEST_COUNTS:
         least = _SMALLEST_COUNTS[name]
-        if not isinstance(value, int | Integral) or int(value) < least:
-            return _("a whole number from {least} up").format(least=least)
+        if isinstance(value, _WHOLE) and int(value) >= least:
+            return None
+        return _("a whole number from {least} up").format(least=least)
     if name in _AMOUNTS:
         amount = float(value) if isinstance(value, float | Real) else math.nan
         if not 0 <= amount < math.inf or (name == "miss_cost" and not amount):
@@ -261,8 +268,6 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         return _('the name of a column, or a condition such as "G3<10"')
     if name in _TEXTS and not isinstance(value, str):
         return _("text")
-    if isinstance(default, bool) and value not in (True, False):
-        return listing(["True", "False"], either=True)
     if name == "search" and value not in (True, False, "auto"):
         return listing(["True", "False", '"auto"'], either=True)
     if name == "order" and not (
@@ -271,7 +276,7 @@ def _unmet(name: str, value: Any, default: object) -> str | None:
         return _("the categories of each column, lowest first, as in {example}").format(
             example=Option("order", {"mark": ["IN", "SU", "BI"]})
         )
-    if name == "n_jobs" and (not isinstance(value, Integral) or not value):
+    if name == "n_jobs" and (not isinstance(value, _WHOLE) or not value):
         return _("a number of threads, or -1 for all")
     if name == "separator" and (len(str(value).encode()) != 1 or str(value) in '"\r\n'):
         return _('one plain character, such as ";", or tab')

@@ -27,6 +27,7 @@ from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.capacity import check_columns, check_memory
+from encina.table.frames import of_pandas
 from encina.table.inference.values import library_of
 
 _FEW_ROWS = 1_000
@@ -151,7 +152,10 @@ def _labels(frame: Any) -> list[Any]:
 def _read_frame(frame: Any) -> Inputs:
     labels = _labels(frame)
     named = all(isinstance(label, str) for label in labels)
-    table = tables.read(frame) if named else by_position(frame, _numbered(len(labels))[0])
+    if named and library_of(frame) == "pandas":
+        table = Table(of_pandas(frame, labels))  # it is read at once, and so needs no copy
+    else:
+        table = tables.read(frame) if named else by_position(frame, _numbered(len(labels))[0])
     if not table.rows or not labels:
         raise EncinaError(_("The table has no rows."))
     return Inputs(table, table.names, named)

@@ -42,10 +42,11 @@ def number_levels(tree: TreeArrays, asks: Ints, root: int, places: Records) -> t
 @kernel
 def copy_nodes(tree: TreeArrays, places: Records, first: int, end: int, out: TreeArrays) -> None:
     for index in range(first, end):
-        ahead = places[min(index + _AHEAD, end - 1)]["source"]
+        later = places[min(index + _AHEAD, end - 1)]
+        ahead = later["source"]
         for record in range(ahead, ahead + 2):
             prefetch(tree.nodes, record)
-            prefetch(tree.splits, record)
+            prefetch(tree.splits, record * (later["first_child"] > 0))  # a leaf's is not read
         prefetch(tree.sums, ahead * tree.sums.shape[1])
         place, node, split = places[index], out.nodes[index], out.splits[index]
         source = place["source"]

@@ -202,7 +202,7 @@ class Scratch(NamedTuple):
         count = len(bins.levels) if bins else 0
         sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
-        histogram = aligned(sums, FLOAT, rows)
+        histogram = aligned(sums, FLOAT, rows * bool(sums))
         histogram.fill(0.0)
         return cls(
             np.zeros(columns, SPLIT),

@@ -23,6 +23,7 @@ from encina.kernels.primitives import (
     unsigned,
     without_lowest_bit,
 )
+from encina.kernels.texts import mixed
 from encina.model.arrays import Floats, Ints, Records
 
 Counts = NDArray[np.int64]
@@ -30,9 +31,6 @@ Counts = NDArray[np.int64]
 EMPTY = -(2**63)  # the bits of -0.0, which is stored as 0.0
 # A column's hash table. Once it is full it takes no more probes, and the column is to be sorted.
 TABLE = np.dtype([(name, np.int64) for name in ("first", "size", "shift", "probes")])
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
 
 
 class Tables(NamedTuple):
@@ -84,8 +82,8 @@ def plan_tables(
 @helper
 def _slot_of(keys: Counts, table: np.void, value: float) -> int:
     """Threads share the tables, so a value's slot depends on them. Its bin does not."""
-    key, bits = integer(np.float64(value).view(np.int64)), np.float64(value).view(np.uint64)
-    start = integer((bits ^ bits >> _HALF) * _MIXER >> np.uint64(table["shift"]))
+    key = integer(np.float64(value).view(np.int64))
+    start = integer(mixed(np.uint64(0), key) >> np.uint64(table["shift"]))
     if keys[unsigned(table["first"] + start)] == key:
         return integer(table["first"] + start)
     if value != value:

@@ -9,6 +9,7 @@ from encina.kernels.arrays import flatten
 from encina.kernels.compiling import kernel_of
 from encina.kernels.routing import find_leaves
 from encina.model.arrays import Floats, Ints, TreeArrays
+from encina.runtime.threads import ALONE, ThreadPool
 
 Matrix = Any  # [row, feature]; SciPy is optional, so its type cannot be named
 
@@ -62,22 +63,25 @@ def _pick_ends(lines: Floats, trim: int, found: Floats) -> None:
             found[i, 2] = line[min(first + (end - first) * 3 // 4, end - 1 - trim)]
 
 
-def leaves_of(tree: TreeArrays, matrix: Matrix, rows: NDArray[np.integer]) -> Ints:
+def leaves_of(
+    tree: TreeArrays, matrix: Matrix, rows: NDArray[np.integer], pool: ThreadPool = ALONE
+) -> Ints:
     """Where each of these rows ends up."""
     leaves, places = np.empty(len(rows), np.int32), np.arange(matrix.shape[1])
     steps = tree.steps()
-    if isinstance(matrix, np.ndarray) and matrix.dtype == np.float64 and matrix.flags.forc:
-        cells, row_step, column_step = flatten(matrix)
-        starts = np.multiply(rows, row_step, dtype=np.int64)
-        find_leaves(tree, cells, places * column_step, starts, leaves, steps)
-        return leaves
     if not isinstance(matrix, np.ndarray):
         used = np.unique(steps["column"])
         matrix, places[used] = matrix[:, used], np.arange(len(used))
-    at_once = _CELLS_AT_ONCE // matrix.shape[1] + 1
-    for start in range(0, len(rows), at_once):
-        part = np.asarray(dense(matrix[rows[start : start + at_once]]), np.float64)
-        cells, row_step, column_step = flatten(part)
-        starts, own = np.arange(len(part)) * row_step, leaves[start : start + at_once]
-        find_leaves(tree, cells, places * column_step, starts, own, steps)
+    ready = isinstance(matrix, np.ndarray) and matrix.dtype == np.float64 and matrix.flags.forc
+    at_once = len(rows) + 1 if ready else _CELLS_AT_ONCE // matrix.shape[1] + 1
+
+    def route_share(share: range) -> None:
+        for start in share[::at_once]:
+            own = slice(start, min(start + at_once, share.stop))
+            part = matrix if ready else np.asarray(dense(matrix[rows[own]]), np.float64)
+            cells, row_step, column_step = flatten(part)
+            starts = (rows[own] if ready else np.arange(len(part))) * np.int64(row_step)
+            find_leaves(tree, cells, places * column_step, starts, leaves[own], steps)
+
+    pool.for_step(2 * len(rows)).share(route_share, len(rows))
     return leaves

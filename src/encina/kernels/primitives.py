@@ -185,3 +185,14 @@ def exchanged(array: NDArray[Any], place: int, old: int, new: int) -> bool:
         if unchanged := bool(array[place] == old):
             array[place] = new
     return unchanged
+
+
+def _load_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature, values)
+    return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+
+@compiled_as(lambda array, place: types.int64, _load_word)
+def word_at(array: NDArray[Any], place: int) -> int:
+    """Eight bytes from any place in an array of bytes. The first is the lowest."""
+    return int(array[place : place + 8].view("<i8")[0])

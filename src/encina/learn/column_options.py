@@ -100,11 +100,12 @@ def ordered(columns: Sequence[Column], table: Table, options: Options) -> list[C
         table.require(name): [*map(str, levels)] for name, levels in (options.order or {}).items()
     }
 
-    def in_order(column: Column) -> Column:
-        limited = column.name in (options.monotonic or {})
-        if limited and column.dtype is DType.BOOLEAN:
-            return scales.with_ranks(column, ("false", "true"))
-        guess = limited or not options.multiway
-        return scales.in_order(column, given.get(column.name, ()), guess=guess)
+    limited, guess = options.monotonic or {}, not options.multiway
 
-    return [*map(in_order, columns)]
+    def in_order(column: Column) -> Column:
+        if column.name in limited and column.dtype is DType.BOOLEAN:
+            return scales.with_ranks(column, ("false", "true"))
+        levels = given.get(column.name, ())
+        return scales.in_order(column, levels, guess=guess or column.name in limited)
+
+    return [in_order(column) if column.categories or given else column for column in columns]

@@ -119,15 +119,10 @@ class MemoryBackend(Backend):
 
     def leaves(self, tree: TreeArrays) -> Ints:
         """Where each of these rows ends up."""
-        rows, pool = self.row_numbers, self.pool.for_step(2 * self.rows)
-        parts = pool.share(
-            lambda share: matrices.leaves_of(tree, self.matrix, rows[share.start : share.stop]),
-            len(rows),
-        )
-        return np.concatenate(parts)
+        return matrices.leaves_of(tree, self.matrix, self.row_numbers, self.pool)
 
     def node_sums(self, tree: TreeArrays) -> Floats:
-        targets = self.targets.take(self.row_numbers)
+        targets = self.targets if self.kept is None else self.targets.take(self.row_numbers)
         return self.dataset.criterion.node_sums(targets, self.leaves(tree), tree)
 
     def tally(self, tree: TreeArrays, answers: NDArray[Any]) -> Floats:
@@ -238,7 +233,9 @@ def assemble(
         weights = class_weights(options, target, rows.astype(np.float64))[answers]
         weights = weights if own_weights is None else weights * own_weights
     if weights is not None:
-        kept &= checked_weights(weights * kept) > 0
+        kept &= weights > 0
+        if options.class_weight is not None or not kept.any():
+            checked_weights(weights * kept)
     encoding, matrix, set_aside = features
     sources = None
     if (blank_targets or copied or weights is not None) and not kept.all():

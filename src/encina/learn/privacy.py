@@ -19,7 +19,10 @@ def pooled(column: Column, rows: int) -> Column:
     """With its rare categories as one, `OTHER`. Off a scale, they join its lowest category."""
     if rows < FEWEST_ROWS or column.dtype not in (DType.TEXT, DType.CODE):
         return column
-    counts, ranked = column.counts, set(column.ranked)
+    counts = column.counts
+    if min(counts, default=CROWD) >= CROWD and OTHER not in column.categories:
+        return column
+    ranked = set(column.ranked)
     kept = [
         name
         for name, count in zip(column.categories, counts, strict=True)
@@ -37,6 +40,13 @@ def pooled(column: Column, rows: int) -> Column:
     )
 
 
+def _rounded(number: float, digits: int) -> float:
+    """`round` goes by way of decimal text, which is slow. Small powers of ten are exact."""
+    if 0 <= digits <= 15 and abs(scaled := number * 10**digits) < 1e15 and scaled % 1 != 0.5:
+        return round(scaled) / int(10**digits)
+    return round(number, digits)
+
+
 def with_range(
     feature: Feature, ends: Sequence[float], rows: int, blanks: int, fractions: bool
 ) -> Feature:
@@ -52,6 +62,6 @@ def with_range(
     if (fractions or span >= 100) and rows >= FEWEST_ROWS and 1e-300 < span < math.inf:
         digits = 1 - math.floor(math.log10(span))
         digits = digits if feature.dtype is DType.NUMBER else min(digits, 0)
-        low, upper, high = round(low, digits), round(upper, digits), round(high, digits)
+        low, upper, high = _rounded(low, digits), _rounded(upper, digits), _rounded(high, digits)
     quartile = upper if upper <= high else None
     return feature.replace(low=low, high=high, upper=quartile, blanks=blanks, fractions=fractions)

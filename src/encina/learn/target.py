@@ -111,6 +111,7 @@ def _loosely(label: Label) -> str:
 
 def feature_of(column: Column) -> Feature:
     ordinal = bool(column.ranked) and column.categories[-len(column.ranked) :] == column.ranked
+    common = [word for word, rows in column.words.items() if len(rows) > 2]
     return Feature(
         column.name,
         column.dtype,
@@ -124,7 +125,7 @@ def feature_of(column: Column) -> Feature:
         heading=column.heading,
         scale=Scale.ORDINAL if ordinal else Scale.CONTINUOUS,
         unranked=len(column.categories) - len(column.ranked) if ordinal else 0,
-        words=tuple(sorted(folded(word) for word, rows in column.words.items() if len(rows) > 2)),
+        words=tuple(sorted(map(folded, common))) if common else (),
     )
 
 

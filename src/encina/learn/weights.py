@@ -37,7 +37,7 @@ def given_weights(given: Any, rows: int) -> Floats | None:
     if weights.shape not in ((), (rows,)):
         message = _("Give one weight for each of the {rows} rows.")
         raise EncinaError(message.format(rows=whole(rows)))
-    return np.broadcast_to(weights, rows)
+    return weights if weights.ndim else np.full(rows, weights)
 
 
 def expanded(table: Table, name: str) -> NDArray[np.intp]:
@@ -77,9 +77,10 @@ def checked_weights(given: Any) -> Floats:
         weights = np.asarray(given, np.float64)
     except (TypeError, ValueError):
         weights = np.array(np.nan)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
+    most = weights.max(initial=0.0)
+    if not (weights.min(initial=0.0) >= 0 and most < np.inf):
         raise EncinaError(_("Weights must be finite and not negative."))
-    if not weights.any():
+    if not most:
         raise EncinaError(_("Every weight is zero. At least one row must weigh something."))
     return weights
 

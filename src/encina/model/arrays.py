@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Records = NDArray[np.void]
 
-_CACHE_LINE, _WORTH_ALIGNING = 64, 5_000  # bytes; uses
+_CACHE_LINE, _WORTH_ALIGNING = 64, 10_000  # bytes; uses
 FLOAT = np.dtype(np.float64)
 
 # The sums of some rows: how many, their weight, then what the criterion adds up.

@@ -17,7 +17,8 @@ TRUTHS = ("false", "true")
 def of_numbers(name: str, values: NDArray[Any], blank: NDArray[np.bool_] | None = None) -> Column:
     """Numbers of any width. Where `blank` is set, `values` may hold any filler."""
     if values.dtype.kind in "iu" and values.itemsize == 8 and len(values):
-        widest = max(-int(values.min()) - 1, int(values.max()))
+        # On a short column, finding the place of an extreme is quicker than finding its value.
+        widest = max(-values.item(values.argmin()) - 1, values.item(values.argmax()))
         if EXACT_INTEGERS <= widest < 2**63:
             blank = np.zeros(len(values), np.bool_) if blank is None else blank
             return Column(name, DType.NUMBER, values.astype(np.int64, copy=False), blank)
@@ -48,15 +49,15 @@ def of_labels(
     name: str, codes: NDArray[Any], labels: Sequence[str | None], dtype: DType = DType.TEXT
 ) -> Column:
     """Categories from positions in `labels`, which may repeat, be unsorted or be None (blank)."""
-    present = [label for label in dict.fromkeys(labels) if label is not None]
+    present: set[Any] = set(labels) - {None}
     if dtype is DType.BOOLEAN:
-        categories = [*TRUTHS, *sorted(set(present).difference(TRUTHS))]
+        categories = (*TRUTHS, *sorted(present.difference(TRUTHS)))
     else:
-        categories = sorted(present)
-    position: dict[str | None, int] = dict(zip(categories, range(len(categories)), strict=True))
+        categories = tuple(sorted(present))
+    position: dict[str | None, int] = {label: at for at, label in enumerate(categories)}
     position[None] = BLANK_CODE
-    lookup = np.array([*map(position.__getitem__, labels), BLANK_CODE], np.int32)
-    return Column(name, dtype, lookup.take(codes), categories=tuple(categories))
+    lookup = np.array([position[label] for label in (*labels, None)], np.int32)
+    return Column(name, dtype, lookup.take(codes), None, categories)
 
 
 def spread(distinct: Column, codes: NDArray[Any]) -> Column:

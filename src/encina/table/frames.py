@@ -130,8 +130,7 @@ def store_of(data: Any) -> ColumnStore:
     if isinstance(data, Mapping):
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:
-        names = [*map(str, data.columns.tolist())]
-        return ColumnStore(names, len(data), partial(_pandas_column, data.copy(deep=False)))
+        return of_pandas(data, [*map(str, data.columns.tolist())])
     if library == "polars" and hasattr(data, "collect"):
         return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):
@@ -147,6 +146,10 @@ def store_of(data: Any) -> ColumnStore:
             "A table is a path, a Polars, pandas or Arrow frame, or a dict of columns, not {type}."
         ).format(type=type(data).__name__)
     )
+
+
+def of_pandas(frame: Any, names: Sequence[str]) -> ColumnStore:
+    return ColumnStore(names, len(frame), partial(_pandas_column, frame))
 
 
 def _pandas_column(frame: Any, position: int) -> Any:

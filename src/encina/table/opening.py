@@ -7,6 +7,7 @@ from encina.options import Reading
 from encina.runtime import forks
 from encina.table import conditions, paths
 from encina.table.frames import store_of
+from encina.table.inference.values import library_of
 from encina.table.paths import NamedBytes, TableFile
 from encina.table.table import Table
 
@@ -27,7 +28,8 @@ def _whole(source: object, reading: Reading, echo: bool) -> Table:
         return source
     given: Any = source if type(source) in (list, tuple) else [source]
     if not given or not all(isinstance(each, _FILES) for each in given):
-        return Table(store_of(source))
+        # Columns are read when they are needed, and by then the caller's frame may have changed.
+        return Table(store_of(source.copy(deep=False) if library_of(source) == "pandas" else source))
     forks.require_polars()
     from encina.table.readers import dispatch
 

@@ -53,7 +53,7 @@ def in_order(column: Column, given: Sequence[str] = (), *, guess: bool = True) -
     return with_ranks(column, ranked) if ranked else column
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _guessed(categories: tuple[str, ...]) -> tuple[str, ...]:
     """Many of a table's columns have the same categories."""
     return _usual(categories) or _numbered(categories)

@@ -84,12 +84,13 @@ class Criterion(ABC):
             # Rounding would make a group of rows far lighter than this weigh nothing.
             heaviest = float(weights.max())
             relative = np.maximum(weights / heaviest, 1e-150)
-            weights = None if relative.min() == 1 else relative / relative.mean()
+            mean = float(relative.sum()) / len(relative)
+            weights = None if relative.min() == 1 else relative / mean
             self = replace(
                 self,
                 weighted=weights is not None,
-                weight_scale=heaviest * float(relative.mean()),
-                inflation=float(np.square(relative).mean() / relative.mean() ** 2),
+                weight_scale=heaviest * mean,
+                inflation=float(np.square(relative).sum()) / len(relative) / mean**2,
             )
         criterion, values = self.rescaled(values)
         return criterion, Targets(values, weights)

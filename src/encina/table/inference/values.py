@@ -118,11 +118,9 @@ def _of_pandas(name: str, series: Any) -> Column:
         return _of_array(name, series.to_numpy())
     array = getattr(series, "array", series)
     if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
-        # Arrow's own encoding takes a third of the time that pandas does around it.
-        chunks = array.__arrow_array__()
-        whole = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-        coded = whole.dictionary_encode("encode")
-        return _of_distinct(name, coded.indices.to_numpy(), coded.dictionary.to_pylist())
+        from encina.table.inference.arrow_texts import of_arrow_texts
+
+        return of_arrow_texts(name, array.__arrow_array__())
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])
         scale = array.categories.tolist() if array.ordered else []
