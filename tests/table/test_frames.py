@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -140,3 +141,22 @@ assert "polars" not in sys.modules
 assert read.frame.rows() == [("a", 1, "u"), (None, None, "v")]
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_arrow_texts_are_numbered_as_python_would(seed):
+    random = np.random.default_rng(seed)
+    # Texts that share their ends, their length, or all but a last zero byte.
+    pool = ["", "\0", "a", "a\0", "ñ", "12345678", "123456789", "x" * 16, "x" * 17, None]
+    pool += [f"same start {number:03d} and same end" for number in range([0, 5, 900][seed % 3])]
+    rows = [1, 7, 300, 6000][seed % 4]
+    cells = [pool[at] for at in random.integers(len(pool), size=rows + 3)]
+    whole = pd.Series(cells, dtype="string[pyarrow]")
+    for part in (whole, whole[3:], pd.concat([whole[:2], whole[3:]]), whole[:0]):
+        expected = [None if pd.isna(cell) else cell for cell in part]
+        column = table.read({"x": part}).column("x")
+        filled = Counter(cell for cell in expected if cell is not None)
+        assert column.categories == tuple(sorted(filled))
+        if filled:
+            assert [(*column.categories, None)[code] for code in column.values] == expected
+            assert column.counts == [filled[name] for name in column.categories]

@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from encina.kernels.compiling import kernel_of
 from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, unsigned, word_at
-from encina.model.arrays import Ints, Records
+from encina.kernels.primitives import integer, nth, unsigned, word_at
+from encina.model.arrays import Ints
 
 Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int64]
 
-# A distinct text: its first and last eight bytes, where it first stands, and how many rows have it.
-TEXT = np.dtype([(name, np.int64) for name in ("head", "tail", "start", "length", "rows")])
+# A distinct text: where it first stands, how many rows have it, and its first and last eight bytes.
+START, LENGTH, COUNT, _HEAD, _TAIL = range(FIELDS := 5)
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -34,43 +34,57 @@ def _same_middle(data: Bytes, one: int, other: int, length: int) -> bool:
     return differing == 0
 
 
-@kernel_of(lambda _data, offsets, *_others: 3 * len(offsets))
+@kernel_of(lambda *arguments: 3 * len(arguments[-1]))
 def number_texts(
-    data: Bytes, offsets: Counts, valid: Bytes, table: Ints, texts: Records, codes: Counts
+    data: Bytes,
+    offsets: Counts,
+    valid: Bytes,
+    first: int,
+    table: Ints,
+    texts: Counts,
+    codes: Counts,
 ) -> int:
-    """Write each row's position in `texts`, or -1 for a null. Returns how many there are.
+    """Write each row's position among the `texts`, or -1 for a null. Returns how many there are.
 
-    `data` has at least eight bytes, and `valid` a bit for each row, if any is null. `table` starts
-    as zeros. Its length is a power of two, and over twice that of `texts`; -1 says that was short.
+    The first four arguments are an Arrow array's buffers and offset. `data` has 8 bytes or more.
+    `table` starts as zeros, and its length is a power of two, at least twice the texts that there
+    is room for. If they need more, this returns -1.
     """
     count, last, slots = 0, len(data) - 8, len(table)
     for row in range(len(codes)):
-        if len(valid) and not valid[row >> 3] >> (row & 7) & 1:
+        place = first + row
+        if len(valid) and not valid[unsigned(place >> 3)] >> (place & 7) & 1:
             codes[row] = -1
             continue
-        start, end = integer(offsets[row]), integer(offsets[unsigned(row + 1)])
-        length, near = end - start, min(start, last)
-        head = word_at(data, near) >> 8 * min(start - near, 7) & _LEADING[unsigned(min(length, 8))]
-        tail = word_at(data, max(end - 8, 0)) if length > 8 else 0
-        state = mixed(np.uint64(length + 31 * tail), head)
-        if length > 16:
-            for at in range(start + 8, end - 8, 8):
+        start = integer(offsets[unsigned(place)])
+        length = integer(offsets[unsigned(place + 1)]) - start
+        if start <= last:
+            head = word_at(data, start)
+        else:
+            head = word_at(data, last) >> 8 * min(start - last, 7)
+        head, tail = head & integer(_LEADING[unsigned(min(length, 8))]), 0
+        state = np.uint64(length)
+        if length > 8:
+            tail = word_at(data, start + length - 8)
+            state = mixed(state, tail)
+            for at in range(start + 8, start + length - 8, 8):
                 state = mixed(state, word_at(data, at))
-        slot = integer((state >> _HALF) * np.uint64(slots) >> _HALF)
-        while True:
-            code = integer(table[unsigned(slot)]) - 1
-            if code < 0:
-                if count == len(texts):
-                    return -1
-                code, count, text = count, count + 1, texts[count]
-                text["head"], text["tail"], text["start"] = head, tail, start
-                text["length"], text["rows"], table[slot] = length, 0, count
-                break
-            text = texts[unsigned(code)]
-            alike = (text["head"] == head) & (text["tail"] == tail) & (text["length"] == length)
-            if alike and (length <= 16 or _same_middle(data, start, text["start"], length)):
+        slot = integer((mixed(state, head) >> _HALF) * np.uint64(slots) >> _HALF)
+        code = integer(table[unsigned(slot)])
+        while code:
+            text = nth(texts, code - 1, integer(FIELDS))
+            alike = not (text[_HEAD] ^ head) | (text[_TAIL] ^ tail) | (text[LENGTH] ^ length)
+            if alike and (length <= 16 or _same_middle(data, start, text[START], length)):
                 break
             slot = slot + 1 & slots - 1
-        codes[row] = code
-        text["rows"] += 1
+            code = integer(table[unsigned(slot)])
+        if not code:
+            if count * FIELDS == len(texts):
+                return -1
+            text = nth(texts, count, integer(FIELDS))
+            text[START], text[LENGTH], text[COUNT] = start, length, 0
+            text[_HEAD], text[_TAIL] = head, tail
+            table[slot] = code = count = count + 1
+        codes[row] = code - 1
+        texts[unsigned((code - 1) * FIELDS + COUNT)] += 1
     return count

@@ -151,17 +151,19 @@ def lay_out(
     matrix, info = np.empty((rows, len(columns)), order="F"), numeric_info(len(columns))
     columns = [pooled(column, rows) for column in columns]
     features, wide = [*map(feature_of, columns)], {}
-    for position, column in enumerate(columns):
-        if features[position].scale is Scale.ORDINAL:
-            info["style"][position] = MIDDLE
-        elif not column.dtype.numeric:
-            info["way"][position], info["size"][position] = CATEGORIES, len(column.categories)
-            info["pooled"][position] = features[position].pooled
-        elif column.values.dtype == np.int64:
+    ways, sizes, styles, pools = (info[field] for field in ("way", "size", "style", "pooled"))
+    for position, (column, feature) in enumerate(zip(columns, features, strict=True)):
+        if not column.dtype.numeric:
+            if feature.scale is Scale.ORDINAL:
+                styles[position] = MIDDLE
+            else:
+                ways[position], sizes[position] = CATEGORIES, len(column.categories)
+                pools[position] = feature.pooled
+        elif column.values.dtype.kind == "i":
             wide[position] = np.unique(column.values[~column.is_blank()])
-            info["style"][position] = MIDDLE
+            styles[position] = MIDDLE
         elif column.dtype in STYLES:
-            info["style"][position] = STYLES[column.dtype]
+            styles[position] = STYLES[column.dtype]
 
     def fill(share: range) -> None:
         for position in share:

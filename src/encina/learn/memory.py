@@ -155,9 +155,13 @@ class MemoryBackend(Backend):
         encoding, rows = self.dataset.encoding, self.dataset.rows
         features, columns = list(encoding.features), list(columns)
         trim = (privacy.CROWD - 1) * (rows >= privacy.FEWEST_ROWS)
-        found = matrices.order_statistics(self.matrix, columns, trim).tolist()
         blanks, styles = encoding.info["blanks"].tolist(), encoding.info["style"].tolist()
-        for at, ends in zip(columns, found, strict=True):
+        numeric = [at for at in columns if features[at].dtype.numeric]
+        for at in columns if len(numeric) < len(columns) else ():
+            if blanks[at]:
+                features[at] = features[at].replace(blanks=blanks[at])
+        found = matrices.order_statistics(self.matrix, numeric, trim).tolist() if numeric else []
+        for at, ends in zip(numeric, found, strict=True):
             if at in encoding.levels and ends[0] <= ends[1]:
                 ends[:] = *(float(encoding.levels[at][int(end)]) for end in ends[:2]), np.nan
             features[at] = privacy.with_range(

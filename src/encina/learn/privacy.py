@@ -17,10 +17,10 @@ CROWD = 3
 
 def pooled(column: Column, rows: int) -> Column:
     """With its rare categories as one, `OTHER`. Off a scale, they join its lowest category."""
-    if rows < FEWEST_ROWS or column.dtype not in (DType.TEXT, DType.CODE):
+    if rows < FEWEST_ROWS or not column.categories or column.dtype is DType.BOOLEAN:
         return column
     counts = column.counts
-    if min(counts, default=CROWD) >= CROWD and OTHER not in column.categories:
+    if min(counts) >= CROWD and OTHER not in column.categories:
         return column
     ranked = set(column.ranked)
     kept = [

@@ -4,7 +4,7 @@ Neither pandas nor Polars is imported until a column of theirs turns up.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -117,10 +117,8 @@ def _of_pandas(name: str, series: Any) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(name, series.to_numpy())
     array = getattr(series, "array", series)
-    if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
-        from encina.table.inference.arrow_texts import of_arrow_texts
-
-        return of_arrow_texts(name, array.__arrow_array__())
+    if dtype.type is str and getattr(dtype, "storage", "") == "pyarrow":
+        return _arrow_reader()(name, array.__arrow_array__())
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])
         scale = array.categories.tolist() if array.ordered else []
@@ -142,6 +140,14 @@ def _of_pandas(name: str, series: Any) -> Column:
     except (TypeError, NotImplementedError) as error:
         raise _nested(name) from error
     return _of_distinct(name, codes, distinct.tolist())
+
+
+@cache
+def _arrow_reader() -> Callable[[str, Any], Column]:
+    """It needs Numba, which reading a file does not."""
+    from encina.table.inference.arrow_texts import of_arrow_texts
+
+    return of_arrow_texts
 
 
 def _ranked_of(name: str, levels: list[Any]) -> tuple[str, ...]:
