@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import DECIMAL, Cells, Entries
 from encina.kernels.compiling import kernel
 from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, prefetch, unsigned
+from encina.kernels.primitives import integer, piece, prefetch, unsigned
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
@@ -64,17 +64,21 @@ def pack_keys(
     rows, leading = len(entries), ~np.uint64(mask)
     for start in range(0, rows, _TILE):
         for i in range(len(chosen)):
-            column, line, fractions, lost = info[chosen[i]], keys[i], 0, np.uint64(0)
-            offset = column["offset"]
-            for row in range(start, min(start + _TILE, rows)):
+            column, count = info[chosen[i]], min(_TILE, rows - start)
+            line, own = piece(keys[i], start, count), piece(entries, start, count)
+            offset, fractions, lost = column["offset"], 0, np.uint64(0)
+            # Once the cells are side by side, the rest takes vector instructions.
+            for row in range(count):
+                line[row] = np.float64(cell_at(cells, offset, start + row)).view(np.uint64)
+            for row in range(count):
                 # Adding zero turns -0.0 into 0.0.
-                value = cell_at(cells, offset, row) + 0.0
+                value = np.uint64(line[row]).view(np.float64) + 0.0
                 fractions += integer(value > np.floor(value))
                 bits = np.float64(value).view(np.uint64)
                 lost |= bits & ~leading
                 key = ~bits if bits & _SIGN else bits | _SIGN
                 key = key if value == value else _ALL
-                line[unsigned(row)] = key & leading | entries[unsigned(row)]
+                line[row] = key & leading | own[row]
             if fractions:
                 column["style"] = DECIMAL
             if lost:
@@ -102,11 +106,11 @@ def unpack_keys(
         filled = rows
         while filled and line[filled - 1] | trailing == _ALL:
             filled -= 1
-        distinct, end = filled, 1
-        if column["ties"] != _UNSETTLED:
-            for place in range(1, filled):
-                distinct -= integer(line[unsigned(place)] ^ line[unsigned(place - 1)] <= trailing)
-            end = filled
+        alike = 0
+        for place in range(1, filled):
+            alike += integer(line[unsigned(place)] ^ line[unsigned(place - 1)] <= trailing)
+        settled = column["ties"] != _UNSETTLED or not alike
+        distinct, end = (filled - alike, filled) if settled else (filled, 1)
         while end < filled:
             if line[unsigned(end)] ^ line[unsigned(end - 1)] <= trailing:
                 start = end - 1

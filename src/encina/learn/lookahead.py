@@ -31,7 +31,7 @@ _ROWS_OF_EFFORT = 160_000
 _MOST_TREES = 60
 # A table of more rows than `_LARGE` gets the effort of only a few trees.
 _LARGE, _TREES_IF_LARGE = 10_000, 3
-_MOST_CELLS = 3_000_000  # above this, default growth stays greedy
+_MOST_CELLS = 1_000_000  # above this, default growth stays greedy: a few trials seldom change it
 # When it is asked for, every node is visited, and this many cells set how many splits each tries.
 _THOROUGH_EFFORT = 1e9
 # What a tree, and a visit to a node, cost besides their cells.

@@ -40,11 +40,15 @@ def pooled(column: Column, rows: int) -> Column:
     )
 
 
-def _rounded(number: float, digits: int) -> float:
-    """`round` goes by way of decimal text, which is slow. Small powers of ten are exact."""
-    if 0 <= digits <= 15 and abs(scaled := number * 10**digits) < 1e15 and scaled % 1 != 0.5:
-        return round(scaled) / int(10**digits)
-    return round(number, digits)
+def _rounded(numbers: Sequence[float], digits: int) -> list[float]:
+    """`round` with digits goes by way of text, which is slow. Small powers of ten are exact."""
+    scale = 10.0 ** min(max(digits, 0), 15)
+    return [
+        round(scaled) / scale
+        if 0 <= digits <= 15 and -1e15 < (scaled := number * scale) < 1e15 and scaled % 1 != 0.5
+        else round(number, digits)
+        for number in numbers
+    ]
 
 
 def with_range(
@@ -62,6 +66,6 @@ def with_range(
     if (fractions or span >= 100) and rows >= FEWEST_ROWS and 1e-300 < span < math.inf:
         digits = 1 - math.floor(math.log10(span))
         digits = digits if feature.dtype is DType.NUMBER else min(digits, 0)
-        low, upper, high = _rounded(low, digits), _rounded(upper, digits), _rounded(high, digits)
+        low, high, upper = _rounded(ends, digits)
     quartile = upper if upper <= high else None
     return feature.replace(low=low, high=high, upper=quartile, blanks=blanks, fractions=fractions)

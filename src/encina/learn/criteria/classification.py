@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -111,7 +112,7 @@ class Classification(Criterion):
     def answers(self, estimates: Floats) -> NDArray[Any]:
         return cheapest_answers(estimates, self.target)
 
-    @property
+    @cached_property
     def _error_costs(self) -> Floats:
         """What it costs to get a row of each class wrong, in units of the average."""
         costs, target = np.ones(self.classes), self.target
@@ -121,8 +122,9 @@ class Classification(Criterion):
         return costs
 
     def errors(self, tree: TreeArrays) -> Floats:
-        stakes = self._weights(tree.sums) * self._error_costs
-        wrong: Floats = stakes.sum(axis=1) - stakes.max(axis=1)
+        # [class, node], since NumPy is slow to reduce many short lines.
+        stakes = np.multiply(self._weights(tree.sums).T, self._error_costs[:, None], order="C")
+        wrong: Floats = np.add.reduce(stakes) - np.maximum.reduce(stakes)
         return wrong
 
     def costs(self, tree: TreeArrays) -> Floats:
@@ -136,8 +138,8 @@ class Classification(Criterion):
         return losses
 
     def lookahead_losses(self, tree: TreeArrays) -> Floats:
-        weights = tree.sums[:, WEIGHT]
-        brier: Floats = weights - np.square(self._weights(tree.sums)).sum(axis=1) / weights
+        weights, squares = tree.sums[:, WEIGHT], np.square(self._weights(tree.sums).T, order="C")
+        brier: Floats = weights - np.add.reduce(squares) / weights
         return self.errors(tree) + _BRIER_WEIGHT * brier
 
     def alternatives(self) -> list[Self]:
