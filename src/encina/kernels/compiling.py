@@ -70,6 +70,10 @@ class _Compiling(event.Listener):  # type: ignore[misc]
     def on_end(self, happening: Any) -> None:
         if happening.data["dispatcher"] is self._paused_for:
             self._paused_for = None
+            if not gc.get_freeze_count():
+                # This makes them all old at once. Examining them as new takes half a second.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -226,8 +226,10 @@ def _split(
         else:
             histograms.forget(scratch, index)
     for line in range(1, len(order) if growing else 0):
-        entries = piece(order[line], start, rows)
+        entries, position = piece(order[line], start, rows), columns.lines[line - 1]
+        column = columns.info[position]
+        if position == split["column"] and not column["blanks"]:
+            continue
         # A column with one value here is never read below, except to see that again.
-        values = values_of(columns, columns.info[columns.lines[line - 1]])
-        if branches > 2 or not all_equal(entries, values):
+        if branches > 2 or not all_equal(entries, values_of(columns, column)):
             partition(entries, scratch.marks, scratch.spare)

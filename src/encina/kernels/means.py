@@ -70,11 +70,12 @@ class SquaredError(_MeanFields, Numeric):
         add_at(sums, start, (1.0, row[0], row[1], 0.0))
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
-        weights = deviations = sizes = 0.0
+        weights, deviations, sizes = 0.0 if len(self.weights) else float(len(entries)), 0.0, 0.0
         for i in range(len(entries)):
-            weight = self.weight_of(entries[i] >> 1)
-            deviation = weight * (self.values[entries[i] >> 1] - centre)
-            weights += weight
+            deviation = self.values[entries[i] >> 1] - centre
+            if len(self.weights):
+                weights += self.weights[entries[i] >> 1]
+                deviation *= self.weights[entries[i] >> 1]
             deviations += deviation
             sizes += abs(deviation)
         sums[ROWS] += len(entries)
@@ -92,7 +93,7 @@ class SquaredError(_MeanFields, Numeric):
         # Both sides' costs over a common denominator, since division is what takes the time.
         rest, others = total[WEIGHT] - weight, total[STATS] - deviations
         squares = deviations * deviations * rest + others * others * weight
-        return -squares / (weight * rest) if weight * rest > 0 else 0.0
+        return squares / (weight * -rest if weight * rest > 0 else np.inf)
 
     def cut_cost(self, left: Floats, total: Floats) -> float:
         return self.sides_cost(left[WEIGHT], left[STATS], total)
@@ -117,8 +118,19 @@ class SquaredError(_MeanFields, Numeric):
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
         weights, deviations, least = left[WEIGHT], left[STATS], np.inf
+        if not len(self.weights):
+            # Neither side is ever empty, and the cost is the node's own less a single term.
+            rows, base = parent.total[WEIGHT], self.cost(parent.total)
+            drift = parent.total[STATS] / rows
+            excess = deviations - drift * weights
+            for i in range(len(entries)):
+                excess += self.values[entries[i] >> 1] - parent.centre - drift
+                weights += 1.0
+                costs[i] = cost = base - rows * excess * excess / (weights * (rows - weights))
+                least = cost if cost < least else least
+            return least
         for i in range(len(entries)):
-            weight = self.weight_of(entries[i] >> 1)
+            weight = self.weights[entries[i] >> 1]
             weights += weight
             deviations += weight * (self.values[entries[i] >> 1] - parent.centre)
             costs[i] = cost = self.sides_cost(weights, deviations, parent.total)

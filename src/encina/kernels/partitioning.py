@@ -87,14 +87,12 @@ def _set_mark(marks: Marks, entry: int, mark: int) -> None:
 @helper
 def partition(entries: Entries, marks: Marks, spare: Entries) -> None:
     """Move the marked rows to the end, keeping their order, without branching."""
-    moved, cells, packed = unsigned(0), marks.cells, marks.packed
+    kept, moved, cells, packed = unsigned(0), unsigned(0), marks.cells, marks.packed
     for i in range(len(entries)):
         entry = entries[i]
-        entries[unsigned(i) - moved] = spare[moved] = entry
-        moved += unsigned(
-            cells[entry >> 4] >> (entry >> 1 & 7) & 1 if packed else cells[entry >> 1]
-        )
-    kept = unsigned(len(entries)) - moved
+        entries[kept] = spare[moved] = entry
+        mark = unsigned(cells[entry >> 4] >> (entry >> 1 & 7) & 1 if packed else cells[entry >> 1])
+        kept, moved = kept + (mark ^ unsigned(1)), moved + mark
     for i in range(moved):
         entries[kept + i] = spare[i]
 
