@@ -14,6 +14,8 @@ from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, term
 
 _TINY = 1e-70  # of a node's weight; its fourth power is still a number
+# By a row's class, whether it is the first or the second. Converting to a float takes longer.
+_FIRST, _SECOND = np.array([1.0, 0.0]), np.array([0.0, 1.0])
 
 
 @kernel
@@ -36,6 +38,16 @@ def _most_bits(first: float, second: float, total: Floats) -> float:
     c, d = max(near * other + over, _TINY), max(far * other + under, _TINY)
     reciprocals = ((a + b) * (c * d) + (c + d) * (a * b)) / ((a * b) * (c * d))
     return float(excess * reciprocals * excess * (total[WEIGHT] * math.log2(math.e)))
+
+
+@helper
+def _reach(total: Floats, gain: float, gini: bool) -> float:
+    """To gain this much, a cut needs excess² ≥ reach × the product of its sides' weights.
+
+    The excess is of one class over its share of a side. For entropy this is the chi-squared bound.
+    """
+    shares = total[STATS] / total[WEIGHT] * (total[STATS + 1] / total[WEIGHT])
+    return float(gain / total[WEIGHT] * (0.5 if gini else shares * math.log(2)))
 
 
 class _ClassFields(NamedTuple):
@@ -320,17 +332,17 @@ class WeightedClasses(Classes):
 
 class TwoWeightedClasses(_Pair, WeightedClasses):
     def read_row(self, entry: int, centre: float) -> Any:
-        return integer(entry & 1), self.amounts[entry >> 1]
+        return unsigned(entry & 1), self.amounts[entry >> 1]
 
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
         label, weight = row
-        add_at(sums, start, (1.0, 0.0, weight * (1 - label), weight * label))
+        add_at(sums, start, (1.0, 0.0, weight * _FIRST[label], weight * _SECOND[label]))
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         first = second = 0.0
         for i in range(len(entries)):
             label, weight = self.read_row(entries[i], centre)
-            first, second = first + weight * (1 - label), second + weight * label
+            first, second = first + weight * _FIRST[label], second + weight * _SECOND[label]
         add_at(sums, 0, (1.0 * len(entries), 0.0, first, second))
         self.complete(sums)
 
@@ -339,9 +351,15 @@ class TwoWeightedClasses(_Pair, WeightedClasses):
     ) -> float:
         total, least = parent.total, np.inf
         first, second, whole = left[STATS], left[STATS + 1], self.cost(total)
+        share, reach = total[STATS] / total[WEIGHT], _reach(total, whole - dearest, self.gini)
         for i in range(len(entries)):
             label, weight = self.read_row(entries[i], 0.0)
-            first, second = first + weight * (1 - label), second + weight * label
+            first, second = first + weight * _FIRST[label], second + weight * _SECOND[label]
+            side = first + second
+            excess = first - share * side
+            if excess * excess < reach * side * (total[WEIGHT] - side):
+                costs[i] = np.inf
+                continue
             cost = self.least_at(first, second, total, whole)
             if not self.gini and cost <= dearest:
                 cost = self.pairs_cost(first, second, total)
