@@ -28,6 +28,7 @@ GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
 
 # Whole numbers within this range are counted.
 FEW_VALUES = 32
+MOST_WALKED = 128  # rows of a sorted column that may be searched as one block
 MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
 
 # The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
@@ -221,7 +222,7 @@ class Scratch(NamedTuple):
             np.empty(groups, np.int32),
             np.empty((blocks, width)),
             np.empty(blocks),
-            np.empty(blocks + 10 * width),
+            np.empty(max(blocks, MOST_WALKED) + 10 * width),
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
             np.empty(rows + 1, np.uint32),

@@ -100,17 +100,23 @@ def _slot_of(keys: Counts, table: np.void, value: float) -> int:
 
 
 @helper
-def _differing(cells: Floats, start: int, step: int, commons: Floats, tried: int) -> int:
-    """Which of the `tried` columns differ from their `commons`, in the row that has this start."""
-    word = np.int64(0)
-    if step == 1:  # comparing them all then takes a few vector instructions
-        for i in range(len(commons)):
-            word |= np.int64(cells[unsigned(start + i)] != commons[i]) << i
-        return integer(word) & tried
-    while tried:
+def _compare(
+    cells: Floats, start: int, row_step: int, step: int, commons: Floats, tried: int, words: Words
+) -> None:
+    """For each of some rows, which `tried` columns differ from their `commons`.
+
+    The inner loop follows the cells in memory, and so takes a few vector instructions.
+    """
+    for row in range(len(words)):
+        word = np.int64(0)
+        for i in range(len(commons) if step == 1 else 0):
+            word |= np.int64(cells[unsigned(start + row * row_step + i)] != commons[i]) << i
+        words[row] = word & tried
+    while tried and step != 1:
         i, tried = lowest_bit(tried), without_lowest_bit(tried)
-        word |= np.int64(cells[unsigned(start + i * step)] != commons[unsigned(i)]) << i
-    return integer(word)
+        line, common = piece(cells, start + i * step, len(words)), commons[i]
+        for row in range(len(words)):
+            words[row] |= np.int64(line[row] != common) << i
 
 
 @kernel
@@ -124,29 +130,36 @@ def list_slots(
     spans: Counts,
     listed: NDArray[np.uint32],
     blanks: Counts,
+    differing: Words,
 ) -> None:
     """List a stretch of `rows` from `written` on, and count each column's `blanks`.
 
-    `step` is from a cell to the next column's.
+    `step` is from a cell to the next column's. `differing` is room for [64 columns, some rows].
     """
-    for row in range(rows[0], rows[1]):
-        spans[row, 0] = written
+    for top in range(rows[0], rows[1], differing.shape[1]):
+        count = min(differing.shape[1], rows[1] - top)
         for first in range(0, len(plan.commons), 64):
             commons = piece(plan.commons, first, min(64, len(plan.commons) - first))
-            start, tried = row * cells.row_step + first * step, integer(plan.tried[first >> 6])
+            start, tried = top * cells.row_step + first * step, integer(plan.tried[first >> 6])
+            words = piece(differing[first >> 6], 0, count)
             if len(cells.singles):
-                word = _differing(cells.singles, start, step, commons, tried)  # type: ignore[arg-type]
+                _compare(cells.singles, start, cells.row_step, step, commons, tried, words)  # type: ignore[arg-type]
             else:
-                word = _differing(cells.doubles, start, step, commons, tried)
-            while word:
-                position = first + lowest_bit(word)
-                word = without_lowest_bit(word)
-                value = cell_at(cells, position * step, row) + 0.0
-                listed[unsigned(written)] = _slot_of(keys, plan.tables[unsigned(position)], value)
-                written += 1
-                if value != value:
-                    blanks[unsigned(position)] += 1
-        spans[row, 1] = written
+                _compare(cells.doubles, start, cells.row_step, step, commons, tried, words)
+        for row in range(top, top + count):
+            spans[row, 0] = written
+            for first in range(0, len(plan.commons), 64):
+                word = integer(differing[unsigned(first >> 6), unsigned(row - top)])
+                while word:
+                    position = first + lowest_bit(word)
+                    word = without_lowest_bit(word)
+                    value = cell_at(cells, position * step, row) + 0.0
+                    table = plan.tables[unsigned(position)]
+                    listed[unsigned(written)] = _slot_of(keys, table, value)
+                    written += 1
+                    if value != value:
+                        blanks[unsigned(position)] += 1
+            spans[row, 1] = written
 
 
 @kernel

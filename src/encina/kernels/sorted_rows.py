@@ -6,7 +6,7 @@ a better cut than the best so far, so the result is exact.
 
 import numpy as np
 
-from encina.kernels.arrays import Columns, Entries, Limits, Parent, Scratch, Values
+from encina.kernels.arrays import MOST_WALKED, Columns, Entries, Limits, Parent, Scratch, Values
 from encina.kernels.criteria import KernelCriterion, clear, combine
 from encina.kernels.encoding import cell_at, prefetch_cell
 from encina.kernels.helpers import helper
@@ -96,7 +96,8 @@ def best_cut(
     )
     after = local(scratch.sums[2], criterion.width())
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
-    size = _SMALLEST_BLOCK
+    # Other sums take nearly as long to add as to walk, and in a small node bound little.
+    size = MOST_WALKED if filled <= MOST_WALKED and not criterion.counts_only() else _SMALLEST_BLOCK
     while size * size < filled or size < 4 * criterion.width():
         size *= 2
     blocks = (filled + size - 1) // size if filled > size else 1

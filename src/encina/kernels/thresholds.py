@@ -6,8 +6,10 @@ import numpy as np
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
 from encina.kernels.helpers import helper
+from encina.kernels.primitives import integer
 
 _POWERS = np.array([math.pow(10.0, power) for power in range(309)])
+_LOG10_2 = math.log10(2)
 _LARGEST = 1.7976931348623157e308
 # A day, an hour, a minute, a second and a millisecond.
 _CLOCK_STEPS = (86_400e6, 3_600e6, 60e6, 1e6, 1e3)
@@ -29,7 +31,9 @@ def threshold_between(below: float, above: float, style: int) -> float:
             if below < rounded <= above:
                 return rounded
     elif style != MIDDLE and 0 < slack < np.inf:
-        coarsest = int(np.floor(math.log10(slack))) + 2
+        # From its binary exponent. Starting one power finer at times finds the same number.
+        exponent = (integer(np.float64(slack).view(np.int64)) >> 52) - 1023
+        coarsest = int(np.floor(exponent * _LOG10_2)) + 2
         for power in range(min(coarsest, 308), max(coarsest - 4, -309), -1):
             # Powers of ten are exact in binary, and their reciprocals are not.
             scale = float(_POWERS[abs(power)])

@@ -18,6 +18,7 @@ _MOST_RANKED, _ROWS_A_VALUE = 256, 8
 _FEWEST_LISTED = 4  # with fewer columns, finding each row's list costs more than ranking saves
 # A histogram of this many sums stays in the processor's cache.
 _SMALL_HISTOGRAM = 1 << 17
+_ROWS_AT_ONCE = 64
 _NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
 
 # The most bins that a column has, and how many categories all of them have.
@@ -45,8 +46,8 @@ def dense_bins(
 
     def list_share(share: range) -> NDArray[np.int64]:
         blanks, stretch = np.zeros(count, np.int64), (share.start, share.stop)
-        first = share.start * tried
-        listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks)
+        first, room = share.start * tried, np.empty((len(plan.tried), _ROWS_AT_ONCE), np.int64)
+        listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks, room)
         return blanks
 
     info["blanks"] = sum(pool.share(list_share, rows))

@@ -18,6 +18,8 @@ from encina.model.diagnostics import Diagnostics, Method
 from encina.model.discretion import discreet
 from encina.model.model import Model
 
+_TOP_NODES = 4_000
+
 
 def fit(data: Backend, pins: Pins) -> Model:
     """Score the recipe on held-out rows, if the options ask for that; then run it on them all."""
@@ -57,7 +59,7 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     counts = tree.sums[:, STATS:]
     if criterion.classes and criterion.weighted:
         counts = data.node_sums(tree)[:, STATS + criterion.classes :]
-    used = np.bincount(tree.splits["column"], tree.splits["branches"]).nonzero()[0].tolist()
+    used = _columns_asked(tree, len(encoding.features))
     tree, features = encoding.in_values(_as_kept(tree, criterion), data.described_features(used))
     tree, below = encoding.in_categories(tree)
     splits = tree.splits
@@ -89,6 +91,15 @@ def finish(data: Backend, training: Training, diagnostics: Diagnostics) -> Model
     return discreet(
         Model(features, criterion.target, tree, rows, estimates, method, diagnostics, others)
     )
+
+
+def _columns_asked(tree: TreeArrays, columns: int) -> list[int]:
+    """A large tree's top has usually asked them all."""
+    for splits in (tree.splits[:_TOP_NODES], tree.splits):
+        asked = np.bincount(splits["column"], splits["branches"]).nonzero()[0]
+        if len(asked) == columns or len(tree.splits) <= _TOP_NODES:
+            break
+    return [*asked.tolist()]
 
 
 def _as_kept(tree: TreeArrays, criterion: Criterion) -> TreeArrays:
