@@ -151,7 +151,7 @@ def timed_part(served, actions, seconds):
             start = time.perf_counter()
             try:
                 action()
-            except (OSError, HTTPException):
+            except OSError, HTTPException:
                 if killing.is_set():
                     return
                 raise

@@ -1,4 +1,7 @@
+import importlib
+import inspect
 import pickle
+import pkgutil
 import subprocess
 import sys
 import warnings
@@ -18,6 +21,20 @@ TABLE = {"x": [1, 2, 3, 7, 8, 9], "c": list("pqpqpq"), "y": list("aaabbb")}
 @pytest.fixture(scope="module")
 def tree():
     return encina.grow(TABLE, "y", prune=False)
+
+
+def test_every_signature_can_be_inspected():
+    """Editors and `help` evaluate annotations, so a name that is not imported must be quoted."""
+    names = [one.name for one in pkgutil.walk_packages(encina.__path__, "encina.")]
+    modules = [importlib.import_module(name) for name in names if name != "encina.__main__"]
+    own = [one for module in modules for one in vars(module).values() if inspect.isclass(one)]
+    functions = [
+        member
+        for holder in (*modules, *own)
+        for member in vars(holder).values()
+        if inspect.isfunction(member) and (member.__module__ or "").startswith("encina")
+    ]
+    assert len([*map(inspect.signature, functions)]) > 1_000
 
 
 def test_importing_loads_nothing_heavy():

@@ -136,7 +136,7 @@ class Options:
         wanted = self.prune and not random if self.search == "auto" else self.search
         return bool(wanted) and not self.leaves  # a given size is a step of the pruning path
 
-    def for_rows(self, rows: int) -> "Options":
+    def for_rows(self, rows: int) -> Options:
         """With each share of the rows turned into a count."""
         counts: dict[str, Any] = {
             name: max(math.ceil(share * rows), _SMALLEST_COUNTS[name])

@@ -157,7 +157,7 @@ def test_each_row_shown_is_true_of_three_rows_and_is_exactly_nobodys(table):
 
         real = list(zip(*(table[name] for name in shown), strict=True))
         for row in zip(*shown.values(), strict=True):
-            assert sum(all(map(alike, shown, row, other)) for other in real) >= 3
+            assert sum(all(map(alike, shown, row, other, strict=True)) for other in real) >= 3
             assert real.count(row) not in (1, 2)
             assert [other[:-1] for other in real].count(row[:-1]) not in (1, 2)
             assert all(table[n].count(v) not in (1, 2) for n, v in zip(shown, row, strict=True))

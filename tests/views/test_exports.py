@@ -16,7 +16,8 @@ from engines import function_of, in_duckdb, in_python, in_sqlite
 import encina
 from encina.cli import main
 from encina.errors import EncinaError
-from encina.views.exports import export, nodes_frame
+from encina.table.inference import clocks
+from encina.views.exports import export, nodes_frame, python_readers
 from encina.views.exports.sql.dialects import DIALECTS
 
 everywhere = pytest.mark.parametrize("run", engines.ALL)
@@ -46,6 +47,11 @@ def test_the_python_function_takes_rows_from_pandas():
     )
     predict = function_of(model)
     assert [predict(row) for _index, row in rows.iterrows()] == awkward.predicted(model, rows)
+
+
+@pytest.mark.parametrize("module", [python_readers, clocks])
+def test_what_the_python_export_copies_is_python_3_11(module):
+    assert ast.parse(Path(module.__file__).read_text("utf-8"), feature_version=(3, 11)).body
 
 
 def test_the_python_export_is_one_function_that_imports_only_the_standard_library():

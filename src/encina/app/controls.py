@@ -139,7 +139,7 @@ class Question(NamedTuple):
     @classmethod
     def of(
         cls, error: EncinaError, about: str = "table", words: Mapping[object, str] | None = None
-    ) -> "Question":
+    ) -> Question:
         """Buttons replace the sentences that would name them. `words` reword some, by value."""
         fixes = {
             field: _in_english(option)

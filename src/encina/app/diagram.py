@@ -24,7 +24,7 @@ class NodeAddress(NamedTuple):
     top: int = 0  # how many of them lie above the picture
 
     @classmethod
-    def asked(cls, call: Call, model: Model) -> "NodeAddress":
+    def asked(cls, call: Call, model: Model) -> NodeAddress:
         """As far along the way that the request names as the tree goes."""
         node, branches = 0, []
         for part in call.fields.get("at", "").split("."):
@@ -35,7 +35,7 @@ class NodeAddress(NamedTuple):
         return cls(tuple(branches), min(call.number("top"), len(branches)))
 
     @classmethod
-    def of(cls, model: Model, node: int, top: int) -> "NodeAddress":
+    def of(cls, model: Model, node: int, top: int) -> NodeAddress:
         return cls(tuple(branch for _node, branch in model.path(node)), top)
 
     def node(self, model: Model) -> int:

@@ -46,7 +46,7 @@ class Goal:
     guessed: bool = False  # the user has not yet chosen any of the above
 
     @classmethod
-    def about(cls, column: Column, table: Table) -> "Goal":
+    def about(cls, column: Column, table: Table) -> Goal:
         """The likeliest thing to want to know of a column."""
         values = column.values[~column.is_blank()]
         if not len(values):
@@ -74,7 +74,7 @@ class Goal:
         return cls(column.name, "classification", ">=", middle, flag=rarer)
 
     @classmethod
-    def guess(cls, table: Table, columns: list[Column], unknown: frozenset[str]) -> "Goal":
+    def guess(cls, table: Table, columns: list[Column], unknown: frozenset[str]) -> Goal:
         """Outcomes come last in a table, and are among the columns still `unknown` this year."""
         if example := table.example:
             name, operator, value = read_expression(example.target, table)
@@ -165,7 +165,7 @@ class GoalSurvey:
     ticked: dict[str, bool] = field(default_factory=dict)  # every other column but the target's
 
     @classmethod
-    def of(cls, choices: Choices, contents: Contents, unknown: frozenset[str]) -> "GoalSurvey":
+    def of(cls, choices: Choices, contents: Contents, unknown: frozenset[str]) -> GoalSurvey:
         """Before any ticks: the slow part."""
         table, goal = contents.table, choices.goal
         assert table is not None
@@ -193,7 +193,7 @@ class GoalSurvey:
         sensitive = {one.name for one in columns if is_sensitive(one.name, one.categories)}
         return cls(given, target, answers, problem, set_aside, sensitive, unknown)
 
-    def with_ticks(self, choices: Choices, contents: Contents) -> "GoalSurvey":
+    def with_ticks(self, choices: Choices, contents: Contents) -> GoalSurvey:
         assert contents.table is not None
         unticked = self.sensitive | self.unknown | contents.doubts.keys()
         ticked = {

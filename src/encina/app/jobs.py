@@ -37,7 +37,7 @@ class Job(notices.Listener):
         if self.cancelled:
             raise CancelledError
 
-    def run(self, work: Callable[["Job"], object]) -> None:
+    def run(self, work: Callable[[Job], object]) -> None:
         try:
             with notices.heard_by(self):
                 work(self)

@@ -72,7 +72,7 @@ class Upload:
     def stale(self) -> bool:
         return self.contents is None or self.contents.spoken != language.current()
 
-    def shares_a_file_with(self, other: "Upload") -> bool:
+    def shares_a_file_with(self, other: Upload) -> bool:
         """Two sheets of one workbook are different files here."""
         mine, theirs = (
             {one.data for one in upload.source if isinstance(one, NamedBytes)}

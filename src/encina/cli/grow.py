@@ -12,7 +12,9 @@ from encina.runtime.language import N_
 from encina.views.rendering import check_ending
 
 
-def _limit(name: str, field: str, explanation: str) -> Callable[[shared.Function], shared.Function]:
+def _limit[Function: Callable[..., Any]](
+    name: str, field: str, explanation: str
+) -> Callable[[Function], Function]:
     return shared.option(name, field, type=shared.Count(), help=explanation)
 
 

@@ -70,7 +70,7 @@ def _plain_failures() -> Iterator[None]:
         hint = _("See: {command} --help")
         command = error.ctx.command_path if error.ctx else "encina"
         _fail(f"{error.format_message()}\n{hint.format(command=command)}", 2)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         click.echo(_("Stopped."), err=True)
         sys.exit(130)
     except BrokenPipeError:

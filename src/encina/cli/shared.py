@@ -7,14 +7,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from encina.options import CRITERIA, ROW_RULES, TASKS
 from encina.runtime.language import LANGUAGES, N_, _
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 Tables = str | list[str]  # what was typed for TABLE
 
@@ -90,16 +88,22 @@ def command(name: str, **settings: Any) -> Callable[[Callable[..., Any]], Comman
     return click.command(name, cls=Command, **settings)
 
 
-def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
+def option[Function: Callable[..., Any]](
+    *names: str, **settings: Any
+) -> Callable[[Function], Function]:
     """`click.option` with `help` and `metavar` marked by `N_`."""
     return click.option(*names, cls=TranslatedOption, **settings)
 
 
-def argument(name: str, **settings: Any) -> Callable[[Function], Function]:
+def argument[Function: Callable[..., Any]](
+    name: str, **settings: Any
+) -> Callable[[Function], Function]:
     return click.argument(name, cls=TranslatedArgument, **settings)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def together[Function: Callable[..., Any]](
+    *decorators: Callable[[Any], Any],
+) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -161,16 +165,20 @@ def _one_or_several(
     return list(names) if len(names) > 1 else next(iter(names), None)
 
 
-def table_argument(*, required: bool = True) -> Callable[[Function], Function]:
+def table_argument[Function: Callable[..., Any]](
+    *, required: bool = True
+) -> Callable[[Function], Function]:
     metavar = N_("TABLE") if required else N_("[TABLE]")
     return argument("table", nargs=-1, required=required, metavar=metavar, callback=_one_or_several)
 
 
-def output_option(explanation: str) -> Callable[[Function], Function]:
+def output_option[Function: Callable[..., Any]](explanation: str) -> Callable[[Function], Function]:
     return option("-o", "--output", type=FILE, metavar=N_("FILE"), help=explanation)
 
 
-def _columns_option(name: str, explanation: str) -> Callable[[Function], Function]:
+def _columns_option[Function: Callable[..., Any]](
+    name: str, explanation: str
+) -> Callable[[Function], Function]:
     return option(name, multiple=True, metavar="A,B", help=explanation)
 
 

@@ -59,7 +59,7 @@ def _merge(one: _Outcome, other: _Outcome) -> _Outcome:
 
 def _heed_doubts(model: Model, seen: list[Seen], source: Any) -> None:
     """As in memory, Python warns and the commands stop. Only Python has Dask DataFrames."""
-    for doubt in filter(None, map(partial(doubt_about, model), _used(model), seen)):
+    for doubt in filter(None, map(partial(doubt_about, model), _used(model), seen, strict=True)):
         if not isinstance(source, str | os.PathLike | list | tuple):
             warn([doubt], stacklevel=5)
         elif doubt.fatal:

@@ -37,9 +37,8 @@ def bins_of(summary: Summary, thresholds: Sequence[int | float]) -> BinEdges:
     places = np.flatnonzero(np.diff(np.minimum(middles * MOST_BINS, MOST_BINS - 1) // 1)) + 1
     edges: list[Any] = points[places].tolist()
     if points.dtype != np.int64:
-        edges = list(
-            map(threshold_between, points[places - 1].tolist(), edges, [style] * len(edges))
-        )
+        gaps = zip(points[places - 1].tolist(), edges, strict=True)
+        edges = [threshold_between(below, above, style) for below, above in gaps]
     for threshold in thresholds:
         # One edge for `>=`, and the next possible value for `>`.
         if summary.whole and points[0] <= threshold <= points[-1] and np.isfinite(threshold):

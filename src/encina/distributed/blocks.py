@@ -94,12 +94,12 @@ class Block:
         return sum(each.nbytes for each in (self.codes, self.values, self.weights, self.parts))
 
     @classmethod
-    def joining(cls, blocks: Sequence["Block"]) -> "Block":
+    def joining(cls, blocks: Sequence[Block]) -> Block:
         arrays = zip(*((b.codes, b.values, b.weights, b.parts) for b in blocks), strict=True)
         codes, values, weights, parts = (np.concatenate(each, axis=-1) for each in arrays)
         return cls(codes, values, weights, parts, sum(block.blank_targets for block in blocks))
 
-    def take(self, rows: NDArray[np.integer]) -> "Block":
+    def take(self, rows: NDArray[np.integer]) -> Block:
         weights = self.weights[rows] if len(self.weights) else self.weights
         codes, parts = self.codes.take(rows, axis=1), self.parts[rows]
         return Block(codes, self.values[rows], weights, parts, self.blank_targets)

@@ -10,14 +10,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from importlib import metadata, util
-from typing import Any, TypeVar
+from typing import Any
 
 from encina.errors import EncinaError, Option
 from encina.runtime import language, notices
 from encina.runtime.language import _
 from encina.runtime.threads import thread_count
 
-Result = TypeVar("Result")
 Future = Any
 
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 5, 20
@@ -104,7 +103,7 @@ class _Job:
             return self.work(*arguments)
 
 
-def _merge_all(merge: Callable[[Result, Result], Result], *results: Result) -> Result:
+def _merge_all[Result](merge: Callable[[Result, Result], Result], *results: Result) -> Result:
     return reduce(merge, results)
 
 
@@ -164,7 +163,7 @@ class Cluster:
                     future.result()
                 notices.progress(task, done, len(futures))
 
-    def fold(
+    def fold[Result](
         self,
         work: Callable[..., Result],
         items: Sequence[Any],

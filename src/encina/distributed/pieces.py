@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,8 +29,6 @@ from encina.table.paths import TableFile, locate
 from encina.table.readers import dispatch, joining, samples
 from encina.table.readers.grid import GridStore, Settled
 from encina.table.readers.joining import Headers
-
-Result = TypeVar("Result")
 
 # Row groups are read together up to this many cells.
 PIECE_CELLS = 5_000_000
@@ -117,7 +115,7 @@ class ShardReader:
             store.settle(self.settled)
         return Table(store, rows.files)
 
-    def each(
+    def each[Result](
         self, shard: Any, work: Callable[[Part], Result], notes: list[str] | None = None
     ) -> Iterator[Result]:
         """`work` on each part. Notes and errors say which file they are about."""
@@ -147,7 +145,7 @@ def _about(name: str, notes: list[str] | None) -> Iterator[None]:
 
 
 @dataclass
-class Folded(Generic[Result]):
+class Folded[Result]:
     """What a pass found, the notes that it made, and how many rows each shard had."""
 
     value: Result
@@ -155,7 +153,7 @@ class Folded(Generic[Result]):
     rows: list[int] = field(default_factory=list)
 
 
-def _fold_shard(
+def _fold_shard[Result](
     reader: ShardReader,
     work: Callable[[Part], Result],
     merge: Callable[[Result, Result], Result],
@@ -169,7 +167,7 @@ def _fold_shard(
     return Folded(value, notes, [rows])
 
 
-def _merge_folded(
+def _merge_folded[Result](
     merge: Callable[[Result, Result], Result], one: Folded[Result], other: Folded[Result]
 ) -> Folded[Result]:
     return Folded(merge(one.value, other.value), one.notes + other.notes, one.rows + other.rows)
@@ -184,7 +182,7 @@ class Divided:
     reader: ShardReader
 
     @classmethod
-    def of(cls, source: Any, reading: Reading) -> "Divided":
+    def of(cls, source: Any, reading: Reading) -> Divided:
         if not isinstance(source, str | os.PathLike | list | tuple):
             if not hasattr(source, "columns"):
                 raise EncinaError(_("A table on Dask must be a DataFrame with named columns."))
@@ -227,7 +225,7 @@ class Divided:
         settled, headers = found.value
         return settled, headers
 
-    def fold(
+    def fold[Result](
         self,
         work: Callable[[Part], Result],
         merge: Callable[[Result, Result], Result],

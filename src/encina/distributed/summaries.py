@@ -71,8 +71,8 @@ def summarise(column: Column, part: str) -> Summary:
     if not len(values):
         return summary
     if not column.dtype.numeric:
-        counts = np.bincount(values, minlength=len(column.categories)).tolist()
-        found = Counter({name: n for name, n in zip(column.categories, counts, strict=True) if n})
+        held = np.bincount(values, minlength=len(column.categories)).tolist()
+        found = Counter({name: n for name, n in zip(column.categories, held, strict=True) if n})
         summary = replace(
             summary, spellings=dict(column.spellings), loose=column.loose, ranked=column.ranked
         )

@@ -27,7 +27,7 @@ class Example:
         return Path(__file__).with_name(f"{self.name}.csv")
 
     @property
-    def translated(self) -> "Example":
+    def translated(self) -> Example:
         """This table in the reader's language, if it comes in it."""
         return find(self.spanish) if self.spanish and current() == "es" else self
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from pathlib import Path
 from types import FunctionType
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numba
 import numpy as np
@@ -19,8 +19,6 @@ from numba.core.caching import FunctionCache
 from encina.kernels.pipeline import Pipeline
 from encina.runtime import notices
 from encina.runtime.language import _
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate small nodes.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -88,7 +86,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             # Numba's own method first imports all that compiling needs, which takes a third of a
             # second. A kernel calls none of it.
             return self._load_overload(signature, context)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             with suppress(OSError):
                 self.flush()
             return None
@@ -148,7 +146,7 @@ def _largest(*arguments: Any) -> int:
     return max(sizes)
 
 
-def kernel(
+def kernel[Function: Callable[..., Any]](
     function: Function, cells: Callable[..., int] = _largest, *, by_last: bool = False
 ) -> Function:
     """Compile a function that Python calls, once it has enough work. It is cached, if it can be.
@@ -174,7 +172,7 @@ def kernel(
     return cast(Function, run)
 
 
-def kernel_of(
+def kernel_of[Function: Callable[..., Any]](
     cells: Callable[..., int] = _largest, *, by_last: bool = False
 ) -> Callable[[Function], Function]:
     """`kernel`, with its options."""

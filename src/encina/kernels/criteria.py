@@ -4,7 +4,7 @@ A cut is scored from the sums on its left and the node's total. `centre` is the 
 which a numeric target subtracts so that large values lose no precision.
 """
 
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -98,6 +98,6 @@ class Numeric(Defaults):
         return node["cost"]  # type: ignore[no-any-return]
 
 
-KernelCriterion: TypeAlias = "Classes | SquaredError | AbsoluteError | Outputs"
+type KernelCriterion = Classes | SquaredError | AbsoluteError | Outputs
 
 compile_methods(Defaults, Numeric)

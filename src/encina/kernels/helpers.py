@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.core.compiler import Flags, compile_extra
@@ -19,8 +19,6 @@ from numba.extending import lower_builtin, type_callable
 from encina.kernels.pipeline import Pipeline
 from encina.model import impurity
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _HELPERS: set[Callable[..., Any]] = set()
 
 
@@ -32,7 +30,7 @@ def _lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     return compile_extra(*contexts, function, arguments, None, flags, {}, pipeline_class=Pipeline)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a function, by position. From Python it stays plain Python."""
 
     def returned(*arguments: Any) -> Any:

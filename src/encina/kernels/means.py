@@ -93,7 +93,7 @@ class SquaredError(_MeanFields, Numeric):
         # Both sides' costs over a common denominator, since division is what takes the time.
         rest, others = total[WEIGHT] - weight, total[STATS] - deviations
         squares = deviations * deviations * rest + others * others * weight
-        return squares / (weight * -rest if weight * rest > 0 else np.inf)
+        return squares / (weight * -rest if weight * rest > 0 else np.inf)  # type: ignore[no-any-return]
 
     def cut_cost(self, left: Floats, total: Floats) -> float:
         return self.sides_cost(left[WEIGHT], left[STATS], total)

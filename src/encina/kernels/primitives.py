@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -11,14 +11,10 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Array = TypeVar("Array", bound=NDArray[Any])
-Record = TypeVar("Record", bound=tuple[Any, ...])
-
 _FEW_FLOATS = 4
 
 
-def compiled_as(
+def compiled_as[Function: Callable[..., Any]](
     typer: Callable[..., Any], emit: Callable[..., Any]
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
@@ -77,7 +73,7 @@ def _view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @compiled_as(lambda array, start, count: array, _view)
-def piece(array: Array, start: Any, count: Any) -> Array:
+def piece[Array: NDArray[Any]](array: Array, start: Any, count: Any) -> Array:
     """A slice of a contiguous array that is known to lie within it."""
     return array[start : start + count]  # type: ignore[return-value]
 
@@ -87,7 +83,7 @@ def _nth_view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @compiled_as(lambda array, place, count: array, _nth_view)
-def nth(array: Array, place: int, count: int) -> Array:
+def nth[Array: NDArray[Any]](array: Array, place: int, count: int) -> Array:
     """One of an array's pieces of equal length. A helper could not return it."""
     return piece(array, place * count, count)
 
@@ -101,7 +97,7 @@ def _on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @compiled_as(lambda spare, count: spare, _on_stack)
-def local(spare: Array, count: int) -> Array:
+def local[Array: NDArray[Any]](spare: Array, count: int) -> Array:
     """Room for `count` floats until the caller returns: `spare`, or registers if they are few."""
     return spare
 
@@ -117,7 +113,7 @@ def _same_type(record: Any, field: Any, value: Any) -> Any:
 
 
 @compiled_as(_same_type, _insert)
-def replaced(record: Record, field: str, value: Any) -> Record:
+def replaced[Record: tuple[Any, ...]](record: Record, field: str, value: Any) -> Record:
     """A named tuple with one field changed to another value of the same type."""
     return record._replace(**{field: value})  # type: ignore[attr-defined, no-any-return]
 

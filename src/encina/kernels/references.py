@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_getattr_generic, models, register_model
 
-from encina.kernels.primitives import Record, compiled_as
+from encina.kernels.primitives import compiled_as
 
 
 class _Reference(types.Type):  # type: ignore[misc]
@@ -51,6 +51,6 @@ def _stored(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
 
 
 @compiled_as(lambda record: _Reference(record), _stored)
-def reference(record: Record) -> Record:
+def reference[Record: tuple[Any, ...]](record: Record) -> Record:
     """The same fields, to read until the caller returns. A tuple in it is a reference too."""
     return record

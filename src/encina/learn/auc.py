@@ -23,20 +23,20 @@ class RiskCounts(NamedTuple):
     others: Floats
 
     @classmethod
-    def of(cls, risks: Floats, watched: NDArray[np.bool_], weights: Floats | None) -> "RiskCounts":
+    def of(cls, risks: Floats, watched: NDArray[np.bool_], weights: Floats | None) -> RiskCounts:
         weights = np.ones(len(risks)) if weights is None else weights
         return cls(risks, weights * watched, weights * ~watched)._by_risk()
 
-    def _by_risk(self) -> "RiskCounts":
+    def _by_risk(self) -> RiskCounts:
         risks, picks = np.unique(self.risks, return_inverse=True)
         sums = (np.bincount(picks, side, len(risks)) for side in self[1:])
         return RiskCounts(risks, *(np.asarray(one, np.float64) for one in sums))
 
-    def joined(self, other: "RiskCounts") -> "RiskCounts":
+    def joined(self, other: RiskCounts) -> RiskCounts:
         both = RiskCounts(*map(np.concatenate, zip(self, other, strict=True)))._by_risk()
         return both.thinned()
 
-    def thinned(self) -> "RiskCounts":
+    def thinned(self) -> RiskCounts:
         if len(self.risks) <= _MOST_SENT:
             return self
         run = len(self.risks) // _MOST_SENT + 1
@@ -44,7 +44,7 @@ class RiskCounts(NamedTuple):
         middles = self.risks[np.minimum(starts + run // 2, len(self.risks) - 1)]
         return RiskCounts(middles, *(np.add.reduceat(side, starts) for side in self[1:]))
 
-    def reversed(self) -> "RiskCounts":
+    def reversed(self) -> RiskCounts:
         """For the other class."""
         return RiskCounts(-self.risks[::-1], self.others[::-1], self.cases[::-1])
 

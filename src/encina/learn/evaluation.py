@@ -35,7 +35,7 @@ class HeldOut(NamedTuple):
     tally: Floats
     risks: RiskCounts | None = None
 
-    def joined(self, other: "HeldOut") -> "HeldOut":
+    def joined(self, other: HeldOut) -> HeldOut:
         """With more rows, answered by the same tree."""
         risks = self.risks and other.risks and self.risks.joined(other.risks)
         return HeldOut(self.tally + other.tally, risks)

@@ -179,7 +179,7 @@ class ColumnSample:
         fixed = []
         for changes in self._changes:
             if changes.mean() > 0 and (between := changes[~self._same].mean()) > 0.2:
-                fixed.append(changes[self._same].mean() < between / 20)
+                fixed.append(bool(changes[self._same].mean() < between / 20))
         return sum(fixed) >= (2 if len(fixed) > 2 else 1)
 
 

@@ -82,11 +82,11 @@ class MemoryBackend(Backend):
         dataset = replace(self.dataset, criterion=criterion)
         return replace(self, dataset=dataset, presorted=presorted)
 
-    def root(self) -> "SortedNode":
+    def root(self) -> SortedNode:
         # Rating leaves the order as it is.
         return self._root_of(self.index(last=True))
 
-    def _root_of(self, index: SortedIndex) -> "SortedNode":
+    def _root_of(self, index: SortedIndex) -> SortedNode:
         return SortedNode(self.dataset, self.pool, self, index, growth.root_of(index))
 
     def nodes(self, tree: TreeArrays, count: int) -> Iterator[tuple[int, NodeData]]:

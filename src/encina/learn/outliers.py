@@ -76,7 +76,7 @@ def restored(tree: TreeArrays, data: Backend, capped: Backend) -> TreeArrays:
     return with_nodes(tree, nodes)
 
 
-def _both(data: Backend, capped: Backend, tree: TreeArrays) -> tuple["_Moments", "_Moments"]:
+def _both(data: Backend, capped: Backend, tree: TreeArrays) -> tuple[_Moments, _Moments]:
     """Plain and capped, about a centre that no wild value has dragged away."""
     plain = _within(data, -math.inf, math.inf, capped.dataset.criterion.centre)
     return _Moments(plain, tree), _Moments(capped, tree)
@@ -97,7 +97,7 @@ class _Moments:
         self.mean = criterion.means(sums)
         self.cost = criterion.squared_errors(sums, self.mean)
 
-    def support(self, capped: "_Moments") -> Floats:
+    def support(self, capped: _Moments) -> Floats:
         """The squared t statistic of the excess over the cap: about how many rows share it."""
         shift = self.weight * (self.rows - 1) * np.square(self.mean - capped.mean)
         with np.errstate(over="ignore"):

@@ -26,7 +26,7 @@ class RowSample(NamedTuple):
     # For a target such as `mark < 5`: the number itself, signed so that yes is higher. Else empty.
     margins: Floats = np.empty(0)
 
-    def joined(self, other: "RowSample") -> "RowSample":
+    def joined(self, other: RowSample) -> RowSample:
         return RowSample(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
 
     def ends(self, tree: TreeArrays) -> Ints:

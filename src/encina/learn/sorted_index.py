@@ -53,7 +53,7 @@ class SortedIndex:
     def row_numbers(self, start: int = 0, rows: int | None = None) -> NDArray[np.uint32]:
         return self.order[0, start:][:rows] >> np.uint32(1)
 
-    def only(self, first: int, count: int = 1) -> "SortedIndex":
+    def only(self, first: int, count: int = 1) -> SortedIndex:
         """The same rows, with just these columns to rate."""
         return replace(self, columns=self.columns._replace(first=first, end=first + count))
 
@@ -68,11 +68,11 @@ class SortedIndex:
             self.columns.bins,
         )
 
-    def stretch(self, start: int = 0, rows: int | None = None) -> "SortedIndex":
+    def stretch(self, start: int = 0, rows: int | None = None) -> SortedIndex:
         """A copy of one node's rows; by default, of them all."""
         return replace(self, order=self.order[:, start:][:, :rows].copy())
 
-    def subset(self, kept: NDArray[np.bool_]) -> "SortedIndex":
+    def subset(self, kept: NDArray[np.bool_]) -> SortedIndex:
         """A copy of the rows marked in `kept`, still in order."""
         order = np.empty((len(self.order), np.count_nonzero(kept)), np.uint32)
         encoding.select(self.order, kept, order)

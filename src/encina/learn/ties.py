@@ -37,7 +37,7 @@ class Ties(NamedTuple):
     folds: Sequence[tuple[NDArray[np.bool_], NDArray[np.bool_]]] = ()  # given: (seen, held)
     parts: int = 0  # how many folds size the tree, if the user chose
 
-    def take(self, kept: NDArray[np.bool_]) -> "Ties":
+    def take(self, kept: NDArray[np.bool_]) -> Ties:
         groups = None if self.groups is None else self.groups[kept]
         times = None if self.times is None else self.times[kept]
         folds = [(seen[kept], held[kept]) for seen, held in self.folds]
@@ -56,14 +56,14 @@ class Steps(NamedTuple):
     falls: int = 0
 
     @classmethod
-    def of(cls, column: Column) -> "Steps":
+    def of(cls, column: Column) -> Steps:
         values = column.values[~column.is_blank()]
         if not len(values):
             return cls()
         rises, falls = np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])
         return cls(float(values[0]), float(values[-1]), int(rises), int(falls))
 
-    def then(self, other: "Steps") -> "Steps":
+    def then(self, other: Steps) -> Steps:
         if np.isnan(self.first) or np.isnan(other.first):
             return other if np.isnan(self.first) else self
         rises = self.rises + other.rises + (other.first > self.last)

@@ -75,7 +75,7 @@ def counted(table: Table, set_aside: Iterable[SetAside]) -> Table:
 def checked_weights(given: Any) -> Floats:
     try:
         weights = np.asarray(given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         weights = np.array(np.nan)
     most = weights.max(initial=0.0)
     if not (weights.min(initial=0.0) >= 0 and most < np.inf):

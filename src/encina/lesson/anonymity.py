@@ -34,7 +34,7 @@ class _Rounding:
     unchanged: Mask  # rows whose own value this is
 
     @classmethod
-    def of(cls, column: Column, step: float | None = None) -> "_Rounding":
+    def of(cls, column: Column, step: float | None = None) -> _Rounding:
         values = column.values
         if step is not None:
             middles = (np.floor(values / step + 1e-9) + 0.5) * step

@@ -76,18 +76,18 @@ class Sample:
     def is_numeric(self, column: str) -> bool:
         return not isinstance(self.columns[column][0], str)
 
-    def take(self, rows: Iterable[int]) -> "Sample":
+    def take(self, rows: Iterable[int]) -> Sample:
         rows = list(rows)
         columns = {name: tuple(cells[row] for row in rows) for name, cells in self.columns.items()}
         return replace(self, columns=columns, outcomes=tuple(self.outcomes[row] for row in rows))
 
-    def shuffled(self, random: Random) -> "Sample":
+    def shuffled(self, random: Random) -> Sample:
         return self.take(random.sample(range(len(self.outcomes)), len(self.outcomes)))
 
     def numbers(self, column: str) -> list[float]:
         return [value for value in self.columns[column] if not isinstance(value, str)]
 
-    def relabelled(self, row: int, label: str) -> "Sample":
+    def relabelled(self, row: int, label: str) -> Sample:
         return replace(self, outcomes=(*self.outcomes[:row], label, *self.outcomes[row + 1 :]))
 
     def best_questions(self) -> list[Working]:

@@ -84,24 +84,24 @@ class TreeArrays(NamedTuple):
     sums: Floats  # [node, sums]; from `STATS` on, each class's weight
 
     @classmethod
-    def of(cls, nodes: Records, splits: Records, members: Ints, sums: Floats) -> "TreeArrays":
+    def of(cls, nodes: Records, splits: Records, members: Ints, sums: Floats) -> TreeArrays:
         for array in (nodes, splits, members, sums):
             array.setflags(write=False)
         return cls(nodes, splits, members, sums)
 
     @classmethod
-    def empty(cls, nodes: int, members: int, width: int) -> "TreeArrays":
+    def empty(cls, nodes: int, members: int, width: int) -> TreeArrays:
         """Room for a kernel to write one."""
         records = aligned(nodes, NODE, nodes), aligned(nodes, SPLIT, nodes)
         sums = aligned(nodes * width, FLOAT, nodes).reshape(nodes, width)
         return cls(*records, np.empty(members, np.int32), sums)
 
     @classmethod
-    def leaf(cls, node: Records, sums: Floats) -> "TreeArrays":
+    def leaf(cls, node: Records, sums: Floats) -> TreeArrays:
         return cls.of(node, np.zeros(1, SPLIT), np.empty(0, np.int32), sums)
 
     @classmethod
-    def stump(cls, split: EncodedSplit, nodes: Records, sums: Floats) -> "TreeArrays":
+    def stump(cls, split: EncodedSplit, nodes: Records, sums: Floats) -> TreeArrays:
         """A tree that asks only `split`. `nodes` are the root and its children; it links them."""
         record, splits = split.record, np.zeros(len(nodes), SPLIT)
         splits[0] = record
@@ -151,10 +151,10 @@ class TreeArrays(NamedTuple):
         steps["column"] = np.where(asks, splits["column"], splits["column"][0])
         return steps
 
-    def with_splits(self, splits: Records) -> "TreeArrays":
+    def with_splits(self, splits: Records) -> TreeArrays:
         return TreeArrays.of(self.nodes, splits, self.members, self.sums)
 
-    def graft(self, leaves: Sequence[int], parts: Sequence["TreeArrays"]) -> "TreeArrays":
+    def graft(self, leaves: Sequence[int], parts: Sequence[TreeArrays]) -> TreeArrays:
         """Put each part in the place of a leaf, which may be one of an earlier part's."""
         nodes = _joined([self.nodes, *(part.nodes[1:] for part in parts)])
         splits = _joined([self.splits, *(part.splits[1:] for part in parts)])

@@ -37,7 +37,7 @@ class Term:
         return max(map(abs, (self.blank, self.weight, *self.points.values())))
 
     @property
-    def opposite(self) -> "Term":
+    def opposite(self) -> Term:
         """For the other of two classes."""
         points = {name: -one for name, one in self.points.items()}
         return replace(self, blank=-self.blank, weight=-self.weight, points=points)
@@ -50,7 +50,7 @@ class Bands(NamedTuple):
     reach: Floats
 
     @classmethod
-    def around(cls, values: Floats, *, chances: bool) -> "Bands":
+    def around(cls, values: Floats, *, chances: bool) -> Bands:
         """Nodes of equal value share a band, so that the score orders all their rows together."""
         furthest = _FURTHEST * (1.0 if chances else float(np.ptp(values) or abs(values[0]) or 1))
         # Values that differ only by rounding error would leave no room between them.

@@ -95,7 +95,7 @@ class Feature(Struct, frozen=True):
     def pooled(self) -> bool:
         return self.categories[-1:] == (OTHER,)
 
-    def replace(self, **changes: object) -> "Feature":
+    def replace(self, **changes: object) -> Feature:
         return structs.replace(self, **changes)
 
     def codes(self, categories: Iterable[str]) -> list[int]:

@@ -38,7 +38,7 @@ class NodeStats:
         weights: Sequence[float],
         weight_scale: float = 1.0,
         inflation: float = 1.0,
-    ) -> "NodeStats":
+    ) -> NodeStats:
         """From each class's rows, and its weight in units of `weight_scale`."""
         weight = math.fsum(weights)
         return cls(
@@ -80,7 +80,7 @@ class ScoredSplit:
     @classmethod
     def of(
         cls, split: Split, parent: NodeStats, groups: Sequence[NodeStats], criterion: str
-    ) -> "ScoredSplit":
+    ) -> ScoredSplit:
         """Score the split that divides `parent` into `groups`."""
         pairs = [(group.weight / parent.weight, group) for group in groups]
         after = math.fsum(share * group.entropy for share, group in pairs)

@@ -132,7 +132,7 @@ class Predictor:
     def _stopping(self) -> Model:
         return replace(self.model, method=replace(self.model.method, stops=True))
 
-    def select(self, table: Table, top: int | None = None, *, lowest: bool = False) -> "Selection":
+    def select(self, table: Table, top: int | None = None, *, lowest: bool = False) -> Selection:
         """Every row, or the `top` of highest risk. Among equals, earlier rows come first."""
         ends = route(self.model, table)
         review = ~self.model.tree.is_leaf[self.stops(table, ends)]
@@ -151,7 +151,7 @@ class Predictor:
     def beside_input(self, table: Table) -> Added:
         return self.select(table).beside_input()
 
-    def order_notes(self, chosen: "Selection") -> list[str]:
+    def order_notes(self, chosen: Selection) -> list[str]:
         """How a list's ties were broken."""
         model, present = self.model, set(term_columns(self.model, chosen.table))
         notes = [tie_text(chosen.tied)] if chosen.tied else []

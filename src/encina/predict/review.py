@@ -84,7 +84,7 @@ def read_list(source: Any) -> Table:
             page = held.data if held else Path(name).read_bytes()
             found = _PRINTED.search(page.decode(errors="replace"))
             source = json.decode(found[1] if found else "", type=dict[str, list[str]])
-        except (OSError, DecodeError):
+        except OSError, DecodeError:
             message = _("{path} cannot be read as a list that predict wrote.")
             raise EncinaError(message, path=name) from None
     with notices.collected():  # how it was read is no news

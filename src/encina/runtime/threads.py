@@ -8,12 +8,9 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from encina.runtime import notices
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Below this many table cells, handing work to a thread costs more than it saves.
 WORTH_A_THREAD = 100_000
@@ -39,7 +36,7 @@ def _quota() -> int | None:
 
 def usable_cpus() -> int:
     """The CPUs that this process may use: its affinity, within its container's quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = os.process_cpu_count() or 1
     return min(cpus, _quota() or cpus)
 
 
@@ -54,7 +51,7 @@ def thread_count(n_jobs: int | None) -> int:
 class ThreadPool:
     """The threads of one job. Leaving the block, as Ctrl-C does, stops them all."""
 
-    def __init__(self, size: int = 1, leader: "ThreadPool | None" = None) -> None:
+    def __init__(self, size: int = 1, leader: ThreadPool | None = None) -> None:
         self.size = size
         self._leader = leader or self
         self._stopped = False
@@ -75,11 +72,11 @@ class ThreadPool:
             _RESTING.clear()  # an executor's threads end when it is dropped
             _RESTING[self.size] = executor
 
-    def alone(self) -> "ThreadPool":
+    def alone(self) -> ThreadPool:
         """A pool of one, for work that is already on one of these threads."""
         return ThreadPool(1, self._leader)
 
-    def for_step(self, cells: int) -> "ThreadPool":
+    def for_step(self, cells: int) -> ThreadPool:
         """This pool, if a pass over so many cells is worth sharing."""
         return self if cells >= WORTH_A_THREAD else self.alone()
 
@@ -89,7 +86,9 @@ class ThreadPool:
             raise CancelledError
         notices.check()
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """A lone item runs on the caller's thread, and so may use the pool itself."""
         items = list(items)
         if not self._pool or len(items) == 1:
@@ -97,7 +96,7 @@ class ThreadPool:
         tasks = [self._start(work, item) for item in items]
         return [task.result() for task in tasks]
 
-    def share(self, work: Callable[[range], Result], count: int) -> list[Result]:
+    def share[Result](self, work: Callable[[range], Result], count: int) -> list[Result]:
         """Divide `range(count)` evenly. The caller takes a part, which saves waking a thread."""
         if (parts := min(self.size, count)) <= 1:
             return [work(range(count))]
@@ -105,7 +104,7 @@ class ThreadPool:
         tasks = [self._start(work, part) for part in others]
         return [work(own), *(task.result() for task in tasks)]
 
-    def _start(self, work: Callable[[Item], Result], item: Item) -> "Future[Result]":
+    def _start[Item, Result](self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         assert self._pool
         # The context carries the caller's language, listener and wording of options.
         return self._pool.submit(copy_context().run, work, item)

@@ -54,7 +54,7 @@ class Column:
         """How many rows each category has."""
         return [*np.bincount(self.values + 1, minlength=len(self.categories) + 1)[1:].tolist()]
 
-    def take(self, rows: NDArray[np.intp]) -> "Column":
+    def take(self, rows: NDArray[np.intp]) -> Column:
         """Some rows, with the categories of the whole."""
         words = {word: np.flatnonzero(np.isin(rows, held)) for word, held in self.words.items()}
         return replace(

@@ -40,7 +40,7 @@ class Lines(NamedTuple):
     text: "pl.LazyFrame"
     unparsed: list["pl.Series"]  # the file's columns that are not plain numbers
 
-    def take(self, rows: NDArray[np.intp]) -> "Lines":
+    def take(self, rows: NDArray[np.intp]) -> Lines:
         import polars as pl
 
         return self._replace(text=self.text.select(pl.first().gather(rows)))
@@ -75,7 +75,7 @@ class ColumnStore:
                     found[self.names[0]] = Why.COUNTER
         return found
 
-    def filtered(self, rows: NDArray[np.intp]) -> "ColumnStore":
+    def filtered(self, rows: NDArray[np.intp]) -> ColumnStore:
         """A store of just these rows, whose columns are typed as if there were no others."""
         return ColumnStore(self.headings, len(rows), lambda at: _taken(self._values_at(at), rows))
 

@@ -148,7 +148,7 @@ class Table:
         self.column(name, categorical)
         return parse(self._typed[name, categorical], text, self.store)
 
-    def take(self, rows: Rows) -> "Table":
+    def take(self, rows: Rows) -> Table:
         """Some rows, by position or by mask, with the types decided from the whole."""
         chosen = np.asarray(rows)
         chosen = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)

@@ -11,7 +11,7 @@ from encina.errors import EncinaError
 from encina.runtime.language import current
 
 # By file: the process, its host and the teacher's address.
-_running: dict[Path, tuple["subprocess.Popen[str]", str, str]] = {}
+_running: dict[Path, tuple[subprocess.Popen[str], str, str]] = {}
 
 
 def launch(path: Path, host: str) -> str:

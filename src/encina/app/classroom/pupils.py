@@ -159,7 +159,7 @@ class PupilPages:
         blanks = self._store.content.sheets[pupil.version - 1].blanks
         try:
             sent = msgspec.json.decode(call.body, type=list[Typed])
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             raise unusable() from None
         if len({one.id for one in sent if one.id < len(blanks)}) < len(sent):
             raise unusable()

@@ -118,7 +118,7 @@ class Store:
         self.state = self._state()
 
     @classmethod
-    def create(cls, path: Path, content: ClassContent) -> "Store":
+    def create(cls, path: Path, content: ClassContent) -> Store:
         with files.atomic(path) as draft:
             draft.chmod(0o600)
             db = sqlite3.connect(draft)
@@ -149,7 +149,7 @@ class Store:
                 self._db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
                 (text,) = self._db.execute("SELECT json FROM content").fetchone() or ("",)
                 return msgspec.json.decode(text, type=ClassContent)
-        except (sqlite3.DatabaseError, msgspec.DecodeError):
+        except sqlite3.DatabaseError, msgspec.DecodeError:
             pass
         message = _("{path} is not a class’s file, or is damaged. Give the class another name.")
         raise EncinaError(message, path=self.path)

@@ -27,7 +27,7 @@ class Targets(NamedTuple):
         """The values; with several outputs, the first one's."""
         return self.values if self.values.ndim == 1 else self.values[:, 0]
 
-    def take(self, rows: NDArray[np.integer]) -> "Targets":
+    def take(self, rows: NDArray[np.integer]) -> Targets:
         return Targets(self.values[rows], None if self.weights is None else self.weights[rows])
 
 

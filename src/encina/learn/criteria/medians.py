@@ -111,8 +111,8 @@ class MedianRegression(Regression):
         above = np.greater if side >= 0 else np.greater_equal
         groups = (_joined(sums) for sums in branches if sums[ROWS])
         table = np.array([np.bincount(above(one.values, median), one.weights, 2) for one in groups])
-        after = sum(line.sum() * impurity.entropy(line) for line in table) / table.sum()
-        bits = max(impurity.entropy(table.sum(axis=0)) - after, 0.0) * len(everyone.values)
+        after = sum(line.sum() * impurity.entropy(line.tolist()) for line in table) / table.sum()
+        bits = max(impurity.entropy(table.sum(axis=0).tolist()) - after, 0.0) * len(everyone.values)
         return replace(super().score(split, branches), evidence=float(bits / self.inflation))
 
     def evidence_bits(self, scored: ScoredSplit, parent: NodeStats) -> float:

@@ -19,7 +19,7 @@ from encina.model.statistics import NodeStats, ScoredSplit
 
 
 def _averaged(method: str) -> Any:
-    def mean(self: "MultiOutput", tree: TreeArrays) -> Any:
+    def mean(self: MultiOutput, tree: TreeArrays) -> Any:
         return np.mean([getattr(part, method)(own) for part, own in self.trees(tree)], axis=0)
 
     return mean

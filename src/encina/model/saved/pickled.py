@@ -25,7 +25,7 @@ _SUMS = ("rows", "weight", "cost", "mean", "gain", "merit", "choices")
 class _Record(dict[str, Any]):
     """Any of its dataclasses, or its one named tuple, which comes as `fields`."""
 
-    def __new__(cls, *fields: Any) -> "_Record":
+    def __new__(cls, *fields: Any) -> _Record:
         record = super().__new__(cls)
         record.update(zip(_FEATURE.split(), fields, strict=False))
         return record

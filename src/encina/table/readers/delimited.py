@@ -193,7 +193,7 @@ class _Rows:
                 raise_if_empty=False,
                 glob=False,
             )
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return None
 
     def texts(self, name: str, height: int | None = None) -> pl.DataFrame:
@@ -245,7 +245,7 @@ class _Rows:
                 return None
             if doubtful and not self._lines().select(shape.all()).collect().item():
                 return None
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return None
         lines = Lines(self._lines(), unparsed)
         return lines if table.rows.all() else lines.take(np.flatnonzero(table.rows))
@@ -273,7 +273,7 @@ class _Rows:
         short = suspects.filter(count.is_between(2, self.width - 1) & filled)["row"]
         return [(row, row + self.lines_above + 1) for row in short]
 
-    def rewritten(self, records: Records, name: str) -> tuple["_Rows", Short]:
+    def rewritten(self, records: Records, name: str) -> tuple[_Rows, Short]:
         """The same rows, well quoted and of one width; and the lines that were short."""
         text, short = io.StringIO(), []
         writer = csv.writer(text, delimiter=self.separator, quoting=csv.QUOTE_ALL)

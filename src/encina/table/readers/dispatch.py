@@ -82,7 +82,7 @@ def _size_in_memory(path: Path) -> int:
         scan = pl.scan_parquet(path, glob=False)
         capacity.check_columns(width := len(scan.collect_schema()))
         return int(scan.select(pl.len()).collect().item()) * width * _BYTES_A_CELL
-    except (OSError, pl.exceptions.PolarsError):
+    except OSError, pl.exceptions.PolarsError:
         return 0  # Reading it will say what is wrong.
 
 

@@ -78,7 +78,7 @@ class GridStore(ColumnStore):
     def aside(self) -> dict[str, Why]:
         return dict.fromkeys(self.grid.aside, Why.IGNORED) | super().aside()
 
-    def filtered(self, rows: NDArray[np.intp]) -> "GridStore":
+    def filtered(self, rows: NDArray[np.intp]) -> GridStore:
         grid = replace(
             self.grid,
             data=self.grid.data[rows],

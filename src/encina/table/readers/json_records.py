@@ -21,7 +21,7 @@ def read(data: bytes, name: str) -> Grid:
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
         frame = pl.read_ndjson(data, infer_schema_length=None)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
         lines = _rewritten(data.decode(), name)
         frame = pl.read_ndjson(lines, infer_schema_length=None) if lines else pl.DataFrame()
     capacity.check_columns(frame.width)

@@ -125,7 +125,7 @@ class _Figure(NamedTuple):
     slack: float  # half a unit of its last decimal
     others: Floats
 
-    def chance(self, statistic: "Statistic") -> float:
+    def chance(self, statistic: Statistic) -> float:
         """That of an ordinary row matching the statistic as this one does. 1 if it does not."""
         if not math.isclose(self.value, statistic(self.others), abs_tol=self.slack):
             return 1.0
@@ -232,7 +232,7 @@ class Suspect:
         )
 
     def _is_at_the_top_of_every_scale(self) -> bool:
-        top = sum(figure.value >= figure.others.max() for figure in self.figures)
+        top = sum(bool(figure.value >= figure.others.max()) for figure in self.figures)
         return 3 * top >= 2 * len(self.figures) > 0
 
     def _is_within_every_range(self) -> bool:

@@ -40,7 +40,7 @@ class Output(NamedTuple):
         added: Mapping[str, pl.Series],
         rows: Rows | None,
         renamed: Mapping[str, str] | None = None,
-    ) -> "Output":
+    ) -> Output:
         renamed = renamed or {}
         own = [renamed.get(name, name) for name in table.names]
         names = spelling.distinct_names([*own, *added])[len(table.names) :]

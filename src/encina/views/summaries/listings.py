@@ -36,7 +36,7 @@ class OutlineEntry:
     detail: str
     warned: bool = False
     working: NodeWorking | None = None
-    children: list["OutlineEntry"] = field(default_factory=list)
+    children: list[OutlineEntry] = field(default_factory=list)
 
 
 class RuleList(NamedTuple):

@@ -26,7 +26,7 @@ class Limit:
     takes_blanks: bool = True
     blanks_seen: bool = True  # training had blanks at every one of the questions
 
-    def narrowed(self, question: Split, branch: int) -> "Limit":
+    def narrowed(self, question: Split, branch: int) -> Limit:
         """What is left after one more answer."""
         limit = replace(
             self,

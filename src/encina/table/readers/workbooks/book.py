@@ -77,7 +77,7 @@ def _opening(name: str) -> Iterator[None]:
     """The parsers raise errors of many types, and even panic, at a file that they cannot follow."""
     try:
         yield
-    except (EncinaError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+    except EncinaError, MemoryError, ImportError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:
         message = _(
