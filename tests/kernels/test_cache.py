@@ -12,7 +12,7 @@ import encina
 
 PROGRAM = """
 import numpy as np
-from encina.kernels.classes import fill_terms
+from encina.kernels.criteria.classes import fill_terms
 terms = np.empty(100_000)
 fill_terms(terms, False)
 print(terms[4])
@@ -43,7 +43,7 @@ def test_an_upgrade_of_a_formula_in_another_file_is_compiled_afresh(install):
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_truncated_cache_is_compiled_again(install, suffix):
     run(install)
-    (file,) = install.glob(f"kernels/__pycache__/*.{suffix}")
+    (file,) = install.glob(f"kernels/criteria/__pycache__/*.{suffix}")
     file.write_bytes(file.read_bytes()[:40])
     assert [run(install), run(install)] == [(8, True), (8, False)]
 
@@ -59,7 +59,7 @@ print(encina.rank(table, "y")[0].gain)
 
 def test_it_works_with_nowhere_to_keep_a_cache(install):
     # A file where each folder should go stops even the superuser.
-    blocked = install / "kernels" / "__pycache__"
+    blocked = install / "kernels" / "criteria" / "__pycache__"
     blocked.touch()
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(blocked))
     assert [run(install, **homes), run(install, **homes)] == [(8, True), (8, True)]
@@ -73,4 +73,4 @@ result = CliRunner().invoke(main, ["lesson", "-o", {str(tmp_path / "sheets")!r}]
 print(result.exit_code + ("Compiling" in result.stderr))
 """
     assert run(install, program) == (0, False)
-    assert not list(install.glob("kernels/__pycache__/*.nbc"))
+    assert not list(install.rglob("*.nbc"))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
-from encina.kernels.classes import TwoClasses
-from encina.kernels.encoding import sort_by
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.criteria.classes import TwoClasses
+from encina.kernels.layout.encoding import sort_by
+from encina.kernels.search.thresholds import threshold_between
 from encina.learn.encoding import numeric_info
 from encina.learn.sorted_index import presort
 from encina.runtime.threads import ThreadPool

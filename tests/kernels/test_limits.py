@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import encina
 from encina.kernels.arrays import Limits
-from encina.kernels.limits import draw, turn_of
+from encina.kernels.search.limits import draw, turn_of
 from encina.model import saved
 from encina.predict.routing import route
 from encina.table import read

@@ -83,7 +83,7 @@ def grow(
     with streams.opened(table, values) as source:
         options = options_from(values | {"prune": not values["no_prune"]}, source.find)
         # Only now, so that a wrong path or option is refused without loading Numba.
-        from encina.kernels.compiling import one_off
+        from encina.kernels.jit.compiling import one_off
 
         with one_off():
             model = source.fit(options)

@@ -89,7 +89,7 @@ def asked_for(
 @shared.reading_options
 @shared.seed_option
 def lesson(table: shared.Tables | None, output: Path, as_json: bool, **values: Any) -> None:
-    from encina.kernels.compiling import one_off
+    from encina.kernels.jit.compiling import one_off
     from encina.lesson import folder, summary
     from encina.lesson.sheets import make_sheets
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from encina.distributed.summaries import Summary
 from encina.kernels.arrays import DECIMAL, WHOLE
-from encina.kernels.binned import find_bins
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.layout.binned import find_bins
+from encina.kernels.search.thresholds import threshold_between
 from encina.learn.encoding import STYLES
 from encina.model.schema import Feature, Scale
 from encina.table.column import Column

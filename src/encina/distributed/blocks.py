@@ -11,9 +11,9 @@ from encina.distributed.bin_edges import BinEdges, write_codes
 from encina.distributed.cluster import Cluster, Future
 from encina.distributed.pieces import Part, ShardReader
 from encina.errors import EncinaError
-from encina.kernels import binned
 from encina.kernels.arrays import flatten
-from encina.kernels.binned import Positions
+from encina.kernels.layout import binned
+from encina.kernels.layout.binned import Positions
 from encina.kernels.routing import find_leaves
 from encina.learn import intervals, stops
 from encina.learn.criteria import Criterion, Targets

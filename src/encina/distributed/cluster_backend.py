@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from encina.distributed import blocks, subtrees
 from encina.distributed.blocks import Recoding, Spread
 from encina.kernels.arrays import GrowthParams
-from encina.kernels.pruning import add_upward
+from encina.kernels.trees.pruning import add_upward
 from encina.learn.backend import Backend
 from encina.learn.competitors import MOST_NODES
 from encina.learn.criteria import Criterion

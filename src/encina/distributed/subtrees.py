@@ -12,7 +12,7 @@ import numpy as np
 from encina.distributed.blocks import Block, Recoding, Spread, all_routed
 from encina.distributed.pieces import runs
 from encina.kernels.arrays import CATEGORIES, MIDDLE, GrowthParams
-from encina.kernels.binned import decode
+from encina.kernels.layout.binned import decode
 from encina.learn import growth
 from encina.learn.encoding import numeric_info
 from encina.learn.sorted_index import presort

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer
 from encina.kernels.routing import AT_LEAST, BLANK, branch_of
 from encina.model.arrays import Floats, Ints, Records
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import flatten
-from encina.kernels.compiling import kernel_of
+from encina.kernels.jit.compiling import kernel_of
 from encina.kernels.routing import find_leaves
 from encina.model.arrays import Floats, Ints, TreeArrays
 from encina.runtime.threads import ALONE, ThreadPool

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from encina.kernels.compiling import kernel
-from encina.kernels.helpers import helper
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
 from encina.model.arrays import Floats, Ints, Records
 from encina.model.risk import Term
 

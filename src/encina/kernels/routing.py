@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, unsigned
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, unsigned
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
 from encina.model.stops import SIDES, STOP

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel, kernel_of
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, piece
+from encina.kernels.jit.compiling import kernel, kernel_of
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, piece
 from encina.kernels.routing import branch_of
 from encina.model.arrays import Floats, Ints, Records
 from encina.model.stops import STOP

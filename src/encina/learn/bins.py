@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import listing, placing
 from encina.kernels.arrays import FEW_VALUES, Bins, Cells
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.layout import listing, placing
 from encina.kernels.matrices import Matrix
 from encina.model.arrays import Floats, Ints, Records
 from encina.runtime.threads import ThreadPool

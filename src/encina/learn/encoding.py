@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from encina.errors import EncinaError
 from encina.kernels.arrays import CLOCK, COLUMN, FEW_VALUES, MIDDLE, WHOLE
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.search.thresholds import threshold_between
 from encina.model.arrays import PINNED, EncodedSplit, Records, TreeArrays, copied
 from encina.model.model import encoded, plain_threshold, split_of
 from encina.model.schema import DType, Feature, Scale

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import agenda
-from encina.kernels import growth as kernels
-from encina.kernels.agenda import MEMBERS, NODES, UNRATED, GrowthState
 from encina.kernels.arrays import GrowthParams, Scratch
-from encina.kernels.histograms import NOBODY
+from encina.kernels.search.histograms import NOBODY
+from encina.kernels.trees import agenda
+from encina.kernels.trees import growth as kernels
+from encina.kernels.trees.agenda import MEMBERS, NODES, UNRATED, GrowthState
 from encina.learn.sorted_index import SortedIndex
 from encina.model.arrays import SPLIT, EncodedSplit, Records, TreeArrays
 from encina.runtime.threads import ThreadPool

@@ -3,12 +3,12 @@
 import numpy as np
 
 from encina.kernels.arrays import RATE_BEST, RATE_EVERY, GrowthParams, Scratch
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.growth import may_split
-from encina.kernels.limits import bounds_at
-from encina.kernels.merits import gains_enough
-from encina.kernels.partitioning import partition_lines
-from encina.kernels.splitter import FEWEST_SHARED
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.search.limits import bounds_at
+from encina.kernels.search.merits import gains_enough
+from encina.kernels.search.splitter import FEWEST_SHARED
+from encina.kernels.trees.growth import may_split
+from encina.kernels.trees.partitioning import partition_lines
 from encina.learn.growing import GrowingTree
 from encina.learn.pruning import cut
 from encina.learn.sorted_index import SortedIndex

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams
-from encina.kernels.growth import may_split
-from encina.kernels.merits import gains_enough
+from encina.kernels.search.merits import gains_enough
+from encina.kernels.trees.growth import may_split
 from encina.learn.encoding import Encoding
 from encina.learn.growth import measured, params_at
 from encina.learn.pins import Pin, Pins, pinned_split

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import CATEGORIES, GrowthParams
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.groups import FEW_CATEGORIES
-from encina.kernels.growth import may_split
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.search.groups import FEW_CATEGORIES
+from encina.kernels.trees.growth import may_split
 from encina.learn import growth, pruning, sizing
 from encina.learn.memory import MemoryBackend
 from encina.learn.pins import Pins

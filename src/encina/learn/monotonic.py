@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.kernels.limits import clip_answers
+from encina.kernels.search.limits import clip_answers
 from encina.learn.encoding import Encoding
 from encina.model.arrays import Floats, TreeArrays
 from encina.model.schema import Target

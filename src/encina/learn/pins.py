@@ -7,7 +7,7 @@ import numpy as np
 
 from encina.errors import EncinaError, Option
 from encina.kernels.arrays import FEW_VALUES
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.search.thresholds import threshold_between
 from encina.learn.criteria import Criterion
 from encina.learn.dataset import Dataset
 from encina.learn.node_data import NodeData

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import arranging
-from encina.kernels import pruning as kernels
+from encina.kernels.trees import arranging
+from encina.kernels.trees import pruning as kernels
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.runtime.threads import ALONE, ThreadPool
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import encoding
 from encina.kernels.arrays import (
     SORTED,
     Cells,
@@ -14,8 +13,9 @@ from encina.kernels.arrays import (
     Scratch,
     flatten,
 )
-from encina.kernels.classes import Classes
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.criteria.classes import Classes
+from encina.kernels.layout import encoding
 from encina.kernels.matrices import Matrix
 from encina.learn.bins import dense_bins, sparse_bins
 from encina.model.arrays import Ints, Records

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import GrowthParams, Scratch
-from encina.kernels.splitter import rate_sums
+from encina.kernels.search.splitter import rate_sums
 from encina.learn.criteria import Criterion
 from encina.learn.node_data import NodeData, dividing
 from encina.model.arrays import NODE, ROWS, WEIGHT, EncodedSplit, Floats, Records, TreeArrays

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.search.thresholds import threshold_between
 from encina.learn.node_data import NodeData
 from encina.learn.pins import place_blanks
 from encina.model.arrays import SPLIT, EncodedSplit

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.pruning import add_upward
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.trees.pruning import add_upward
 from encina.model.arrays import STATS, Floats, Ints, Records, TreeArrays
 from encina.model.schema import Target
 from encina.model.splits import Split

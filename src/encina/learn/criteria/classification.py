@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import classes as kernels
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.pruning import shrink
+from encina.kernels.criteria import classes as kernels
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.trees.pruning import shrink
 from encina.learn import intervals
 from encina.learn.criteria.base import Criterion, SizeRule, Targets, weight_powers
 from encina.model import impurity

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import medians as kernels
 from encina.kernels.arrays import DECIMAL
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.criteria import medians as kernels
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.search.thresholds import threshold_between
 from encina.learn import intervals, privacy
 from encina.learn.criteria.base import SizeRule, Targets, weight_powers
 from encina.learn.criteria.regression import Regression

@@ -9,9 +9,9 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import outputs as kernels
-from encina.kernels.classes import Classes, TwoClasses, TwoWeightedClasses, WeightedClasses
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria import outputs as kernels
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.criteria.classes import Classes, TwoClasses, TwoWeightedClasses, WeightedClasses
 from encina.learn.criteria.base import Criterion, SizeRule, Targets
 from encina.model.arrays import Floats, Ints, TreeArrays
 from encina.model.splits import Split

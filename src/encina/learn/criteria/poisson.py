@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.errors import EncinaError, Option
-from encina.kernels import means as kernels
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria import means as kernels
+from encina.kernels.criteria.base import KernelCriterion
 from encina.learn.criteria.base import Targets
 from encina.learn.criteria.regression import Regression
 from encina.model import impurity

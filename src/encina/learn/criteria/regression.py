@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels import means as kernels
-from encina.kernels.criteria import KernelCriterion
+from encina.kernels.criteria import means as kernels
+from encina.kernels.criteria.base import KernelCriterion
 from encina.learn import intervals
 from encina.learn.criteria.base import Criterion, SizeRule, Targets, scale_of, weight_powers
 from encina.model import impurity

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow
 
-from encina.kernels.texts import COUNT, FIELDS, LENGTH, START, number_texts
+from encina.kernels.layout.texts import COUNT, FIELDS, LENGTH, START, number_texts
 from encina.model.schema import DType
 from encina.table import building
 from encina.table.column import Column

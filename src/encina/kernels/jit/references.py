@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_getattr_generic, models, register_model
 
-from encina.kernels.primitives import compiled_as
+from encina.kernels.jit.primitives import compiled_as
 
 
 class _Reference(types.Type):  # type: ignore[misc]

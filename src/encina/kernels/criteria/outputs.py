@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import Columns, Entries, Parent, Scratch
-from encina.kernels.classes import Classes
-from encina.kernels.criteria import Defaults
-from encina.kernels.helpers import compile_methods
-from encina.kernels.means import SquaredError
-from encina.kernels.medians import AbsoluteError
-from encina.kernels.primitives import integer, nth, piece, replaced
+from encina.kernels.criteria.base import Defaults
+from encina.kernels.criteria.classes import Classes
+from encina.kernels.criteria.means import SquaredError
+from encina.kernels.criteria.medians import AbsoluteError
+from encina.kernels.jit.helpers import compile_methods
+from encina.kernels.jit.primitives import integer, nth, piece, replaced
 from encina.model.arrays import NODE, Floats, Ints, Records
 
 # What a node's sums end with, for each output in turn.

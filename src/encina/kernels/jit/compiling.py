@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 
-from encina.kernels.pipeline import Pipeline
+from encina.kernels.jit.pipeline import Pipeline
 from encina.runtime import notices
 from encina.runtime.language import _
 
@@ -31,9 +31,9 @@ _ONE_OFF: ContextVar[int | None] = ContextVar("one_off", default=None)
 
 def _fingerprint() -> str:
     """Numba's cache sees only a kernel's own file. This covers all that is compiled into it."""
-    folder = Path(__file__).parent
+    folder = Path(__file__).parents[1]
     sources = [
-        *sorted(folder.glob("*.py")),
+        *sorted(folder.rglob("*.py")),
         folder.parent / "model" / "impurity.py",
         folder.parent / "model" / "arrays.py",
         folder.parent / "model" / "splits.py",

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from encina.kernels import histograms
 from encina.kernels.arrays import (
     GROW,
     RATE_EVERY,
@@ -16,17 +15,18 @@ from encina.kernels.arrays import (
     Parent,
     Scratch,
 )
-from encina.kernels.compiling import kernel_of
-from encina.kernels.criteria import KernelCriterion, combine
-from encina.kernels.helpers import helper
-from encina.kernels.limits import ANY_CUT, UNLIMITED, for_column, limits_at, turn_of
-from encina.kernels.merits import Bar, appraise, raised, step_of
-from encina.kernels.primitives import integer, local, piece, unsigned
+from encina.kernels.criteria.base import KernelCriterion, combine
+from encina.kernels.jit.compiling import kernel_of
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, local, piece, unsigned
 from encina.kernels.routing import AT_LEAST
-from encina.kernels.screening import screen
-from encina.kernels.searching import best_of_groups, search_bins, search_sorted
-from encina.kernels.sorted_rows import value_of, values_of
-from encina.kernels.thresholds import threshold_between
+from encina.kernels.search import histograms
+from encina.kernels.search.limits import ANY_CUT, UNLIMITED, for_column, limits_at, turn_of
+from encina.kernels.search.merits import Bar, appraise, raised, step_of
+from encina.kernels.search.screening import screen
+from encina.kernels.search.searching import best_of_groups, search_bins, search_sorted
+from encina.kernels.search.sorted_rows import value_of, values_of
+from encina.kernels.search.thresholds import threshold_between
 from encina.model.arrays import ROWS, Floats, Ints, Records
 
 # Threads never share the columns of a node with fewer rows than this.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from encina.kernels.compiling import kernel
-from encina.kernels.growth import clear_split
-from encina.kernels.primitives import prefetch
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.primitives import prefetch
+from encina.kernels.trees.growth import clear_split
 from encina.model.arrays import Ints, Records, TreeArrays
 
 # A node of the copy: its number in the original, and its new links.

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, Columns, Entries, Scratch
-from encina.kernels.helpers import compile_methods, helper
-from encina.kernels.primitives import piece
+from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.primitives import piece
 from encina.model.arrays import STATS, Floats
 
 if TYPE_CHECKING:
-    from encina.kernels.classes import Classes
-    from encina.kernels.means import SquaredError
-    from encina.kernels.medians import AbsoluteError
-    from encina.kernels.outputs import Outputs
+    from encina.kernels.criteria.classes import Classes
+    from encina.kernels.criteria.means import SquaredError
+    from encina.kernels.criteria.medians import AbsoluteError
+    from encina.kernels.criteria.outputs import Outputs
 
 BITS_TO_SQUARES = 1.3862943611198906  # 2 ln 2: a chi-squared statistic per bit of gain
 

@@ -8,8 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from encina.kernels import agenda, histograms
-from encina.kernels.agenda import (
+from encina.kernels.arrays import GROW, Columns, Entries, GrowthParams, Limits, Scratch
+from encina.kernels.criteria.base import KernelCriterion, clear, combine
+from encina.kernels.jit.compiling import kernel_of
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, latest, piece
+from encina.kernels.jit.references import reference
+from encina.kernels.search import histograms
+from encina.kernels.search.limits import UNLIMITED, bounds_at, limits_at
+from encina.kernels.search.merits import gains_enough
+from encina.kernels.search.sorted_rows import all_equal, values_of
+from encina.kernels.search.splitter import rate_columns
+from encina.kernels.trees import agenda
+from encina.kernels.trees.agenda import (
     HALTED,
     HOLDERS,
     LEAVES,
@@ -22,17 +33,7 @@ from encina.kernels.agenda import (
     WAITING,
     GrowthState,
 )
-from encina.kernels.arrays import GROW, Columns, Entries, GrowthParams, Limits, Scratch
-from encina.kernels.compiling import kernel_of
-from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.helpers import helper
-from encina.kernels.limits import UNLIMITED, bounds_at, limits_at
-from encina.kernels.merits import gains_enough
-from encina.kernels.partitioning import mark, partition
-from encina.kernels.primitives import integer, latest, piece
-from encina.kernels.references import reference
-from encina.kernels.sorted_rows import all_equal, values_of
-from encina.kernels.splitter import rate_columns
+from encina.kernels.trees.partitioning import mark, partition
 from encina.model.arrays import ROWS, WEIGHT, Floats
 
 DONE, PAUSED, IDLE, FULL = range(4)

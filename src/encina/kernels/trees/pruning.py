@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from encina.kernels.compiling import kernel
+from encina.kernels.jit.compiling import kernel
 from encina.model.arrays import Floats, Ints, Records
 
 _NEARLY = 0.9

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer
 
 _POWERS = np.array([math.pow(10.0, power) for power in range(309)])
 _LOG10_2 = math.log10(2)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from encina.kernels import histograms
 from encina.kernels.arrays import (
     CATEGORIES,
     RANKED,
@@ -13,13 +12,20 @@ from encina.kernels.arrays import (
     Parent,
     Scratch,
 )
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.groups import best_grouping, best_threshold, every_category
-from encina.kernels.helpers import helper
-from encina.kernels.limits import ANY_CUT, drawn_cut, drawn_group_cut, drawn_threshold, for_column
-from encina.kernels.merits import Bar, dearest_for
-from encina.kernels.primitives import integer, unsigned
-from encina.kernels.sorted_rows import all_equal, best_cut, count_below, value_of, values_of
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, unsigned
+from encina.kernels.search import histograms
+from encina.kernels.search.groups import best_grouping, best_threshold, every_category
+from encina.kernels.search.limits import (
+    ANY_CUT,
+    drawn_cut,
+    drawn_group_cut,
+    drawn_threshold,
+    for_column,
+)
+from encina.kernels.search.merits import Bar, dearest_for
+from encina.kernels.search.sorted_rows import all_equal, best_cut, count_below, value_of, values_of
 from encina.model.arrays import ROWS
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from encina.kernels import histograms
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
-from encina.kernels.compiling import kernel
-from encina.kernels.encoding import prefetch_cell
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, piece, unsigned
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, piece, unsigned
+from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
-from encina.kernels.sorted_rows import count_below, value_of, values_of
+from encina.kernels.search import histograms
+from encina.kernels.search.sorted_rows import count_below, value_of, values_of
 from encina.model.arrays import Ints
 
 _AHEAD = 24  # rows

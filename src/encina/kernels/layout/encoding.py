@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import DECIMAL, Cells, Entries
-from encina.kernels.compiling import kernel
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, piece, prefetch, unsigned
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, piece, prefetch, unsigned
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import Entries, Parent
-from encina.kernels.compiling import kernel
-from encina.kernels.criteria import BITS_TO_SQUARES, Defaults
-from encina.kernels.helpers import compile_methods, helper
-from encina.kernels.primitives import add_at, integer, piece, replaced, unsigned
+from encina.kernels.criteria.base import BITS_TO_SQUARES, Defaults
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.primitives import add_at, integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, term
 

@@ -7,13 +7,13 @@ ascend and end with the blanks' if there are any. Where they were added up does 
 import numpy as np
 
 from encina.kernels.arrays import Limits, Parent, Scratch
-from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.encoding import sort_by
-from encina.kernels.helpers import helper
-from encina.kernels.limits import UNLIMITED, allows, draw, draw_grouping, leaves_enough
-from encina.kernels.primitives import integer, local, piece
+from encina.kernels.criteria.base import KernelCriterion, clear, combine
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, local, piece
+from encina.kernels.layout.encoding import sort_by
 from encina.kernels.routing import AMONG, BLANK, EACH
-from encina.kernels.sorted_rows import note_sides, note_threshold
+from encina.kernels.search.limits import UNLIMITED, allows, draw, draw_grouping, leaves_enough
+from encina.kernels.search.sorted_rows import note_sides, note_threshold
 from encina.model.arrays import ROWS, WEIGHT, Floats, Ints
 from encina.model.impurity import term
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel_of
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, nth, unsigned, word_at
+from encina.kernels.jit.compiling import kernel_of
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, nth, unsigned, word_at
+from encina.kernels.layout.listing import mixed
 from encina.model.arrays import Ints
 
 Bytes = NDArray[np.uint8]
@@ -14,16 +15,8 @@ Counts = NDArray[np.int64]
 # A distinct text: where it first stands, how many rows have it, and its first and last eight bytes.
 START, LENGTH, COUNT, _HEAD, _TAIL = range(FIELDS := 5)
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LEADING = np.array([*(256**count - 1 for count in range(8)), -1])  # masks a word's first bytes
-
-
-@helper
-def mixed(state: np.uint64, word: int) -> np.uint64:
-    """A hash whose leading bits depend on all of the word's."""
-    bits = state ^ np.int64(word).view(np.uint64)
-    return (bits ^ bits >> _HALF) * _MIXER
 
 
 @helper

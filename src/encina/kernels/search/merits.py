@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, GrowthParams
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.groups import FEW_CATEGORIES
-from encina.kernels.helpers import helper
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.jit.helpers import helper
 from encina.kernels.routing import EACH
-from encina.kernels.sorted_rows import split_information
+from encina.kernels.search.groups import FEW_CATEGORIES
+from encina.kernels.search.sorted_rows import split_information
 from encina.model.impurity import chance_bits
 
 # Costs closer than this share of their size are ties: far above rounding error, and far below

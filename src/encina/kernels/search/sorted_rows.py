@@ -7,12 +7,12 @@ a better cut than the best so far, so the result is exact.
 import numpy as np
 
 from encina.kernels.arrays import MOST_WALKED, Columns, Entries, Limits, Parent, Scratch, Values
-from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.encoding import cell_at, prefetch_cell
-from encina.kernels.helpers import helper
-from encina.kernels.limits import ANY_CUT, forbid
-from encina.kernels.primitives import integer, local, piece
+from encina.kernels.criteria.base import KernelCriterion, clear, combine
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, local, piece
+from encina.kernels.layout.encoding import cell_at, prefetch_cell
 from encina.kernels.routing import AT_LEAST, BLANK
+from encina.kernels.search.limits import ANY_CUT, forbid
 from encina.model.arrays import ROWS, WEIGHT, Floats
 from encina.model.impurity import term
 

@@ -7,9 +7,9 @@ That value's sums are what the other bins leave of the node's.
 import numpy as np
 
 from encina.kernels.arrays import ABOVE, Bins, Entries, Parent, Scratch
-from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import (
+from encina.kernels.criteria.base import KernelCriterion, clear, combine
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import (
     integer,
     local,
     lowest_bit,

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import Entries, Limits, NodeLimits, Parent, Scratch
-from encina.kernels.compiling import kernel
-from encina.kernels.criteria import KernelCriterion
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import integer, piece
+from encina.kernels.criteria.base import KernelCriterion
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, piece
 from encina.kernels.routing import AT_LEAST, BLANK
 from encina.model.arrays import ROWS, WEIGHT, Floats, Records
 

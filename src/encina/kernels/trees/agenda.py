@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import exchanged, integer, latest
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import exchanged, integer, latest
 from encina.model.arrays import Floats, Ints, Records
 
 # One thread's counters. Its next node and member, and where its room for them ends; the lengths of

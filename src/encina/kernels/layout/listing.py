@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.arrays import CATEGORIES, FEW_VALUES, Cells, Words
-from encina.kernels.compiling import kernel
-from encina.kernels.encoding import cell_at
-from encina.kernels.helpers import helper
-from encina.kernels.primitives import (
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import (
     exchanged,
     integer,
     latest,
@@ -23,7 +22,7 @@ from encina.kernels.primitives import (
     unsigned,
     without_lowest_bit,
 )
-from encina.kernels.texts import mixed
+from encina.kernels.layout.encoding import cell_at
 from encina.model.arrays import Floats, Ints, Records
 
 Counts = NDArray[np.int64]
@@ -31,6 +30,9 @@ Counts = NDArray[np.int64]
 EMPTY = -(2**63)  # the bits of -0.0, which is stored as 0.0
 # A column's hash table. Once it is full it takes no more probes, and the column is to be sorted.
 TABLE = np.dtype([(name, np.int64) for name in ("first", "size", "shift", "probes")])
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
 
 
 class Tables(NamedTuple):
@@ -77,6 +79,13 @@ def plan_tables(
         plan.tried[position >> 6] |= np.int64(wanted > 0) << (position & 63)
         slots, tried = slots + table["size"] + 1, tried + integer(wanted > 0)
     return slots, tried
+
+
+@helper
+def mixed(state: np.uint64, word: int) -> np.uint64:
+    """A hash whose leading bits depend on all of the word's."""
+    bits = state ^ np.int64(word).view(np.uint64)
+    return (bits ^ bits >> _HALF) * _MIXER
 
 
 @helper

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Parent, Scratch
-from encina.kernels.criteria import Numeric
-from encina.kernels.encoding import cell_at, sort_by
-from encina.kernels.helpers import compile_methods, helper
-from encina.kernels.histograms import listed_value
-from encina.kernels.primitives import integer, piece, replaced, unsigned
+from encina.kernels.criteria.base import Numeric
+from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.primitives import integer, piece, replaced, unsigned
+from encina.kernels.layout.encoding import cell_at, sort_by
+from encina.kernels.search.histograms import listed_value
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints, Records
 
 # Its sums after the weight: a key that orders categories, what names a set of rows, and a cost.

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from encina.kernels.arrays import Entries, Parent
-from encina.kernels.criteria import BITS_TO_SQUARES, Numeric
-from encina.kernels.helpers import compile_methods, helper
-from encina.kernels.primitives import add_at, piece, replaced
+from encina.kernels.criteria.base import BITS_TO_SQUARES, Numeric
+from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.primitives import add_at, piece, replaced
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import mean_cost, poisson_cost
 

@@ -8,10 +8,10 @@ the pass has no branch to mispredict between columns.
 import numpy as np
 
 from encina.kernels.arrays import LOOSE, RUN_BITS, TIED, Bins, Parent, Scratch
-from encina.kernels.criteria import KernelCriterion, clear, combine
-from encina.kernels.helpers import helper
-from encina.kernels.limits import leaves_enough
-from encina.kernels.primitives import integer, local, nth, unsigned
+from encina.kernels.criteria.base import KernelCriterion, clear, combine
+from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.primitives import integer, local, nth, unsigned
+from encina.kernels.search.limits import leaves_enough
 
 
 @helper

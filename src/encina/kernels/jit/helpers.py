@@ -16,7 +16,7 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin, type_callable
 
-from encina.kernels.pipeline import Pipeline
+from encina.kernels.jit.pipeline import Pipeline
 from encina.model import impurity
 
 _HELPERS: set[Callable[..., Any]] = set()

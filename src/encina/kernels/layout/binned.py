@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.compiling import kernel
-from encina.kernels.primitives import integer
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.primitives import integer
 from encina.model.arrays import Floats
 
 Positions = NDArray[np.int64]

@@ -16,8 +16,8 @@ from encina.kernels.arrays import (
     TIED,
     Bins,
 )
-from encina.kernels.compiling import kernel
-from encina.kernels.primitives import integer, piece
+from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.primitives import integer, piece
 from encina.model.arrays import Floats, Ints, Records
 
 

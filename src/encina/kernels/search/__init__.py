@@ -1,0 +1,1 @@
+"""The best split at one node. `splitter` is the way in."""

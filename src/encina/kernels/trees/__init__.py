@@ -1,0 +1,1 @@
+"""Grow a whole tree, put its nodes in order, and cut it back."""
