@@ -8,6 +8,7 @@ import pytest
 
 from encina import table
 from encina.errors import EncinaError
+from encina.model.schema import DType, Feature
 from encina.options import Reading
 from encina.table.readers import delimited, dispatch
 
@@ -50,6 +51,9 @@ def as_large(monkeypatch):
         (PLAIN + '1.5,5" disk,2.5\n', False),
         (PLAIN + "1.5,x\r=A1,2.5\n", False),
         (PLAIN + "1.5,x\n", False),
+        (PLAIN + "1.5,x,2.5,", False),
+        (PLAIN + "1.5\r,x,2.5\n", False),
+        (PLAIN + "\t1.5,x,2.5\n", False),
         (PLAIN + "1.5,x,2.5,\n", False),
         (PLAIN.replace("\n", ",\n"), False),
     ],
@@ -65,10 +69,23 @@ def test_a_large_file_is_written_like_a_small_one(text, regular, how, tmp_path, 
     assert (read.lines() is not None) == regular
 
 
-def test_a_file_that_has_changed_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+@pytest.mark.parametrize("later", [PLAIN + ROWS, PLAIN.replace("w1", "w2")], ids=["more", "same"])
+def test_a_file_that_has_changed_is_refused(later, suffix, tmp_path, monkeypatch):
     as_large(monkeypatch)
     (path := tmp_path / "rows.csv").write_text(PLAIN)
     read = table.read(path)
-    path.write_text(PLAIN + ROWS)
+    (other := tmp_path / "other.csv").write_text(later)
+    other.replace(path)
     with pytest.raises(EncinaError, match="changed while"):
-        table.to_bytes(read, {}, ".csv")
+        table.write(read, {}, tmp_path / f"out{suffix}")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_numbers_where_truths_are_expected_are_read_alike_in_any_size(tmp_path, monkeypatch):
+    (path := tmp_path / "rows.csv").write_text("t,n\n" + "1.0,x\n0.0,x\n" * 200)
+    feature = Feature("t", DType.BOOLEAN, ("false", "true"), loose=True)
+    small = table.read(path).column_like(feature)
+    as_large(monkeypatch)
+    large = table.read(path).column_like(feature)
+    assert (large.categories, large.values.tolist()) == (small.categories, small.values.tolist())

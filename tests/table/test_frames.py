@@ -160,3 +160,14 @@ def test_arrow_texts_are_numbered_as_python_would(seed):
         if filled:
             assert [(*column.categories, None)[code] for code in column.values] == expected
             assert column.counts == [filled[name] for name in column.categories]
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
+def test_pandas_text_in_any_arrow_type_is_read(kind, shown):
+    frame = pa.table({"x": pa.array(["b", "a", "b"], kind)}).to_pandas(types_mapper=pd.ArrowDtype)
+    assert shown(table.read(frame).column("x")) == ["b", "a", "b"]
+
+
+def test_a_pandas_array_is_no_table():
+    with pytest.raises(EncinaError, match="A table is"):
+        table.read(pd.Categorical([1]))

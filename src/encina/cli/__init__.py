@@ -1,6 +1,5 @@
 """The `encina` command."""
 
-import atexit
 import gc
 import signal
 import sys
@@ -29,7 +28,6 @@ def run() -> None:
         signal.signal(signal.SIGINT, interrupt)
     # The libraries' many objects last until the end, so searching them for garbage is wasted time.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         from encina.cli.program import main
 

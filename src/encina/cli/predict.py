@@ -72,7 +72,7 @@ def predict(
             tables.check_destination(output, inputs)
     model = saved.load(tree)
     flag = _flag(model, values["flag"], values["top"])
-    # A CSV file copies its input's lines. Anything else needs the cells as they were written.
+    # CSV, in a file or a pipe, copies the input's lines. The rest need its cells as written.
     copied = output.suffix.lower() == ".csv" if output else not streams.watched()
     echo = as_json or not copied
     with _loading_kernel(model), streams.opened(table, values, echo=echo) as source:

@@ -39,6 +39,7 @@ class Lines(NamedTuple):
 
     text: "pl.LazyFrame"
     unparsed: list["pl.Series"]  # the file's columns that are not plain numbers
+    confirm: Callable[[], None]  # raises if the file is no longer the one that was read
 
     def take(self, rows: NDArray[np.intp]) -> Lines:
         import polars as pl

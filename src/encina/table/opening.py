@@ -29,7 +29,7 @@ def _whole(source: object, reading: Reading, echo: bool) -> Table:
     given: Any = source if type(source) in (list, tuple) else [source]
     if not given or not all(isinstance(each, _FILES) for each in given):
         # Columns are read when they are needed, and by then the caller's frame may have changed.
-        pandas = library_of(source) == "pandas"
+        pandas = library_of(source) == "pandas" and given[0].ndim == 2
         return Table(store_of(given[0].copy(deep=False) if pandas else source))
     forks.require_polars()
     from encina.table.readers import dispatch

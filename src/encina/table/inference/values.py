@@ -117,7 +117,7 @@ def _of_pandas(name: str, series: Any) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _of_array(name, series.to_numpy())
     array = getattr(series, "array", series)
-    if dtype.type is str and getattr(dtype, "storage", "") == "pyarrow":
+    if getattr(dtype, "storage", "") == "pyarrow" and dtype.name in ("str", "string"):
         return _arrow_reader()(name, array.__arrow_array__())
     if dtype.name == "category":
         used = np.flatnonzero(np.bincount(array.codes + np.intp(1))[1:])

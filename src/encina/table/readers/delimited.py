@@ -4,22 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from encina.errors import EncinaError, Option
+from encina.errors import EncinaError
 from encina.options import Reading
 from encina.runtime import notices
 from encina.runtime.language import _, ngettext, whole
 from encina.runtime.notices import note
-from encina.table.frames import Lines
 from encina.table.readers import header, orange, region
 from encina.table.readers.decoding import Content
+from encina.table.readers.delimited_rows import DelimitedRows, Records, stamp_of
 from encina.table.readers.grid import Grid
 from encina.table.readers.header import Header
 
@@ -28,12 +27,7 @@ LARGE = 1 << 20
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t|]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_WHOLE = re.compile(r"(-?(0|[1-9][0-9]{0,14}))?")
 _END = "\x00end"
-
-Records = Iterator[tuple[int, list[str]]]  # each with the number of its last line
-Short = list[tuple[int, int]]  # rows with too few cells, each with the number of its line
-Schema = dict[int, type[pl.DataType]]
 
 csv.field_size_limit(2**31 - 1)
 
@@ -54,7 +48,7 @@ def read(data: Content, name: str, path: Path | None, reading: Reading, echo: bo
     declared = orange.declared(opening) if separator == "\t" else None
     found, width = _header(head, declared is not None, reading, name, separator, start)
     above = [0, *(line for line, _row in islice(records(), found.row + 1))][-1]
-    rows = _Rows(source, separator, above, width)
+    rows = DelimitedRows(source, separator, above, width, stamp_of(source))
     body, mark = None, None
     if not padded and not re.search("\r[^\n]", start):
         if len(data) > LARGE and not echo:
@@ -80,9 +74,7 @@ def read(data: Content, name: str, path: Path | None, reading: Reading, echo: bo
     if all(dtype == pl.String for dtype in body.dtypes):
         return replace(grid, original=partial(table.of, body))
     unparsed = [series for series in table.of(body) if series.dtype == pl.String]
-    lines = partial(
-        rows.as_written, table, unparsed, data.find(b'"') >= 0 or body[:, -1].has_nulls()
-    )
+    lines = partial(rows.as_written, name, table, unparsed, body[:, -1].has_nulls())
     return replace(grid, original=lambda: table.of(rows.texts(name, height)), lines=lines)
 
 
@@ -167,149 +159,6 @@ def _records(source: Path | bytes, name: str, separator: str, padded: bool) -> R
             raise EncinaError(message, line=line, name=name) from error
         held.clear()
         yield reader.line_num, row
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """The lines under the header."""
-
-    source: Path | bytes  # in UTF-8
-    separator: str
-    lines_above: int
-    width: int
-
-    def parse(self, schema: Schema | None = None, mark: str | None = None) -> pl.DataFrame | None:
-        """None if the text is too irregular for Polars, or a cell does not fit `schema`."""
-        try:
-            return pl.read_csv(
-                self.source,
-                has_header=False,
-                separator=self.separator,
-                skip_lines=self.lines_above,
-                schema={str(i): (schema or {}).get(i, pl.String) for i in range(self.width)},
-                decimal_comma=mark == ",",
-                null_values="",
-                missing_columns="insert",
-                raise_if_empty=False,
-                glob=False,
-            )
-        except pl.exceptions.PolarsError, OSError:
-            return None
-
-    def texts(self, name: str, height: int | None = None) -> pl.DataFrame:
-        cells = self.parse()
-        if cells is None or height not in (None, cells.height):
-            raise EncinaError(_("{name} changed while it was being read."), name=name)
-        return cells
-
-    def with_numbers(
-        self, first_rows: list[header.Row], chosen_mark: str | None
-    ) -> tuple[pl.DataFrame | None, str | None]:
-        """The rows with their plain numbers already parsed, and the decimal mark of those.
-
-        The first rows only propose the columns. If a later cell is anything but a plain number
-        this gives up, so the whole column still decides.
-        """
-        columns = list(
-            zip(*(map(str, row) for row in first_rows if len(row) == self.width), strict=True)
-        )
-        floats, mark = _decimal_columns(columns, chosen_mark)
-        schema: Schema = dict.fromkeys(floats, pl.Float64)
-        integers = [i for i, c in enumerate(columns) if any(c) and all(map(_WHOLE.fullmatch, c))]
-        # Parsing would hide a late 08001. One search of the file pays off for many columns.
-        if 2 * len(integers) > self.width and not self._has_leading_zero():
-            schema.update(dict.fromkeys(integers, pl.Int64))
-        body = self.parse(schema, mark) if schema else None
-        # A cell that says NaN is a word, to be reported like any other.
-        if body is None or (floats and any(body.select(pl.nth(floats).is_nan().any()).row(0))):
-            return None, None
-        return body, mark
-
-    def _lines(self) -> pl.LazyFrame:
-        return pl.scan_lines(self.source, name="text", glob=False).slice(self.lines_above)
-
-    def as_written(
-        self, table: region.Region, unparsed: list[pl.Series], doubtful: bool
-    ) -> Lines | None:
-        """None unless each row is one regular line. Quotes and short rows are `doubtful`."""
-        if len(table.columns) < self.width:
-            return None
-        edge = rf"\x{ord(self.separator):02x}"
-        cell = rf'(?:[^"\r{edge}]*|"(?:[^"]|"")*")'
-        shape = pl.first().str.contains(rf"^(?:{cell}(?:{edge}{cell}){{{self.width - 1}}})?$")
-        doubtful = doubtful or any(one.str.contains("\r", literal=True).any() for one in unparsed)
-        try:
-            # Counting also shows whether the file has changed since it was read.
-            count = pl.scan_lines(self.source, glob=False).select(pl.len()).collect().item()
-            if count != self.lines_above + len(table.rows):
-                return None
-            if doubtful and not self._lines().select(shape.all()).collect().item():
-                return None
-        except pl.exceptions.PolarsError, OSError:
-            return None
-        lines = Lines(self._lines(), unparsed)
-        return lines if table.rows.all() else lines.take(np.flatnonzero(table.rows))
-
-    def _has_leading_zero(self) -> bool:
-        edge = rf"\x{ord(self.separator):02x}"
-        code = pl.first().str.contains(rf'(?:^|{edge})[" ]?0[0-9]+(?:{edge}|[" \r]|$)')
-        return bool(self._lines().select(code.any()).collect().item())
-
-    def short_lines(self, body: pl.DataFrame) -> Short | None:
-        """The rows that Polars filled out with blanks. None if a cell runs over several lines."""
-        if not body[:, -1].has_nulls():
-            return []
-        lines = self._lines().collect().with_row_index("row")
-        if lines.height != body.height:
-            return None
-        cells = pl.col("text").str.replace_all('"[^"]*"', "x")
-        count = cells.str.count_matches(self.separator, literal=True) + 1
-        filled = cells.str.strip_chars(self.separator) != ""
-        # A line that ends in a separator, after a filled last cell but one, is whole.
-        ended = (
-            lines["text"].str.ends_with(self.separator) & body[:, -min(2, self.width)].is_not_null()
-        )
-        suspects = lines.filter(body[:, -1].is_null() & ~ended)
-        short = suspects.filter(count.is_between(2, self.width - 1) & filled)["row"]
-        return [(row, row + self.lines_above + 1) for row in short]
-
-    def rewritten(self, records: Records, name: str) -> tuple[_Rows, Short]:
-        """The same rows, well quoted and of one width; and the lines that were short."""
-        text, short = io.StringIO(), []
-        writer = csv.writer(text, delimiter=self.separator, quoting=csv.QUOTE_ALL)
-        for at, (line, row) in enumerate(records):
-            if "".join(row[self.width :]).strip():
-                raise self._too_long(line, len(row), name)
-            if 1 < len(row) < self.width and any(row):
-                short.append((at, line))
-            writer.writerow((row + [""] * (self.width - len(row)))[: self.width])
-        return replace(self, source=text.getvalue().encode(), lines_above=0), short
-
-    def _too_long(self, line: int, found: int, name: str) -> EncinaError:
-        message = _(
-            "Line {line} of {name} has {found} cells and the header has {expected}. "
-            "Put quotes round any cell that holds {mark}, or check {separator} and {header_row}."
-        )
-        counts = {"line": whole(line), "found": whole(found), "expected": whole(self.width)}
-        options = {option: Option(option) for option in ("separator", "header_row")}
-        return EncinaError(message, name=name, mark=repr(self.separator), **counts, **options)
-
-
-def _decimal_columns(
-    columns: list[tuple[str, ...]], chosen_mark: str | None
-) -> tuple[list[int], str | None]:
-    """The columns of plain decimals in which some value, unlike 1.234, proves the mark."""
-    for mark in chosen_mark or ".,":
-        point = re.escape(mark)
-        plain = re.compile(rf"(-?[0-9]{{1,15}}({point}[0-9]+)?([eE][-+]?[0-9]+)?)?")
-        telling = re.compile(rf"-?(?![1-9][0-9]{{0,2}}{point}[0-9]{{3}}$)[0-9]+{point}")
-        if found := [
-            i
-            for i, cells in enumerate(columns)
-            if any(map(telling.match, cells)) and all(map(plain.fullmatch, cells))
-        ]:
-            return found, mark
-    return [], None
 
 
 def _note_short(lines: list[int]) -> None:

@@ -125,7 +125,8 @@ class GridStore(ColumnStore):
         series = self._sound(name)
         if name in self.grid.literal:
             return super().column_like(name, feature)
-        if series.dtype != pl.String and feature.dtype is DType.TEXT:
+        parsed = self.separator and series.dtype.is_numeric() and feature.dtype is DType.BOOLEAN
+        if parsed or (series.dtype != pl.String and feature.dtype is DType.TEXT):
             series = self.frame()[name]
         if series.dtype == pl.String:
             whole = self._settled.get(name)

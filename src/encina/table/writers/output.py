@@ -4,6 +4,7 @@ import codecs
 import io
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -86,38 +87,46 @@ def _csv(
     if mark is None and separator == ";":
         mark = "," if suffix is not None else exact(0.5)[1]
     header = _harmless(pl.Series(headings, dtype=pl.String)).to_frame().transpose()
-    sink = _Sink(file)
-    for part, quoted in ((header.lazy(), False), _body(table, new, separator, mark)):
-        zoned = any(getattr(dtype, "time_zone", None) for dtype in part.collect_schema().dtypes())
-        try:
-            part.sink_csv(
-                cast("IO[bytes]", sink),
-                include_header=False,
-                separator=separator,
-                quote_style="never" if quoted else "necessary",
-                decimal_comma=mark == ",",
-                time_format="%H:%M:%S%.f",
-                datetime_format=None if zoned else "%Y-%m-%d %H:%M:%S%.f",
-            )
-        finally:
-            if sink.failure is not None:
-                raise sink.failure
-
-
-def _body(
-    table: Table, new: list[pl.Series], separator: str, mark: str | None
-) -> tuple[pl.LazyFrame, bool]:
-    """The rows, and whether they are already quoted, as the input's own lines are."""
     numeric = table.all_numbers()
 
     def safe(series: pl.Series) -> pl.Series:
         return series if series.name in numeric else _harmless(as_text(series))
 
+    write = partial(_stream, file, separator, mark == ",")
     lines = table.lines() if table.store.separator == separator != mark else None
     if lines is None or any(safe(series) is not series for series in lines.unparsed):
-        return _numbered(map(safe, (*table.frame, *new))), False
+        rows = _numbered(map(safe, (*table.frame, *new)))
+        write(header.lazy())
+        write(rows)
+        return
     added = _numbered(_field(as_text(series), separator) for series in new)
-    return pl.concat([lines.text, added], how="horizontal"), True
+    lines.confirm()
+    write(header.lazy())
+    try:
+        write(pl.concat([lines.text, added], how="horizontal"), quoted=True)
+    finally:
+        lines.confirm()
+
+
+def _stream(
+    file: IO[bytes], separator: str, commas: bool, rows: pl.LazyFrame, *, quoted: bool = False
+) -> None:
+    """Cells may be `quoted` already. With `commas`, decimals have one."""
+    sink = _Sink(file)
+    zoned = any(getattr(dtype, "time_zone", None) for dtype in rows.collect_schema().dtypes())
+    try:
+        rows.sink_csv(
+            cast("IO[bytes]", sink),
+            include_header=False,
+            separator=separator,
+            quote_style="never" if quoted else "necessary",
+            decimal_comma=commas,
+            time_format="%H:%M:%S%.f",
+            datetime_format=None if zoned else "%Y-%m-%d %H:%M:%S%.f",
+        )
+    finally:
+        if sink.failure is not None:
+            raise sink.failure
 
 
 def _numbered(columns: Iterable[pl.Series]) -> pl.LazyFrame:
