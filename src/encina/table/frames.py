@@ -131,7 +131,8 @@ def store_of(data: Any) -> ColumnStore:
     if isinstance(data, Mapping):
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:
-        return of_pandas(data, [*map(str, data.columns.tolist())])
+        # Columns are read when they are needed, and by then the caller's frame may have changed.
+        return of_pandas(data.copy(deep=False), [*map(str, data.columns.tolist())])
     if library == "polars" and hasattr(data, "collect"):
         return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):

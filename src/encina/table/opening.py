@@ -7,7 +7,6 @@ from encina.options import Reading
 from encina.runtime import forks
 from encina.table import conditions, paths
 from encina.table.frames import store_of
-from encina.table.inference.values import library_of
 from encina.table.paths import NamedBytes, TableFile
 from encina.table.table import Table
 
@@ -28,9 +27,7 @@ def _whole(source: object, reading: Reading, echo: bool) -> Table:
         return source
     given: Any = source if type(source) in (list, tuple) else [source]
     if not given or not all(isinstance(each, _FILES) for each in given):
-        # Columns are read when they are needed, and by then the caller's frame may have changed.
-        pandas = library_of(source) == "pandas" and given[0].ndim == 2
-        return Table(store_of(given[0].copy(deep=False) if pandas else source))
+        return Table(store_of(source))
     forks.require_polars()
     from encina.table.readers import dispatch
 

@@ -125,6 +125,7 @@ class GridStore(ColumnStore):
         series = self._sound(name)
         if name in self.grid.literal:
             return super().column_like(name, feature)
+        # Words are matched as written, though a large file's numbers were parsed on reading.
         parsed = self.separator and series.dtype.is_numeric() and feature.dtype is DType.BOOLEAN
         if parsed or (series.dtype != pl.String and feature.dtype is DType.TEXT):
             series = self.frame()[name]
