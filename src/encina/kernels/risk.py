@@ -45,7 +45,7 @@ def add_curves(cells: Floats, step: int, curves: Records, scores: Floats) -> Non
 def add_points(points: Floats, codes: Ints, scores: Floats) -> None:
     """A blank's code, -1, takes the last of the points."""
     for row in range(len(scores)):
-        scores[row] += points[codes[row]]
+        scores[row] += points[codes[row] + len(points) * (codes[row] < 0)]
 
 
 @kernel

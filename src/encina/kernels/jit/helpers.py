@@ -6,8 +6,6 @@ from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core.compiler import Flags, compile_extra
-from numba.core.registry import cpu_target
 from numba.core.typing.templates import (
     AbstractTemplate,
     AttributeTemplate,
@@ -16,30 +14,21 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin, type_callable
 
-from encina.kernels.jit.pipeline import Pipeline
+from encina.kernels.jit.lowering import call_helper
+from encina.kernels.jit.pipeline import typed
 from encina.model import impurity
 
 _HELPERS: set[Callable[..., Any]] = set()
-
-
-@cache
-def _lowered(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    flags, contexts = Flags(), (cpu_target.typing_context, cpu_target.target_context)
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
-    flags.nrt, flags.error_model = False, "numpy"
-    return compile_extra(*contexts, function, arguments, None, flags, {}, pipeline_class=Pipeline)
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a function, by position. From Python it stays plain Python."""
 
     def returned(*arguments: Any) -> Any:
-        return _lowered(function, arguments).signature.return_type
+        return typed(function, arguments).return_type
 
     def call(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-        lowered = _lowered(function, tuple(kinds.args))
-        context.add_linking_libs([lowered.library])
-        return context.call_internal(builder, lowered.fndesc, kinds, values)
+        return call_helper(context, builder, typed(function, tuple(kinds.args)), values)
 
     returned.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
     type_callable(function)(lambda _context: returned)
@@ -62,7 +51,7 @@ def _template(method: Callable[..., Any]) -> type:
         key = method
 
         def generic(self, arguments: tuple[Any, ...], _keywords: Any) -> Any:
-            returned = _lowered(method, (self.this, *arguments)).signature.return_type
+            returned = typed(method, (self.this, *arguments)).return_type
             return signature(returned, *arguments, recvr=self.this)
 
     return Method

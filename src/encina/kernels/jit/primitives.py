@@ -1,5 +1,6 @@
 """Small operations that Numba lacks, or compiles at length. Each is also plain Python."""
 
+import operator
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
@@ -39,6 +41,23 @@ def integer(number: Any) -> int:
 def unsigned(number: Any) -> int:
     """As an index, this spares the test for counting from the end."""
     return int(number)
+
+
+def _extreme(builtin: Callable[..., Any], relation: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = signature.return_type
+        first, second = (context.cast(builder, values[i], signature.args[i], kind) for i in (0, 1))
+        beats = context.get_function(relation, types.boolean(kind, kind))
+        return builder.select(beats(builder, (second, first)), second, first)
+
+    def typer(first: Any, second: Any) -> Any:
+        return cpu_target.typing_context.unify_types(*map(types.unliteral, (first, second)))
+
+    return compiled_as(typer, emit)(lambda first, second: builtin(first, second))
+
+
+# Kernels call these in place of Numba's own, each of which is a compilation in itself.
+BUILTINS = {"int": integer, "min": _extreme(min, operator.lt), "max": _extreme(max, operator.gt)}
 
 
 def _count_zeros(context: Any, builder: Any, _signature: Any, values: Any) -> Any:

@@ -56,7 +56,8 @@ def values_of(columns: Columns, column: np.void) -> Values:
 @helper
 def all_equal(entries: Entries, values: Values) -> bool:
     """Whether these sorted rows all have one value, and it is not blank."""
-    return values.ties and value_of(values, entries[0]) == value_of(values, entries[-1])
+    first, last = entries[0], entries[len(entries) - 1]
+    return values.ties and value_of(values, first) == value_of(values, last)
 
 
 @helper

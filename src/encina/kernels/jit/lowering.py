@@ -1,0 +1,139 @@
+"""Turn a kernel's statements into a third of the LLVM code that Numba would.
+
+Numba keeps each variable in memory, frees it after use, and lets an index count from the end.
+Kernels need none of that, and LLVM would spend seconds undoing it.
+"""
+
+from collections import Counter
+from typing import Any
+
+from llvmlite.ir import Function, FunctionType, IRBuilder, IntType
+from numba import types
+from numba.core import cgutils, ir
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.funcdesc import PythonFunctionDescriptor
+from numba.core.lowering import Lower
+from numba.np.arrayobj import load_item, store_item
+
+# Fields of an array, as Numba lays it out.
+_DATA, _SHAPE = 4, 5
+_STATUS = IntType(32)
+
+
+def _indexes_a_cell(array: Any, index: Any) -> bool:
+    indices = index.types if isinstance(index, types.BaseTuple) else (index,)
+    whole = all(isinstance(one, types.Integer) for one in indices)
+    contiguous = isinstance(array, types.Array) and array.layout == "C"
+    return whole and contiguous and array.ndim == len(indices)
+
+
+class KernelLower(Lower):  # type: ignore[misc]
+    """Under this, an index of a cell must not be negative. `NUMBA_BOUNDSCHECK` checks that."""
+
+    def init(self) -> None:
+        assigned = Counter(
+            statement.target.name
+            for block in self.blocks.values()
+            for statement in block.find_insts(ir.Assign)
+        )
+        self.once = {name for name, times in assigned.items() if times == 1}
+        self.values: dict[str, Any] = {}
+
+    def lower_function_body(self) -> Any:
+        """Each block comes after those that must run before it, so values precede their uses."""
+        entry = self.builder.basic_block
+        labels = compute_cfg_from_blocks(self.func_ir.blocks).topo_order()
+        self.blkmap = {label: self.function.append_basic_block(f"B{label}") for label in labels}
+        self.pre_lower()
+        for label in labels:
+            self.builder.position_at_end(self.blkmap[label])
+            for statement in self.blocks[label].body:
+                self.loc = statement.loc
+                self.lower_inst(statement)
+        return entry
+
+    def loadvar(self, name: str) -> Any:
+        return self.values[name] if name in self.once else self.builder.load(self.getvar(name))
+
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        if name in self.once:
+            self.values[name] = value
+        else:
+            self.builder.store(value, self.getvar(name))
+
+    def getvar(self, name: str) -> Any:
+        if name not in self.varmap:
+            kind = self.context.get_value_type(self.typeof(name))
+            self.varmap[name] = cgutils.alloca_once(self.builder, kind)
+        return self.varmap[name]
+
+    def lower_binop(self, kind: Any, expr: Any, operation: Any) -> Any:
+        """Numba first looks, three times, for a version that takes a constant."""
+        signature = self.fndesc.calltypes[expr]
+        values = [*map(self._cast_var, (expr.lhs, expr.rhs), signature.args)]
+        result = self.context.get_function(operation, signature)(self.builder, values)
+        return self.context.cast(self.builder, result, signature.return_type, kind)
+
+    def lower_getitem(self, kind: Any, expr: Any, array: Any, index: Any, signature: Any) -> Any:
+        if not _indexes_a_cell(*signature.args):
+            return super().lower_getitem(kind, expr, array, index, signature)
+        cell = load_item(self.context, self.builder, signature.args[0], self._address(array, index))
+        return self.context.cast(self.builder, cell, signature.return_type, kind)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> None:
+        kind = signature.args[0]
+        if _indexes_a_cell(kind, signature.args[1]):
+            cell = self._cast_var(value, kind.dtype)
+            store_item(self.context, self.builder, kind, cell, self._address(array, index))
+        else:
+            super().lower_setitem(array, index, value, signature)
+
+    def _address(self, array: Any, index: Any) -> Any:
+        context, builder, fields = self.context, self.builder, self.loadvar(array.name)
+        kind, given = self.typeof(index.name), self.loadvar(index.name)
+        several = isinstance(kind, types.BaseTuple)
+        indices = zip(cgutils.unpack_tuple(builder, given), kind) if several else [(given, kind)]
+        place = None
+        for axis, (one, own) in enumerate(indices):
+            step, length = context.cast(builder, one, own, types.intp), None
+            if axis or context.enable_boundscheck:
+                length = builder.extract_value(fields, [_SHAPE, axis])
+            if context.enable_boundscheck:
+                with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", step, length)):
+                    self.return_exception(IndexError, ("index is out of bounds",), self.loc)
+            place = builder.add(builder.mul(place, length), step) if axis else step
+        return builder.gep(builder.extract_value(fields, _DATA), [place], inbounds=True)
+
+
+class _HelperLower(KernelLower):
+    """Adds a helper to its kernel's module, where it takes each tuple and array as one value."""
+
+    def define(self, module: Any, name: str) -> Any:
+        context, own = self.context, self.fndesc
+        leading = context.call_conv.get_function_type(own.restype, ())  # the result, and any error
+        kinds = (*leading.args, *map(context.get_value_type, own.argtypes))
+        self.module, self.function = module, Function(module, FunctionType(_STATUS, kinds), name)
+        self.function.linkage = "internal"
+        self.function.attributes.add("alwaysinline")
+        self.builder = IRBuilder(self.function.append_basic_block())
+        self.fnargs = self.function.args[len(leading.args) :]
+        self.builder.position_at_end(self.lower_function_body())
+        self.builder.branch(self.blkmap[self.firstblk])
+        return self.function
+
+
+def call_helper(context: Any, builder: Any, helper: Any, values: Any) -> Any:
+    """`helper` is as `pipeline.typed` gives it."""
+    name, result = helper.func_id.unique_name, helper.return_type
+    if not (function := builder.module.globals.get(name)):
+        own = PythonFunctionDescriptor.from_specialized_function(
+            helper.func_ir, helper.typemap, result, helper.calltypes, context.mangler, True, False, ()
+        )
+        lower = _HelperLower(context, context.active_code_library, own, helper.func_ir)
+        function = lower.define(builder.module, name)
+    returned = cgutils.alloca_once(builder, function.args[0].type.pointee)
+    status = builder.call(function, (returned, builder.function.args[1], *values))
+    if context.enable_boundscheck:  # nothing else can fail
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, _STATUS(0))):
+            builder.ret(status)
+    return context.get_returned_value(builder, result, builder.load(returned))
