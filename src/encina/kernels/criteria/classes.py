@@ -8,7 +8,7 @@ import numpy as np
 from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Defaults
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.helpers import compile_methods, helper, unrolled
 from encina.kernels.jit.primitives import add_at, integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, term
@@ -114,6 +114,7 @@ class Classes(_ClassFields, Defaults):
             weight += sums[i]
         sums[ROWS] = sums[WEIGHT] = weight
 
+    @unrolled
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         for i in range(len(entries)):
             self.add_row(sums, integer(0), self.read_row(entries[i], centre))
@@ -189,6 +190,7 @@ class Classes(_ClassFields, Defaults):
         """`pairs_cost`, or a quicker bound below it. `whole` is the node's own cost."""
         return self.pairs_cost(first, second, total)
 
+    @unrolled
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
@@ -273,6 +275,7 @@ class TwoClasses(_Pair, Classes):
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
         add_at(sums, start + STATS, (1.0 - row, 1.0 * row))
 
+    @unrolled
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         ones = np.uint32(0)
         for i in range(len(entries)):
@@ -281,6 +284,7 @@ class TwoClasses(_Pair, Classes):
         sums[STATS + 1] += ones
         sums[ROWS] = sums[WEIGHT] = sums[ROWS] + len(entries)
 
+    @unrolled
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
@@ -338,6 +342,7 @@ class TwoWeightedClasses(_Pair, WeightedClasses):
         label, weight = row
         add_at(sums, start, (1.0, 0.0, weight * _FIRST[label], weight * _SECOND[label]))
 
+    @unrolled
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         first = second = 0.0
         for i in range(len(entries)):
@@ -346,6 +351,7 @@ class TwoWeightedClasses(_Pair, WeightedClasses):
         add_at(sums, 0, (1.0 * len(entries), 0.0, first, second))
         self.complete(sums)
 
+    @unrolled
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:

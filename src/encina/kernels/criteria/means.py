@@ -6,7 +6,7 @@ import numpy as np
 
 from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Numeric
-from encina.kernels.jit.helpers import compile_methods, helper
+from encina.kernels.jit.helpers import compile_methods, helper, unrolled
 from encina.kernels.jit.primitives import add_at, piece, replaced
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import mean_cost, poisson_cost
@@ -69,6 +69,7 @@ class SquaredError(_MeanFields, Numeric):
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
         add_at(sums, start, (1.0, row[0], row[1], 0.0))
 
+    @unrolled
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         weights, deviations, sizes = 0.0 if len(self.weights) else float(len(entries)), 0.0, 0.0
         for i in range(len(entries)):
@@ -114,6 +115,7 @@ class SquaredError(_MeanFields, Numeric):
         """No more than `sides_cost`, and concave even in sums that no rows could have."""
         return self.sides_cost(weight, deviations, total)
 
+    @unrolled
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
@@ -201,6 +203,7 @@ class Poisson(SquaredError):
         saving = deviations * deviations * far + others * others * near
         return -saving / (near * far) if min(near, far) > 0 else -np.inf
 
+    @unrolled
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:

@@ -37,6 +37,12 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
     return function
 
 
+def unrolled[Function: Callable[..., Any]](function: Function) -> Function:
+    """For a helper whose loops are long. Unrolling them all would take half of the compiling."""
+    function.unrolled = True  # type: ignore[attr-defined]
+    return function
+
+
 def compile_methods(*classes: type) -> None:
     """Let kernels call these named tuples' methods. Only the class in use is compiled."""
     for cls in classes:

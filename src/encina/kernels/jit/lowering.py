@@ -7,7 +7,7 @@ Kernels need none of that, and LLVM would spend seconds undoing it.
 from collections import Counter
 from typing import Any
 
-from llvmlite.ir import Function, FunctionType, IRBuilder, IntType
+from llvmlite.ir import Function, FunctionType, IRBuilder, IntType, MDValue
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
@@ -17,7 +17,7 @@ from numba.np.arrayobj import load_item, store_item
 
 # Fields of an array, as Numba lays it out.
 _DATA, _SHAPE = 4, 5
-_STATUS = IntType(32)
+_INT32 = IntType(32)
 
 
 def _indexes_a_cell(array: Any, index: Any) -> bool:
@@ -41,8 +41,8 @@ class KernelLower(Lower):  # type: ignore[misc]
 
     def lower_function_body(self) -> Any:
         """Each block comes after those that must run before it, so values precede their uses."""
-        entry = self.builder.basic_block
-        labels = compute_cfg_from_blocks(self.func_ir.blocks).topo_order()
+        entry, graph = self.builder.basic_block, compute_cfg_from_blocks(self.func_ir.blocks)
+        labels, loops = graph.topo_order(), dict[int, Any]()
         self.blkmap = {label: self.function.append_basic_block(f"B{label}") for label in labels}
         self.pre_lower()
         for label in labels:
@@ -50,7 +50,21 @@ class KernelLower(Lower):  # type: ignore[misc]
             for statement in self.blocks[label].body:
                 self.loc = statement.loc
                 self.lower_inst(statement)
+            for start in set(statement.get_targets()) & set(loops):
+                self.builder.block.terminator.set_metadata("llvm.loop", loops[start])
+            if label in graph.loops():
+                loops[label] = self._loop()
         return entry
+
+    def loop_rules(self) -> list[Any]:
+        return []
+
+    def _loop(self) -> Any:
+        """LLVM knows a loop by a list that starts with itself."""
+        rules = [*map(self.module.add_metadata, self.loop_rules())]
+        loop = MDValue(self.module, [], str(len(self.module.metadata)))
+        loop.operands = (loop, *rules)
+        return loop
 
     def loadvar(self, name: str) -> Any:
         return self.values[name] if name in self.once else self.builder.load(self.getvar(name))
@@ -108,11 +122,16 @@ class KernelLower(Lower):  # type: ignore[misc]
 class _HelperLower(KernelLower):
     """Adds a helper to its kernel's module, where it takes each tuple and array as one value."""
 
+    def loop_rules(self) -> list[Any]:
+        if hasattr(self.func_ir.func_id.func, "unrolled"):
+            return []
+        return [["llvm.loop.unroll.runtime.disable"], ["llvm.loop.interleave.count", _INT32(1)]]
+
     def define(self, module: Any, name: str) -> Any:
         context, own = self.context, self.fndesc
         leading = context.call_conv.get_function_type(own.restype, ())  # the result, and any error
         kinds = (*leading.args, *map(context.get_value_type, own.argtypes))
-        self.module, self.function = module, Function(module, FunctionType(_STATUS, kinds), name)
+        self.module, self.function = module, Function(module, FunctionType(_INT32, kinds), name)
         self.function.linkage = "internal"
         self.function.attributes.add("alwaysinline")
         self.builder = IRBuilder(self.function.append_basic_block())
@@ -134,6 +153,6 @@ def call_helper(context: Any, builder: Any, helper: Any, values: Any) -> Any:
     returned = cgutils.alloca_once(builder, function.args[0].type.pointee)
     status = builder.call(function, (returned, builder.function.args[1], *values))
     if context.enable_boundscheck:  # nothing else can fail
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, _STATUS(0))):
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, _INT32(0))):
             builder.ret(status)
     return context.get_returned_value(builder, result, builder.load(returned))

@@ -66,7 +66,7 @@ class _Typing(CompilerBase):  # type: ignore[misc]
 
     def compile_extra(self, function: Any) -> Any:
         own = FunctionType(function.__code__, function.__globals__ | BUILTINS)
-        own.__qualname__ = function.__qualname__
+        own.__qualname__, own.__dict__ = function.__qualname__, function.__dict__
         self.state.typingctx, self.state.cr = _remembering(self.state.typingctx), self.state
         return super().compile_extra(own)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import CATEGORIES, FEW_VALUES, Cells, Words
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.helpers import helper, unrolled
 from encina.kernels.jit.primitives import (
     exchanged,
     integer,
@@ -109,6 +109,7 @@ def _slot_of(keys: Counts, table: np.void, value: float) -> int:
 
 
 @helper
+@unrolled
 def _compare(
     cells: Floats, start: int, row_step: int, step: int, commons: Floats, tried: int, words: Words
 ) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.helpers import helper, unrolled
 from encina.kernels.jit.primitives import integer, piece, unsigned
 from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
@@ -85,6 +85,7 @@ def _set_mark(marks: Marks, entry: int, mark: int) -> None:
 
 
 @helper
+@unrolled
 def partition(entries: Entries, marks: Marks, spare: Entries) -> None:
     """Move the marked rows to the end, keeping their order, without branching."""
     kept, moved, cells, packed = unsigned(0), unsigned(0), marks.cells, marks.packed
