@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.arrays import FLOAT, SPLIT, Floats, Ints, Records, aligned
+from encina.model.arrays import FLOAT, SPLIT, STATS, Floats, Ints, Records, aligned
 
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
@@ -44,6 +44,7 @@ COLUMN = np.dtype(
         ("first_bin", np.int64),
         ("end_bin", np.int64),
         ("common_bin", np.int64),  # the one that no row lists; if none, one past its values'
+        ("first_bit", np.int32),
         ("slot", np.int32),  # its line of `order`, if sorted
         ("way", np.int32),
         ("style", np.int32),
@@ -66,6 +67,17 @@ class Cells(NamedTuple):
     row_step: int
 
 
+class Bitsets(NamedTuple):
+    """A bit for each bin but the common ones. A row sets its bin's, and the rest of that run's.
+
+    So a bit of an ordered column says on which side of a cut the row is.
+    """
+
+    rows: Words  # [row, word]
+    places: Ints  # each bit's bin, and then the number of bins
+    runs: Ints  # -1, then each bit's run, and zeros to the end of the last word
+
+
 class Bins(NamedTuple):
     """The columns that are not sorted, as a list for each row of the bins that it falls in.
 
@@ -83,6 +95,7 @@ class Bins(NamedTuple):
     # Where a histogram of every value would be too large, each listed cell is a bin of its own,
     # and this holds its row. Otherwise it is empty.
     entries: Entries
+    bitsets: Bitsets  # with no rows, unless they are quicker than the lists
 
 
 class Columns(NamedTuple):
@@ -185,6 +198,8 @@ class Scratch(NamedTuple):
     costs: Floats
     sums: Floats  # [4, sums]
     labels: Ints  # see `Classes.at_node`
+    tallies: NDArray[np.uint8]  # like a histogram of `Bitsets`, and zero between uses
+    rough: NDArray[np.float32]  # three numbers for each bit
     spare: Entries
     marks: Marks
 
@@ -202,16 +217,21 @@ class Scratch(NamedTuple):
         groups, packed = groups + 1, rows > _MOST_UNPACKED
         count = len(bins.levels) if bins else 0
         sums = count * width if bins and bins.mean_length and not len(bins.entries) else 0
+        bits = 64 * bins.bitsets.rows.shape[1] if bins else 0
+        sums = bits * (width - STATS) or sums
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
         histogram = aligned(sums, FLOAT, rows * bool(sums))
-        histogram.fill(0.0)
+        tallies = aligned(sums * bool(bits), np.dtype(np.uint8), rows * bool(bits))
+        rough = aligned(3 * bits + 16, np.dtype(np.float32), rows * bool(bits))
+        for array in (histogram, tallies, rough):
+            array.fill(0)
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
             histogram,
             np.zeros(count // 64 + 1, np.int64),
-            np.empty(count + 1, np.int32),
-            np.empty(count),
+            bins.bitsets.places if bins and bits else np.empty(count + 1, np.int32),
+            aligned(max(count, bits), FLOAT, rows * bool(bits)),
             np.empty((slots, sums)),
             np.empty(slots, np.int32),
             np.empty((groups, width)),
@@ -225,6 +245,8 @@ class Scratch(NamedTuple):
             np.empty(max(blocks, MOST_WALKED) + 10 * width),
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
+            tallies,
+            rough,
             np.empty(rows + 1, np.uint32),
             Marks(np.empty(rows // 8 + 1 if packed else rows, np.uint8), packed),
         )

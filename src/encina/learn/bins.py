@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import FEW_VALUES, Bins, Cells
+from encina.kernels.arrays import FEW_VALUES, SORTED, Bins, Bitsets, Cells
 from encina.kernels.criteria.base import KernelCriterion
-from encina.kernels.layout import listing, placing
+from encina.kernels.layout import bitsets, listing, placing
 from encina.kernels.matrices import Matrix
-from encina.model.arrays import Floats, Ints, Records
+from encina.model.arrays import Floats, Ints, Records, aligned
 from encina.runtime.threads import ThreadPool
 
 # A column is ranked instead of sorted if it has at most this many values, and this many rows each.
@@ -20,6 +20,9 @@ _FEWEST_LISTED = 4  # with fewer columns, finding each row's list costs more tha
 _SMALL_HISTOGRAM = 1 << 17
 _ROWS_AT_ONCE = 64
 _NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
+_NO_BITSETS = Bitsets(np.empty((0, 0), np.int64), *np.empty((2, 0), np.int32))
+_BITS_A_CELL, _MOST_BITS = int(__import__('os').environ.get('BC',24)), 1024
+_MOST_IN_SINGLES = 2**24
 
 # The most bins that a column has, and how many categories all of them have.
 Widths = tuple[int, int]
@@ -60,7 +63,29 @@ def dense_bins(
     lengths = pool.share(
         lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot), rows
     )
-    return bins._replace(spans=spans, listed=listed, mean_length=sum(lengths) / rows), widths
+    bins = bins._replace(spans=spans, listed=listed, mean_length=sum(lengths) / rows)
+    if criterion.as_counts() is not None and rows <= _MOST_IN_SINGLES:
+        bins = _with_bitsets(bins, plan.commons, info, pool)
+    return bins, widths
+
+
+def _with_bitsets(bins: Bins, commons: Floats, info: Records, pool: ThreadPool) -> Bins:
+    count = len(bins.levels) - np.count_nonzero((info["way"] != SORTED) & (commons == commons))
+    rows, words = len(bins.spans), (count + 63) // 64
+    if not 0 < count <= min(_BITS_A_CELL * bins.mean_length, _MOST_BITS):
+        return bins
+    bits = aligned(rows * words, np.dtype(np.int64), rows).reshape(rows, words)
+    runs, masks = np.zeros(64 * words + 2, np.int32), np.zeros((words, len(bins.levels)), np.int64)
+    runs[0] = -1
+    bins = bins._replace(bitsets=Bitsets(bits, np.empty(count + 1, np.int32), runs))
+    bitsets.place_bits(bins, commons, info, masks)
+
+    def set_share(share: range) -> None:
+        own = slice(share.start, share.stop)
+        bitsets.set_bits(bins.spans[own], bins.listed, masks, bits[own])
+
+    pool.share(set_share, rows)
+    return bins
 
 
 def _planned(
@@ -123,7 +148,7 @@ def _placed(
     most, places = len(grouped[0]) + len(info), np.empty(len(grouped[0]), np.int32)
     levels, runs = np.empty(most), np.empty(most + 1, np.int32)
     words = np.zeros(most // 64 + 1, np.int64)
-    bins = Bins(_NO_SPANS, _NO_ENTRIES, 0.0, levels, runs, words, _NO_ENTRIES)
+    bins = Bins(_NO_SPANS, _NO_ENTRIES, 0.0, levels, runs, words, _NO_ENTRIES, _NO_BITSETS)
     count, widest, members = placing.place_bins(
         values, *grouped, commons, info, merged, bins, places
     )

@@ -42,6 +42,10 @@ class Defaults:
     def adds_up(self) -> bool:
         return True
 
+    def as_counts(self) -> Any:
+        """Itself if its sums are one output's counts of classes, which `Bitsets` can hold."""
+        return None
+
     def equipped(self, outputs: int = 1) -> Self:
         """A copy with its own working space, for one thread."""
         return self

@@ -74,6 +74,9 @@ class Classes(_ClassFields, Defaults):
         """Whether sums are whole numbers, the same however they are added or subtracted."""
         return True
 
+    def as_counts(self) -> Any:
+        return self
+
     def at_node(
         self, node: np.void, entries: Entries, total: Floats, space: Ints, large: bool
     ) -> Self:
@@ -314,6 +317,9 @@ class WeightedClasses(Classes):
 
     def counts_only(self) -> bool:
         return False
+
+    def as_counts(self) -> Any:
+        return None
 
     def read_row(self, entry: int, centre: float) -> Any:
         return self.labels[entry >> 1], self.amounts[entry >> 1]

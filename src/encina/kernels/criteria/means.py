@@ -7,7 +7,7 @@ import numpy as np
 from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Numeric
 from encina.kernels.jit.helpers import compile_methods, helper, unrolled
-from encina.kernels.jit.primitives import add_at, piece, replaced
+from encina.kernels.jit.primitives import add_at, integer, piece, replaced
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import mean_cost, poisson_cost
 
@@ -37,6 +37,7 @@ def _describe_mean(
 class _MeanFields(NamedTuple):
     values: Floats
     weights: Floats  # empty if rows weigh the same
+    reciprocals: Floats  # of each number of rows
     inflation: float = 1.0
     classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
     # For `Poisson`: the node's mean, and whether a side must hold more than zeros.
@@ -125,10 +126,11 @@ class SquaredError(_MeanFields, Numeric):
             rows, base = parent.total[WEIGHT], self.cost(parent.total)
             drift = parent.total[STATS] / rows
             excess = deviations - drift * weights
+            near, far = integer(weights) + 1, integer(rows - weights) - 1
             for i in range(len(entries)):
                 excess += self.values[entries[i] >> 1] - parent.centre - drift
-                weights += 1.0
-                costs[i] = cost = base - rows * excess * excess / (weights * (rows - weights))
+                shares = self.reciprocals[near + i] + self.reciprocals[far - i]
+                costs[i] = cost = base - excess * excess * shares
                 least = cost if cost < least else least
             return least
         for i in range(len(entries)):

@@ -38,8 +38,14 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def unrolled[Function: Callable[..., Any]](function: Function) -> Function:
-    """For a helper whose loops are long. Unrolling them all would take half of the compiling."""
-    function.unrolled = True  # type: ignore[attr-defined]
+    """For a helper whose loops are long."""
+    vars(function)["loop_rules"] = {}
+    return function
+
+
+def vectorized[Function: Callable[..., Any]](function: Function) -> Function:
+    """For a helper whose one loop takes 16 turns at once. No turn may touch what another writes."""
+    vars(function)["loop_rules"] = {"vectorize.width": 16, "interleave.count": 1, "unroll.count": 1}
     return function
 
 

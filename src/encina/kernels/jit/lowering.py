@@ -5,9 +5,9 @@ Kernels need none of that, and LLVM would spend seconds undoing it.
 """
 
 from collections import Counter
-from typing import Any
+from typing import Any, ClassVar
 
-from llvmlite.ir import Function, FunctionType, IRBuilder, IntType, MDValue
+from llvmlite.ir import Function, FunctionType, IntType, IRBuilder, MDValue
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
@@ -27,8 +27,21 @@ def _indexes_a_cell(array: Any, index: Any) -> bool:
     return whole and contiguous and array.ndim == len(indices)
 
 
+class _Distinct(MDValue):  # type: ignore[misc]
+    """Metadata that stands for one thing, however like another it is."""
+
+    def __init__(self, module: Any) -> None:
+        super().__init__(module, [], str(len(module.metadata)))
+
+    def descr(self, text: list[str]) -> None:
+        text.append("distinct ")
+        super().descr(text)
+
+
 class KernelLower(Lower):  # type: ignore[misc]
     """Under this, an index of a cell must not be negative. `NUMBA_BOUNDSCHECK` checks that."""
+
+    usual_rules: ClassVar[dict[str, int]] = {}
 
     def init(self) -> None:
         assigned = Counter(
@@ -38,12 +51,14 @@ class KernelLower(Lower):  # type: ignore[misc]
         )
         self.once = {name for name, times in assigned.items() if times == 1}
         self.values: dict[str, Any] = {}
+        self.rules = getattr(self.func_ir.func_id.func, "loop_rules", self.usual_rules)
 
     def lower_function_body(self) -> Any:
         """Each block comes after those that must run before it, so values precede their uses."""
         entry, graph = self.builder.basic_block, compute_cfg_from_blocks(self.func_ir.blocks)
         labels, loops = graph.topo_order(), dict[int, Any]()
         self.blkmap = {label: self.function.append_basic_block(f"B{label}") for label in labels}
+        self.accesses = _Distinct(self.module) if "vectorize.width" in self.rules else None
         self.pre_lower()
         for label in labels:
             self.builder.position_at_end(self.blkmap[label])
@@ -54,15 +69,21 @@ class KernelLower(Lower):  # type: ignore[misc]
                 self.builder.block.terminator.set_metadata("llvm.loop", loops[start])
             if label in graph.loops():
                 loops[label] = self._loop()
+        for block in self.function.blocks if self.accesses else ():
+            for instruction in block.instructions:
+                if instruction.opname in ("load", "store"):
+                    instruction.set_metadata("llvm.access.group", self.accesses)
         return entry
-
-    def loop_rules(self) -> list[Any]:
-        return []
 
     def _loop(self) -> Any:
         """LLVM knows a loop by a list that starts with itself."""
-        rules = [*map(self.module.add_metadata, self.loop_rules())]
-        loop = MDValue(self.module, [], str(len(self.module.metadata)))
+        rules = [
+            self.module.add_metadata([f"llvm.loop.{rule}", _INT32(number)])
+            for rule, number in self.rules.items()
+        ]
+        if self.accesses:
+            rules.append(self.module.add_metadata(["llvm.loop.parallel_accesses", self.accesses]))
+        loop = _Distinct(self.module)
         loop.operands = (loop, *rules)
         return loop
 
@@ -122,10 +143,8 @@ class KernelLower(Lower):  # type: ignore[misc]
 class _HelperLower(KernelLower):
     """Adds a helper to its kernel's module, where it takes each tuple and array as one value."""
 
-    def loop_rules(self) -> list[Any]:
-        if hasattr(self.func_ir.func_id.func, "unrolled"):
-            return []
-        return [["llvm.loop.unroll.runtime.disable"], ["llvm.loop.interleave.count", _INT32(1)]]
+    # Most of their loops run a few times, and unrolling them would take half of the compiling.
+    usual_rules: ClassVar = {"unroll.runtime.disable": 1, "interleave.count": 1}
 
     def define(self, module: Any, name: str) -> Any:
         context, own = self.context, self.fndesc

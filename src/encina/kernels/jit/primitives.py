@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -41,6 +42,17 @@ def integer(number: Any) -> int:
 def unsigned(number: Any) -> int:
     """As an index, this spares the test for counting from the end."""
     return int(number)
+
+
+def _same_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    own = context.cast(builder, values[0], signature.args[0], signature.args[1].instance_type)
+    return builder.bitcast(own, context.get_value_type(signature.return_type))
+
+
+@compiled_as(lambda number, own, other: other.instance_type, _same_bits)
+def reinterpreted(number: Any, own: type[np.number], other: type[np.number]) -> Any:
+    """The bits that a number has as one type, read as another."""
+    return own(number).view(other)
 
 
 def _extreme(builtin: Callable[..., Any], relation: Callable[..., Any]) -> Callable[..., Any]:
@@ -173,6 +185,20 @@ def _add_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def add_at(array: NDArray[Any], start: Any, amounts: tuple[float, ...]) -> None:
     """Add to some consecutive floats in one step."""
     array[start : start + len(amounts)] += amounts
+
+
+def _add_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = ir.VectorType(ir.IntType(8), 64)
+    bits = builder.zext(builder.bitcast(values[2], ir.VectorType(ir.IntType(1), 64)), kind)
+    address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+    builder.store(builder.add(builder.load(address, align=1), bits), address, align=1)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, start, word: types.none, _add_bits)
+def add_bits(array: NDArray[np.uint8], start: int, word: int) -> None:
+    """Add each bit of a 64-bit word to one of 64 consecutive bytes."""
+    array[start : start + 64] += np.unpackbits(np.array([word], "<i8").view("u1"), bitorder="little")
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import DECIMAL, Cells, Entries
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, piece, prefetch, unsigned
+from encina.kernels.jit.primitives import integer, piece, prefetch, reinterpreted, unsigned
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
@@ -69,12 +69,12 @@ def pack_keys(
             offset, fractions, lost = column["offset"], 0, np.uint64(0)
             # Once the cells are side by side, the rest takes vector instructions.
             for row in range(count):
-                line[row] = np.float64(cell_at(cells, offset, start + row)).view(np.uint64)
+                line[row] = reinterpreted(cell_at(cells, offset, start + row), np.float64, np.uint64)
             for row in range(count):
                 # Adding zero turns -0.0 into 0.0.
-                value = np.uint64(line[row]).view(np.float64) + 0.0
+                value = reinterpreted(line[row], np.uint64, np.float64) + 0.0
                 fractions += integer(value > np.floor(value))
-                bits = np.float64(value).view(np.uint64)
+                bits = reinterpreted(value, np.float64, np.uint64)
                 lost |= bits & ~leading
                 key = ~bits if bits & _SIGN else bits | _SIGN
                 key = key if value == value else _ALL

@@ -19,6 +19,7 @@ from encina.kernels.jit.primitives import (
     latest,
     lowest_bit,
     piece,
+    reinterpreted,
     unsigned,
     without_lowest_bit,
 )
@@ -84,14 +85,14 @@ def plan_tables(
 @helper
 def mixed(state: np.uint64, word: int) -> np.uint64:
     """A hash whose leading bits depend on all of the word's."""
-    bits = state ^ np.int64(word).view(np.uint64)
+    bits = state ^ reinterpreted(word, np.int64, np.uint64)
     return (bits ^ bits >> _HALF) * _MIXER
 
 
 @helper
 def _slot_of(keys: Counts, table: np.void, value: float) -> int:
     """Threads share the tables, so a value's slot depends on them. Its bin does not."""
-    key = integer(np.float64(value).view(np.int64))
+    key = integer(reinterpreted(value, np.float64, np.int64))
     start = integer(mixed(np.uint64(0), key) >> np.uint64(table["shift"]))
     if keys[unsigned(table["first"] + start)] == key:
         return integer(table["first"] + start)
@@ -186,7 +187,7 @@ def gather_values(
         for code in range(column["size"] if column["way"] == CATEGORIES else 0):
             _slot_of(keys, table, float(code))
         for slot in range(table["first"], table["first"] + table["size"] + 1):
-            values[count] = np.int64(keys[slot]).view(np.float64)
+            values[count] = reinterpreted(keys[slot], np.int64, np.float64)
             positions[count], slots[count] = position, slot
             count += integer(keys[slot] != EMPTY)
         values[count] = np.nan

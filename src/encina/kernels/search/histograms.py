@@ -18,6 +18,7 @@ from encina.kernels.jit.primitives import (
     unsigned,
     without_lowest_bit,
 )
+from encina.kernels.search import bitsets
 from encina.model.arrays import ROWS
 
 NOBODY = -1
@@ -40,6 +41,9 @@ def _tally(
     centre: float,
     noting: bool,
 ) -> None:
+    if len(bins.bitsets.rows):
+        bitsets.tally(criterion.as_counts(), bins.bitsets, scratch, entries)
+        return
     histogram, touched, width = scratch.histogram, scratch.touched, criterion.width()
     longest = integer(bins.mean_length) + _LINE - 4
     for i in range(len(entries)):
@@ -92,11 +96,10 @@ def hand_down(
     _tally(criterion, bins, scratch, entries, 0.0, False)
     histogram, kept = scratch.histogram, scratch.kept
     keeping = free >= 0 and is_large(bins, scratch, len(entries))
+    for i in range(len(histogram) if keeping else 0):
+        kept[free, i] = histogram[i]
     for i in range(len(histogram)):
-        kept[slot, i] -= histogram[i]
-        if keeping:
-            kept[free, i] = histogram[i]
-        histogram[i] = 0.0
+        kept[slot, i], histogram[i] = kept[slot, i] - histogram[i], 0.0
     scratch.keepers[slot] = larger
     if keeping:
         scratch.keepers[free] = smaller
@@ -112,26 +115,29 @@ def fill(
     centre: float,
 ) -> int:
     """Fill the histogram, and list the occupied bins with the sorted columns'. Returns how many."""
-    histogram, touched, large = (
-        scratch.histogram,
-        scratch.touched,
-        is_large(bins, scratch, len(entries)),
-    )
-    slot = _slot_of(scratch, node) if large else -1
+    histogram, touched = scratch.histogram, scratch.touched
+    large = is_large(bins, scratch, len(entries))
+    keeping = large and criterion.counts_only()
+    slot = _slot_of(scratch, node) if keeping else -1
     if slot >= 0:
         for i in range(len(histogram)):
             histogram[i] = scratch.kept[slot, i]
     elif bins.mean_length:
         _tally(criterion, bins, scratch, entries, centre, not large)
-    if large:
-        if slot < 0 and criterion.counts_only():
-            slot = _slot_of(scratch, NOBODY)
-            for i in range(len(histogram) if slot >= 0 else 0):
-                scratch.kept[slot, i], scratch.keepers[slot] = histogram[i], node
-        for place in range(len(bins.levels)):
-            sums = nth(histogram, place, criterion.width())
+        slot = _slot_of(scratch, NOBODY) if keeping else -1
+        if slot >= 0:
+            scratch.keepers[slot] = node
+            for i in range(len(histogram)):
+                scratch.kept[slot, i] = histogram[i]
+    if len(bins.bitsets.rows):
+        return len(bins.bitsets.places) - 1
+    for first in range(0, len(bins.levels) if large else 0, 64):
+        word = np.int64(0)
+        for i in range(min(64, len(bins.levels) - first)):
+            sums = nth(histogram, first + i, criterion.width())
             criterion.complete(sums)
-            touched[place >> 6] |= np.int64(sums[ROWS] > 0) << (place & 63)
+            word |= np.int64(sums[ROWS] > 0) << i
+        touched[first >> 6] = word
     count = 0
     for i in range(len(touched)):
         word, touched[i] = integer(touched[i] | bins.of_sorted[i]), 0
@@ -146,7 +152,7 @@ def fill(
 @helper
 def empty(criterion: KernelCriterion, scratch: Scratch, found: int) -> None:
     """Undo `fill`."""
-    for i in range(found if len(scratch.histogram) else 0):
+    for i in range(found if len(scratch.histogram) and not len(scratch.tallies) else 0):
         place = integer(scratch.occupied[unsigned(i)])
         clear(criterion, nth(scratch.histogram, place, criterion.width()))
 
@@ -172,7 +178,8 @@ def take_groups(
         high += integer(bins.runs[unsigned(scratch.occupied[unsigned(i)])] & ABOVE)
     high += low - first
     for i in range(first, end):
-        place = integer(scratch.occupied[unsigned(low + high - 1 - i if low <= i < high else i)])
+        at = low + high - 1 - i if low <= i < high else i
+        place = integer(scratch.occupied[at])
         if i == low:
             gap, count = count, count + 1
         if len(bins.entries):
@@ -182,6 +189,10 @@ def take_groups(
                 present[unsigned(count)], last, count = place, level, count + 1
             row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
             criterion.add_row(table[unsigned(count - 1)], 0, row)
+        elif len(bins.bitsets.rows):
+            if bitsets.read_bin(criterion, bins.bitsets, scratch.histogram, at, table[count]):
+                combine(criterion, rest, rest, table[count], -1.0)
+                present[count], count = place, count + 1
         else:
             sums = nth(scratch.histogram, place, criterion.width())
             for k in range(criterion.width()):

@@ -11,6 +11,7 @@ from encina.kernels.arrays import LOOSE, RUN_BITS, TIED, Bins, Parent, Scratch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.helpers import helper
 from encina.kernels.jit.primitives import integer, local, nth, unsigned
+from encina.kernels.search import bitsets
 from encina.kernels.search.limits import leaves_enough
 
 
@@ -37,6 +38,9 @@ def screen(
         for i in range(first, end):
             leasts[unsigned(i)] = -np.inf
         return end, likeliest
+    if len(bins.bitsets.rows):
+        counts = criterion.as_counts()
+        return bitsets.screen(counts, bins.bitsets, scratch, first, end, parent, enough)
     clear(criterion, side)
     for i in range(first, end):
         place = unsigned(occupied[unsigned(i)])

@@ -77,7 +77,7 @@ def search_bins(
     """`own` is the column's stretch of the occupied bins, and the least that the screen found."""
     position, bins, (first, end, least) = integer(split["column"]), columns.bins, own
     column, step = columns.info[unsigned(position)], parent.step
-    split["choices"] = 2 if len(bins.entries) else end - first
+    split["choices"] = 2 if len(bins.entries) or len(bins.bitsets.rows) else end - first
     if column["way"] == RANKED and not column["blanks"]:
         split["choices"] = min(len(entries), column["size"])
     dearest = dearest_for(criterion, column, params, split, bar, step)

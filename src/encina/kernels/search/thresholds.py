@@ -6,7 +6,7 @@ import numpy as np
 
 from encina.kernels.arrays import CLOCK, DECIMAL, MIDDLE, WHOLE
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer
+from encina.kernels.jit.primitives import integer, reinterpreted
 
 _POWERS = np.array([math.pow(10.0, power) for power in range(309)])
 _LOG10_2 = math.log10(2)
@@ -32,7 +32,7 @@ def threshold_between(below: float, above: float, style: int) -> float:
                 return rounded
     elif style != MIDDLE and 0 < slack < np.inf:
         # From its binary exponent. Starting one power finer at times finds the same number.
-        exponent = (integer(np.float64(slack).view(np.int64)) >> 52) - 1023
+        exponent = (integer(reinterpreted(slack, np.float64, np.int64)) >> 52) - 1023
         coarsest = int(np.floor(exponent * _LOG10_2)) + 2
         for power in range(min(coarsest, 308), max(coarsest - 4, -309), -1):
             # Powers of ten are exact in binary, and their reciprocals are not.

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
+from encina.kernels.arrays import ABOVE, CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper, unrolled
 from encina.kernels.jit.primitives import integer, piece, unsigned
 from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.search import histograms
+from encina.kernels.search.bitsets import bit_asking
 from encina.kernels.search.sorted_rows import count_below, value_of, values_of
 from encina.model.arrays import Ints
 
@@ -45,6 +46,17 @@ def mark(
         sizes[0] = rows - sizes[1]
         return
     entries, branches, many = piece(order[0], start, rows), scratch.sides, split["branches"] > 2
+    bits = columns.bins.bitsets
+    if len(bits.rows) and split["form"] == AT_LEAST and not column["blanks"]:
+        asking, marked = bit_asking(columns.bins, column, split["threshold"]), 0
+        if asking >= 0:
+            flipped = ~bits.runs[asking + 1] & ABOVE
+            for entry in entries:
+                branch = (bits.rows[entry >> 1, asking >> 6] >> (asking & 63) ^ flipped) & 1
+                _set_mark(marks, entry, branch)
+                marked += branch
+            sizes[0], sizes[1] = rows - marked, marked
+            return
     dense = len(columns.cells.doubles) + len(columns.cells.singles) > 0
     tabled = column["way"] == CATEGORIES and column["size"] < rows
     for code in range(column["size"] if tabled else 0):
