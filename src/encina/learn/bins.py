@@ -47,45 +47,53 @@ def dense_bins(
     # Pages that are never written cost nothing, so there is room for every cell.
     spans, listed = np.empty((rows, 2), np.int64), np.empty(rows * tried, np.uint32)
 
-    def list_share(share: range) -> NDArray[np.int64]:
+    def list_share(share: range) -> tuple[NDArray[np.int64], int]:
         blanks, stretch = np.zeros(count, np.int64), (share.start, share.stop)
         first, room = share.start * tried, np.empty((len(plan.tried), _ROWS_AT_ONCE), np.int64)
-        listing.list_slots(cells, step, plan, keys, stretch, first, spans, listed, blanks, room)
-        return blanks
+        own = stretch, first, spans, listed, blanks, room
+        return blanks, listing.list_slots(cells, step, plan, keys, *own) - first
 
-    info["blanks"] = sum(pool.share(list_share, rows))
+    info["blanks"], length = map(sum, zip(*pool.share(list_share, rows), strict=True))
     values, (positions, sources) = np.empty(slots), np.empty((2, slots), np.int32)
     found = listing.gather_values(plan, info, keys, values, positions, sources)
     grouped = _grouped(values[:found], positions[:found], count)
     bins, places, widths = _placed(values, grouped, plan.commons, info, merged=True)
+    bins = bins._replace(spans=spans, listed=listed, mean_length=length / rows)
     bin_of_slot = np.full(slots, -1, np.int32)
     bin_of_slot[sources[:found]] = places
+    if criterion.as_counts() is not None and (
+        packed := _as_bitsets(bins, bin_of_slot, plan.commons, info, pool)
+    ):
+        return packed, widths
     lengths = pool.share(
         lambda share: listing.list_bins(spans[share.start : share.stop], listed, bin_of_slot), rows
     )
-    bins = bins._replace(spans=spans, listed=listed, mean_length=sum(lengths) / rows)
-    if criterion.as_counts() is not None and rows <= _MOST_IN_SINGLES:
-        bins = _with_bitsets(bins, plan.commons, info, pool)
-    return bins, widths
+    return bins._replace(mean_length=sum(lengths) / rows), widths
 
 
-def _with_bitsets(bins: Bins, commons: Floats, info: Records, pool: ThreadPool) -> Bins:
+def _as_bitsets(
+    bins: Bins, bin_of_slot: Ints, commons: Floats, info: Records, pool: ThreadPool
+) -> Bins | None:
+    """In place of lists that still hold slots, if that is the quicker."""
     count = len(bins.levels) - np.count_nonzero((info["way"] != SORTED) & (commons == commons))
     rows, words = len(bins.spans), (count + 63) // 64
-    if not 0 < count <= min(_BITS_A_CELL * bins.mean_length, _MOST_BITS):
-        return bins
+    if not 0 < count <= min(_BITS_A_CELL * bins.mean_length, _MOST_BITS) or rows > _MOST_IN_SINGLES:
+        return None
     bits = aligned(rows * words, np.dtype(np.int64), rows).reshape(rows, words)
-    runs, masks = np.zeros(64 * words + 2, np.int32), np.zeros((words, len(bins.levels)), np.int64)
-    runs[0] = -1
-    bins = bins._replace(bitsets=Bitsets(bits, np.empty(count + 1, np.int32), runs))
-    bitsets.place_bits(bins, commons, info, masks)
+    runs = np.zeros(64 * words + 2, np.int32)
+    runs[0], own = -1, Bitsets(bits, np.empty(count + 1, np.int32), runs)
+    packed = bins._replace(spans=_NO_SPANS, listed=_NO_ENTRIES, bitsets=own)
+    # The last line stays empty, for the slots that have no bin.
+    masks = np.zeros((len(bins.levels) + 1, words + -words % 4), np.int64)
+    bitsets.place_bits(packed, commons, info, masks)
+    masks = masks.take(bin_of_slot, axis=0)
 
     def set_share(share: range) -> None:
         own = slice(share.start, share.stop)
         bitsets.set_bits(bins.spans[own], bins.listed, masks, bits[own])
 
     pool.share(set_share, rows)
-    return bins
+    return packed
 
 
 def _planned(

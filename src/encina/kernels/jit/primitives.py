@@ -55,6 +55,17 @@ def reinterpreted(number: Any, own: type[np.number], other: type[np.number]) -> 
     return own(number).view(other)
 
 
+def _fused(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    product = builder.fmul(*values[:2], flags=["contract"])
+    return builder.fadd(product, values[2], flags=["contract"])
+
+
+@compiled_as(lambda first, second, added: first, _fused)
+def multiply_add[Number: np.floating](first: Number, second: Number, added: Number) -> Number:
+    """In one step if the processor can, so its rounding may differ between computers."""
+    return first * second + added
+
+
 def _extreme(builtin: Callable[..., Any], relation: Callable[..., Any]) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = signature.return_type

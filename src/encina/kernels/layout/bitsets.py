@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import LOOSE, SORTED, Bins, Words
 from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.primitives import piece
 from encina.model.arrays import Floats, Records
 
 
 @kernel
 def place_bits(bins: Bins, commons: Floats, info: Records, masks: Words) -> None:
-    """Give a bit to each bin but the common ones. `masks[word, bin]` gets those that a bin sets."""
+    """Give a bit to each bin but the common ones. `masks[bin]` gets those that a bin sets."""
     places, runs, bit = bins.bitsets.places, bins.bitsets.runs, 0
     for position in range(len(info)):
         column = info[position]
@@ -23,18 +24,23 @@ def place_bits(bins: Bins, commons: Floats, info: Records, masks: Words) -> None
     places[bit] = len(bins.levels)
     for bit in range(len(places) - 2, -1, -1):
         if runs[bit + 2] == runs[bit + 1] and not runs[bit + 1] & LOOSE:
-            for word in range(len(masks)):
-                masks[word, places[bit]] = masks[word, places[bit + 1]]
-        masks[bit >> 6, places[bit]] |= np.int64(1) << (bit & 63)
+            for word in range(masks.shape[1]):
+                masks[places[bit], word] = masks[places[bit + 1], word]
+        masks[places[bit], bit >> 6] |= np.int64(1) << (bit & 63)
 
 
 @kernel
 def set_bits(
     spans: NDArray[np.int64], listed: NDArray[np.uint32], masks: Words, rows: Words
 ) -> None:
+    """`masks` is [slot, word], with a multiple of four words."""
     for row in range(len(spans)):
-        for word in range(len(masks)):
-            bits, own = np.int64(0), masks[word]
+        for word in range(0, masks.shape[1], 4):
+            a = b = c = d = np.int64(0)
             for cell in range(spans[row, 0], spans[row, 1]):
-                bits |= own[listed[cell]]
-            rows[row, word] = bits
+                own = piece(masks[listed[cell]], word, 4)
+                a, b, c, d = a | own[0], b | own[1], c | own[2], d | own[3]
+            # Any word too many is overwritten by the one before it.
+            last = rows.shape[1] - 1
+            rows[row, min(word + 3, last)], rows[row, min(word + 2, last)] = d, c
+            rows[row, min(word + 1, last)], rows[row, word] = b, a

@@ -50,7 +50,7 @@ def plan_tables(
 
     `sample` is [column, value], sorted with blanks last. Returns the slots, and the columns tried.
     """
-    slots, tried, drawn = 0, 0, sample.shape[1]
+    slots, tried, unlisted, categories, drawn = 0, 0, 0, False, sample.shape[1]
     for position in range(len(info)):
         column, values, table = info[position], sample[position], plan.tables[position]
         common, filled, fractions, repeats, streak, longest = 0.0, 0, 0, 0, 0, 0
@@ -62,7 +62,7 @@ def plan_tables(
             filled, repeats = filled + 1, repeats + integer(streak > 1)
         others, wanted = filled - longest, 0
         if column["way"] == CATEGORIES:
-            wanted = column["size"] + 1
+            wanted, categories = column["size"] + 1, True
         elif filled and not fractions and values[filled - 1] - values[0] < FEW_VALUES:
             # A large table can afford room for what a constant sample may have missed.
             wanted = max(most if not others and 64 * most <= rows else 0, FEW_VALUES)
@@ -73,12 +73,17 @@ def plan_tables(
         # Lists of one length are quicker to walk, so a value must be common indeed to be left out.
         rare = column["way"] != CATEGORIES and 3 * longest < drawn
         plan.commons[position], bits = np.nan if rare else common, integer(wanted > 0)
+        unlisted += longest if wanted and not rare else 0
         while 1 << bits < 2 * wanted:
             bits += 1
         table["first"], table["shift"] = slots, 64 - bits
         table["size"] = table["probes"] = (1 << bits) * integer(wanted > 0)
         plan.tried[position >> 6] |= np.int64(wanted > 0) << (position & 63)
         slots, tried = slots + table["size"] + 1, tried + integer(wanted > 0)
+    # A loop of uneven length is mispredicted, which costs more than a few cells do.
+    if not categories and 4 * unlisted < drawn * tried:
+        for position in range(len(info)):
+            plan.commons[position] = np.nan
     return slots, tried
 
 
@@ -142,8 +147,8 @@ def list_slots(
     listed: NDArray[np.uint32],
     blanks: Counts,
     differing: Words,
-) -> None:
-    """List a stretch of `rows` from `written` on, and count each column's `blanks`.
+) -> int:
+    """List a stretch of `rows` from `written` on, and count `blanks`. Returns where it ended.
 
     `step` is from a cell to the next column's. `differing` is room for [64 columns, some rows].
     """
@@ -171,6 +176,7 @@ def list_slots(
                     if value != value:
                         blanks[unsigned(position)] += 1
             spans[row, 1] = written
+    return written
 
 
 @kernel

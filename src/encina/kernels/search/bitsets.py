@@ -17,6 +17,7 @@ from encina.kernels.jit.primitives import (
     integer,
     local,
     lowest_bit,
+    multiply_add,
     nth,
     piece,
     prefetch,
@@ -65,8 +66,9 @@ def _rough_term(count: np.float32, gini: bool) -> np.float32:
     """`impurity.term`, with no table or library call."""
     bits = reinterpreted(count, np.float32, np.int32)
     mantissa = reinterpreted(bits & 0x7FFFFF | 0x3F800000, np.int32, np.float32)
-    log = (_LOG2[3] * mantissa + _LOG2[2]) * mantissa + _LOG2[1]
-    return count * (count if gini else log * mantissa + _LOG2[0] + np.float32(np.int32(bits >> 23)))
+    log = multiply_add(multiply_add(_LOG2[3], mantissa, _LOG2[2]), mantissa, _LOG2[1])
+    log = multiply_add(log, mantissa, _LOG2[0]) + np.float32(np.int32(bits >> 23))
+    return count * (count if gini else log)
 
 
 @helper
@@ -76,9 +78,9 @@ def _add_class(line: Floats, every: np.float32, rough: Singles, earlier: np.floa
     size = len(line)
     for i in range(size):
         own, far, side = np.float32(line[i]), size + i, 2 * size + _PAD + i
-        rough[i] = earlier * rough[i] + _rough_term(own, gini)
-        rough[far] = earlier * rough[far] + _rough_term(every - own, gini)
-        rough[side] = earlier * rough[side] + own
+        rough[i] = multiply_add(earlier, rough[i], _rough_term(own, gini))
+        rough[far] = multiply_add(earlier, rough[far], _rough_term(every - own, gini))
+        rough[side] = multiply_add(earlier, rough[side], own)
 
 
 @helper
@@ -153,16 +155,16 @@ def screen(
 
 @helper
 def read_bin(
-    criterion: KernelCriterion, bitsets: Bitsets, histogram: Floats, bit: int, sums: Floats
+    criterion: KernelCriterion, bitsets: Bitsets, scratch: Scratch, bit: int, sums: Floats, rest: Floats
 ) -> bool:
-    """Write a bin's own counts, and return whether it has any."""
+    """Move a bin's own counts from `rest` to `sums`, and return whether it has any."""
     size, run, rows = 64 * bitsets.rows.shape[1], bitsets.runs[bit + 1], 0.0
     follows = integer((run == bitsets.runs[bit]) & (run & LOOSE == 0))
     for label in range(criterion.width() - STATS):
         at = label * size + bit
-        sums[STATS + label] = own = histogram[at] - follows * histogram[at - follows]
+        sums[STATS + label] = own = scratch.histogram[at] - follows * scratch.histogram[at - follows]
+        rest[STATS + label] -= own
         rows += own
-    sums[ROWS] = sums[WEIGHT] = rows
     return rows > 0
 
 

@@ -190,9 +190,8 @@ def take_groups(
             row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
             criterion.add_row(table[unsigned(count - 1)], 0, row)
         elif len(bins.bitsets.rows):
-            if bitsets.read_bin(criterion, bins.bitsets, scratch.histogram, at, table[count]):
-                combine(criterion, rest, rest, table[count], -1.0)
-                present[count], count = place, count + 1
+            present[count] = place
+            count += bitsets.read_bin(criterion, bins.bitsets, scratch, at, table[count], rest)
         else:
             sums = nth(scratch.histogram, place, criterion.width())
             for k in range(criterion.width()):

@@ -5,7 +5,7 @@ import numpy as np
 from encina.kernels.arrays import ABOVE, CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper, unrolled
-from encina.kernels.jit.primitives import integer, piece, unsigned
+from encina.kernels.jit.primitives import integer, piece, prefetch, unsigned
 from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.search import histograms
@@ -51,7 +51,10 @@ def mark(
         asking, marked = bit_asking(columns.bins, column, split["threshold"]), 0
         if asking >= 0:
             flipped = ~bits.runs[asking + 1] & ABOVE
-            for entry in entries:
+            words, word = bits.rows.shape[1], asking >> 6
+            for i in range(rows):
+                entry = entries[i]
+                prefetch(bits.rows, (entries[min(i + _AHEAD, rows - 1)] >> 1) * words + word)
                 branch = (bits.rows[entry >> 1, asking >> 6] >> (asking & 63) ^ flipped) & 1
                 _set_mark(marks, entry, branch)
                 marked += branch
