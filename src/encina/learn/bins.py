@@ -21,7 +21,7 @@ _SMALL_HISTOGRAM = 1 << 17
 _ROWS_AT_ONCE = 64
 _NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
 _NO_BITSETS = Bitsets(np.empty((0, 0), np.int64), *np.empty((2, 0), np.int32))
-_BITS_A_CELL, _MOST_BITS = int(__import__('os').environ.get('BC',24)), 1024
+_BITS_A_CELL, _MOST_BITS = 20, 1024
 _MOST_IN_SINGLES = 2**24
 
 # The most bins that a column has, and how many categories all of them have.
