@@ -247,7 +247,7 @@ class Scratch(NamedTuple):
             np.empty(max(rows, width) + width, np.int32),
             tallies,
             rough,
-            np.empty(rows + 1, np.uint32),
+            np.empty(rows + 8, np.uint32),
             Marks(np.empty(rows // 8 + 1 if packed else rows, np.uint8), packed),
         )
 

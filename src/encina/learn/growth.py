@@ -78,7 +78,7 @@ def divide(
     stump = grow_from(index, node, GrowthParams(max_depth=depth + 1), pool, split, scratch)
 
     def partition_share(share: range) -> None:
-        spare = scratch.spare if share.start == 0 else np.empty(rows + 1, np.uint32)
+        spare = scratch.spare if share.start == 0 else np.empty(rows + 8, np.uint32)
         lines = index.order[share.start + 1 : share.stop + 1]
         partition_lines(lines, start, start + rows, scratch.marks, spare)
 

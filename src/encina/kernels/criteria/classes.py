@@ -361,7 +361,7 @@ class TwoWeightedClasses(_Pair, WeightedClasses):
     def walk(
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
-        total, least = parent.total, np.inf
+        total, least = parent.total, dearest
         first, second, whole = left[STATS], left[STATS + 1], self.cost(total)
         share, reach = total[STATS] / total[WEIGHT], _reach(total, whole - dearest, self.gini)
         for i in range(len(entries)):

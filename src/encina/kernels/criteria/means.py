@@ -37,7 +37,7 @@ def _describe_mean(
 class _MeanFields(NamedTuple):
     values: Floats
     weights: Floats  # empty if rows weigh the same
-    reciprocals: Floats  # of each number of rows
+    factors: Floats  # -1 over each number of rows, since division is slow
     inflation: float = 1.0
     classes: int = 2  # it has as many degrees of freedom, and sums, as two classes
     # For `Poisson`: the node's mean, and whether a side must hold more than zeros.
@@ -122,15 +122,13 @@ class SquaredError(_MeanFields, Numeric):
     ) -> float:
         weights, deviations, least = left[WEIGHT], left[STATS], np.inf
         if not len(self.weights):
-            # Neither side is ever empty, and the cost is the node's own less a single term.
-            rows, base = parent.total[WEIGHT], self.cost(parent.total)
-            drift = parent.total[STATS] / rows
-            excess = deviations - drift * weights
-            near, far = integer(weights) + 1, integer(rows - weights) - 1
+            near, far = integer(weights) + 1, integer(parent.total[WEIGHT] - weights) - 1
+            total, centre, factors = parent.total[STATS], parent.centre, self.factors
             for i in range(len(entries)):
-                excess += self.values[entries[i] >> 1] - parent.centre - drift
-                shares = self.reciprocals[near + i] + self.reciprocals[far - i]
-                costs[i] = cost = base - excess * excess * shares
+                deviations += self.values[entries[i] >> 1] - centre
+                others = total - deviations
+                cost = deviations * deviations * factors[near + i]
+                costs[i] = cost = cost + others * others * factors[far - i]
                 least = cost if cost < least else least
             return least
         for i in range(len(entries)):
@@ -210,7 +208,7 @@ class Poisson(SquaredError):
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
         weights, deviations, total, centre = left[WEIGHT], left[STATS], parent.total, self.centre
-        least = np.inf
+        least = dearest
         for i in range(len(entries)):
             weight = self.weight_of(entries[i] >> 1)
             weights += weight

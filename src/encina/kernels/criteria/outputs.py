@@ -136,7 +136,10 @@ class Outputs(_OutputFields, Defaults):
             self.output(k).walk(entries, nth(left, k, self.stride()), own, np.inf, self.costs)
             for i in range(len(entries)):
                 costs[i] = (costs[i] if k else 0.0) + share * self.costs[i]
-        return -np.inf
+        least = np.inf
+        for i in range(len(entries)):
+            least = min(least, costs[i])
+        return least
 
     def orderings(self) -> int:
         return self.outputs * self.part.orderings()

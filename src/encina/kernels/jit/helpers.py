@@ -43,6 +43,11 @@ def unrolled[Function: Callable[..., Any]](function: Function) -> Function:
     return function
 
 
+def short[Function: Callable[..., Any]](function: Function) -> Function:
+    vars(function)["loop_rules"] = {"vectorize.enable": 0, "unroll.runtime.disable": 1}
+    return function
+
+
 def vectorized[Function: Callable[..., Any]](function: Function) -> Function:
     """For a helper whose one loop takes 16 turns at once. No turn may touch what another writes."""
     vars(function)["loop_rules"] = {"vectorize.width": 16, "interleave.count": 1, "unroll.count": 1}

@@ -166,13 +166,15 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
 
 
+def _intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [one.type for one in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-    arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, and keep, as data
-    kind = ir.FunctionType(ir.VoidType(), [one.type for one in arguments])
-    builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-    )
+    hints = map(cgutils.int32_t, (0, 3, 1))  # to read, and keep, as data
+    _intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
     return context.get_dummy_value()
 
 
@@ -199,8 +201,12 @@ def add_at(array: NDArray[Any], start: Any, amounts: tuple[float, ...]) -> None:
 
 
 def _add_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = ir.VectorType(ir.IntType(8), 64)
-    bits = builder.zext(builder.bitcast(values[2], ir.VectorType(ir.IntType(1), 64)), kind)
+    # Each byte of the word is copied to eight, which keep a bit each. Any processor can do that.
+    kind, word = (ir.VectorType(ir.IntType(8), count) for count in (64, 8))
+    lanes = ir.VectorType(cgutils.int32_t, 64)([lane >> 3 for lane in range(64)])
+    spread = builder.shuffle_vector(builder.bitcast(values[2], word), word(None), lanes)
+    kept = builder.and_(spread, kind([1 << (lane & 7) for lane in range(64)]))
+    bits = builder.zext(builder.icmp_unsigned("!=", kept, kind(None)), kind)
     address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
     builder.store(builder.add(builder.load(address, align=1), bits), address, align=1)
     return context.get_dummy_value()
@@ -210,6 +216,29 @@ def _add_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def add_bits(array: NDArray[np.uint8], start: int, word: int) -> None:
     """Add each bit of a 64-bit word to one of 64 consecutive bytes."""
     array[start : start + 64] += np.unpackbits(np.array([word], "<i8").view("u1"), bitorder="little")
+
+
+def _rearrange(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = ir.VectorType(cgutils.int32_t, 8)
+    starts = [context.make_array(array)(context, builder, one).data for array, one in zip(signature.args, values, strict=True)]
+    order = builder.load(builder.bitcast(starts.pop(1), ir.VectorType(ir.IntType(8), 8).as_pointer()), align=1)
+    source, *targets = (builder.bitcast(start, kind.as_pointer()) for start in starts)
+    items, order, result = builder.load(source, align=4), builder.zext(order, kind), kind(None)
+    if "+avx2" in context.codegen().magic_tuple()[2]:
+        result = _intrinsic(builder, "llvm.x86.avx2.permd", kind, items, order)
+    else:
+        for lane in map(cgutils.int32_t, range(8)):
+            item = builder.extract_element(items, builder.extract_element(order, lane))
+            result = builder.insert_element(result, item, lane)
+    for target in targets:
+        builder.store(result, target, align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda items, order, first, second: types.none, _rearrange)
+def rearrange[Array: NDArray[np.uint32]](items: Array, order: NDArray[np.uint8], first: Array, second: Array) -> None:
+    """Write eight items to two places, in this order, in one step."""
+    first[:] = second[:] = items[order]
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:

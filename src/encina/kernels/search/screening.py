@@ -7,12 +7,13 @@ the pass has no branch to mispredict between columns.
 
 import numpy as np
 
-from encina.kernels.arrays import LOOSE, RUN_BITS, TIED, Bins, Parent, Scratch
+from encina.kernels.arrays import LOOSE, RUN_BITS, SORTED, TIED, Bins, Columns, Entries, Parent, Scratch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, local, nth, unsigned
+from encina.kernels.jit.primitives import integer, local, nth, piece, unsigned
 from encina.kernels.search import bitsets
 from encina.kernels.search.limits import leaves_enough
+from encina.kernels.search.sorted_rows import all_equal, values_of
 
 
 @helper
@@ -68,3 +69,37 @@ def screen(
             if cost <= enough:
                 return i + 1, likeliest
     return end, likeliest
+
+
+@helper
+def screen_sorted(
+    criterion: KernelCriterion,
+    columns: Columns,
+    order: Entries,
+    scratch: Scratch,
+    node: np.void,
+    stretch: tuple[int, int, int],
+    parent: Parent,
+    enough: float,
+) -> int:
+    """Add a small node's sorted columns to what `screen` found. Returns the likeliest of all."""
+    first, end, likeliest = stretch
+    start, rows, leasts = node["start"], node["rows"], scratch.leasts
+    cheapest = leasts[likeliest] if likeliest >= 0 else np.inf
+    left = local(scratch.sums[0], criterion.width())
+    for i in range(first, end):
+        if leasts[i] > -np.inf:
+            continue
+        column = columns.info[columns.bins.runs[scratch.occupied[i]] >> RUN_BITS]
+        if column["way"] != SORTED or column["blanks"]:
+            continue
+        entries = piece(order[column["slot"]], start, rows)
+        if all_equal(entries, values_of(columns, column)):
+            leasts[i] = np.inf
+            continue
+        clear(criterion, left)
+        leasts[i] = cost = criterion.walk(piece(entries, 0, rows - 1), left, parent, cheapest + parent.step, scratch.costs)
+        likeliest, cheapest = i if cost < cheapest else likeliest, min(cheapest, cost)
+        if cost <= enough:
+            break
+    return likeliest

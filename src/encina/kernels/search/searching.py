@@ -36,6 +36,7 @@ def search_sorted(
     params: GrowthParams,
     scratch: Scratch,
     entries: Entries,
+    least: float,
     parent: Parent,
     bar: Bar,
     split: np.void,
@@ -50,6 +51,8 @@ def search_sorted(
     filled = count_below(entries, values, np.nan) if column["blanks"] else rows
     split["choices"] = min(filled, column["size"]) + (filled < rows)
     dearest = dearest_for(criterion, column, params, split, bar, parent.step)
+    if least > (dearest + 0.75) * parent.step:
+        return np.inf
     if limits is not None:
         cut, key = ANY_CUT, parent.limits.key
         if limits.random and filled:

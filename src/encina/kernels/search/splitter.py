@@ -23,7 +23,7 @@ from encina.kernels.routing import AT_LEAST
 from encina.kernels.search import histograms
 from encina.kernels.search.limits import ANY_CUT, UNLIMITED, for_column, limits_at, turn_of
 from encina.kernels.search.merits import Bar, appraise, raised, step_of
-from encina.kernels.search.screening import screen
+from encina.kernels.search.screening import screen, screen_sorted
 from encina.kernels.search.searching import best_of_groups, search_bins, search_sorted
 from encina.kernels.search.sorted_rows import value_of, values_of
 from encina.kernels.search.thresholds import threshold_between
@@ -73,6 +73,9 @@ def rate_columns(
     enough = base - most + step / 4 if plain else -np.inf
     begin, end = _within(columns, occupied, found)
     end, likeliest = screen(criterion, bins, scratch, begin, end, parent, enough, compared)
+    if limits is None and compared and criterion.adds_up() and len(order) > 2:
+        if 2 < rows <= (32 if criterion.counts_only() else 128):
+            likeliest = screen_sorted(criterion, columns, order, scratch, node, (begin, end, likeliest), parent, enough)
     # The column with the cheapest cut is searched ahead of its turn, to set a bar for the others.
     ahead, searched, bar = likeliest >= 0 and limits is None, -1, Bar(base, bit, -np.inf, np.inf)
     turn, soonest = 0, len(columns.info)
@@ -95,7 +98,7 @@ def rate_columns(
             if column["way"] == SORTED:
                 line = piece(order[unsigned(column["slot"])], start, rows)
                 cost = search_sorted(
-                    criterion, columns, params, scratch, line, parent, bar, split, limits
+                    criterion, columns, params, scratch, line, own[2], parent, bar, split, limits
                 )
             else:
                 cost = search_bins(

@@ -4,8 +4,8 @@ import numpy as np
 
 from encina.kernels.arrays import ABOVE, CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.helpers import helper, unrolled
-from encina.kernels.jit.primitives import integer, piece, prefetch, unsigned
+from encina.kernels.jit.helpers import helper, short
+from encina.kernels.jit.primitives import integer, piece, prefetch, rearrange, unsigned
 from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.search import histograms
@@ -14,6 +14,10 @@ from encina.kernels.search.sorted_rows import count_below, value_of, values_of
 from encina.model.arrays import Ints
 
 _AHEAD = 24  # rows
+# For each pattern of eight marks, the unmarked places in order and then the others in reverse.
+_PATTERNS = np.arange(256)[:, None] >> np.arange(8) & 1
+_ORDERS = np.where(_PATTERNS, 16 - np.arange(8), np.arange(8)).argsort().astype(np.uint8).ravel()
+_MARKED = _PATTERNS.sum(axis=1, dtype=np.uint8)
 
 
 @helper
@@ -100,17 +104,40 @@ def _set_mark(marks: Marks, entry: int, mark: int) -> None:
 
 
 @helper
-@unrolled
+def _mark_of(marks: Marks, entry: int) -> int:
+    cells = marks.cells
+    return integer(cells[entry >> 4] >> (entry >> 1 & 7) & 1 if marks.packed else cells[entry >> 1])
+
+
+@helper
 def partition(entries: Entries, marks: Marks, spare: Entries) -> None:
-    """Move the marked rows to the end, keeping their order, without branching."""
-    kept, moved, cells, packed = unsigned(0), unsigned(0), marks.cells, marks.packed
-    for i in range(len(entries)):
-        entry = entries[i]
-        entries[kept] = spare[moved] = entry
-        mark = unsigned(cells[entry >> 4] >> (entry >> 1 & 7) & 1 if packed else cells[entry >> 1])
-        kept, moved = kept + (mark ^ unsigned(1)), moved + mark
-    for i in range(moved):
-        entries[kept + i] = spare[i]
+    """Move the marked rows to the end, keeping their order. `spare` has eight more than these."""
+    if marks.packed:  # written apart, so that the loops test nothing
+        _partition(entries, Marks(marks.cells, bool(1)), spare)
+    else:
+        _partition(entries, Marks(marks.cells, bool(0)), spare)
+
+
+@helper
+@short
+def _partition(entries: Entries, marks: Marks, spare: Entries) -> None:
+    """The marked rows wait in `spare`, which fills backwards."""
+    rows, moved = len(entries), 0
+    for start in range(0, rows - 7, 8):
+        eight, pattern = piece(entries, start, 8), 0
+        for i in range(8):
+            pattern = 2 * pattern + _mark_of(marks, eight[7 - i])
+        kept, waiting = piece(entries, start - moved, 8), piece(spare, rows - moved, 8)
+        rearrange(eight, piece(_ORDERS, 8 * pattern, 8), kept, waiting)
+        moved += integer(_MARKED[pattern])
+    for i in range(rows & ~7, rows):
+        entries[i - moved] = spare[rows + 7 - moved] = entry = entries[i]
+        moved += _mark_of(marks, entry)
+    for i in range(0, moved - 7, 8):
+        eight = piece(entries, rows - moved + i, 8)
+        rearrange(piece(spare, rows - i, 8), piece(_ORDERS, 8 * 255, 8), eight, eight)
+    for i in range(moved & ~7, moved):
+        entries[rows - moved + i] = spare[rows + 7 - i]
 
 
 @kernel

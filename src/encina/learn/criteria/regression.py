@@ -40,9 +40,9 @@ class Regression(Criterion):
 
     def kernel(self, targets: Targets) -> KernelCriterion:
         weights = np.empty(0) if targets.weights is None else targets.weights
-        reciprocals = 1 / np.maximum(np.arange(len(targets.values) + 1.0), 1.0)
+        factors = -1 / np.maximum(np.arange(len(targets.values) + 1.0), 1.0)
         values = self.capped(targets.values)
-        return kernels.SquaredError(values, weights, reciprocals, self.inflation)
+        return kernels.SquaredError(values, weights, factors, self.inflation)
 
     def sums(self, targets: Targets, groups: NDArray[np.integer], count: int) -> Floats:
         deviations, weights = self.capped(targets.values) - self.centre, targets.weights
