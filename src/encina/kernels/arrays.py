@@ -29,6 +29,7 @@ GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
 # Whole numbers within this range are counted.
 FEW_VALUES = 32
 MOST_WALKED = 128  # rows of a sorted column that may be searched as one block
+LANES = 16  # single-precision numbers in a line of the processor's cache
 MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
 
 # The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
@@ -161,6 +162,14 @@ class Parent(NamedTuple):
     limits: NodeLimits
 
 
+class Stretch(NamedTuple):
+    """The part of `Scratch.occupied` that may hold a node's best split."""
+
+    first: int
+    end: int
+    likeliest: int  # the place of the cheapest cut that a screen found, or -1
+
+
 class Values(NamedTuple):
     """One column of the table."""
 
@@ -222,7 +231,7 @@ class Scratch(NamedTuple):
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
         histogram = aligned(sums, FLOAT, rows * bool(sums))
         tallies = aligned(sums * bool(bits), np.dtype(np.uint8), rows * bool(bits))
-        rough = aligned(3 * bits + 16, np.dtype(np.float32), rows * bool(bits))
+        rough = aligned(3 * bits + LANES, np.dtype(np.float32), rows * bool(bits))
         for array in (histogram, tallies, rough):
             array.fill(0)
         return cls(

@@ -90,7 +90,7 @@ def _as_bitsets(
 
     def set_share(share: range) -> None:
         own = slice(share.start, share.stop)
-        bitsets.set_bits(bins.spans[own], bins.listed, masks, bits[own])
+        bitsets.set_bits(bins.spans[own], bins.listed, masks, bits[own], np.empty(4, np.int64))
 
     pool.share(set_share, rows)
     return packed

@@ -21,7 +21,7 @@ _NO_SPLIT = np.zeros(1, SPLIT)
 _PATIENCE, _REST = 10, 0.0005
 
 
-class _Stretch(NamedTuple):
+class _Room(NamedTuple):
     """Some consecutive nodes, and members."""
 
     start: int
@@ -59,7 +59,7 @@ class GrowingTree:
             members = len(top.members)
         else:
             members = int(first.record["member_count"]) if first else 0
-        self.last = _Stretch(0, len(nodes), 0, members)
+        self.last = _Room(0, len(nodes), 0, members)
         self.finished = [self.last]
         self.current = [self._added(tally, room, listed) for tally in self.tallies]
         state = self._allocate()[0]
@@ -81,10 +81,10 @@ class GrowingTree:
         for scratch in scratches:
             scratch.keepers.fill(NOBODY)
 
-    def _added(self, tally: NDArray[np.int64], room: int, listed: int) -> _Stretch:
+    def _added(self, tally: NDArray[np.int64], room: int, listed: int) -> _Room:
         """Give a thread a new stretch, after all the others."""
         last = self.last
-        self.last = new = _Stretch(
+        self.last = new = _Room(
             last.end, last.end + room, last.member_end, last.member_end + listed
         )
         tally[NODES], tally[agenda.NODES_END] = new.start, new.end
@@ -119,7 +119,7 @@ class GrowingTree:
         for stretch in written:
             _copy(states[0], self.states[0], stretch)
 
-    def _used(self, thread: int) -> _Stretch:
+    def _used(self, thread: int) -> _Room:
         tally = self.tallies[thread]
         return self.current[thread]._replace(end=int(tally[NODES]), member_end=int(tally[MEMBERS]))
 
@@ -157,7 +157,7 @@ class GrowingTree:
         pool.share(work, len(self.states))
 
 
-def _copy(source: TreeArrays | GrowthState, state: GrowthState, stretch: _Stretch) -> None:
+def _copy(source: TreeArrays | GrowthState, state: GrowthState, stretch: _Room) -> None:
     members = slice(stretch.member_start, stretch.member_end)
     state.members[members] = source.members[members]
     for name in ("nodes", "splits", "sums"):

@@ -9,7 +9,8 @@ from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Defaults
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import compile_methods, helper, unrolled
-from encina.kernels.jit.primitives import add_at, integer, piece, replaced, unsigned
+from encina.kernels.jit.vectors import add_at
+from encina.kernels.jit.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, term
 

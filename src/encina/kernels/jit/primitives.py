@@ -14,7 +14,7 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
-_FEW_FLOATS = 4
+_FEW_ITEMS = 4
 
 
 def compiled_as[Function: Callable[..., Any]](
@@ -53,17 +53,6 @@ def _same_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def reinterpreted(number: Any, own: type[np.number], other: type[np.number]) -> Any:
     """The bits that a number has as one type, read as another."""
     return own(number).view(other)
-
-
-def _fused(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-    product = builder.fmul(*values[:2], flags=["contract"])
-    return builder.fadd(product, values[2], flags=["contract"])
-
-
-@compiled_as(lambda first, second, added: first, _fused)
-def multiply_add[Number: np.floating](first: Number, second: Number, added: Number) -> Number:
-    """In one step if the processor can, so its rounding may differ between computers."""
-    return first * second + added
 
 
 def _extreme(builtin: Callable[..., Any], relation: Callable[..., Any]) -> Callable[..., Any]:
@@ -132,15 +121,15 @@ def nth[Array: NDArray[Any]](array: Array, place: int, count: int) -> Array:
 
 def _on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.return_type)(context, builder, values[0])
-    stack = cgutils.alloca_once(builder, ir.DoubleType(), size=_FEW_FLOATS)
-    few = builder.icmp_signed("<=", values[1], values[1].type(_FEW_FLOATS))
+    stack = cgutils.alloca_once(builder, array.data.type.pointee, size=_FEW_ITEMS)
+    few = builder.icmp_signed("<=", values[1], values[1].type(_FEW_ITEMS))
     array.data = builder.select(few, stack, array.data)
     return array._getvalue()
 
 
 @compiled_as(lambda spare, count: spare, _on_stack)
 def local[Array: NDArray[Any]](spare: Array, count: int) -> Array:
-    """Room for `count` floats until the caller returns: `spare`, or registers if they are few."""
+    """Room for `count` items until the caller returns: `spare`, or registers if they are few."""
     return spare
 
 
@@ -160,21 +149,21 @@ def replaced[Record: tuple[Any, ...]](record: Record, field: str, value: Any) ->
     return record._replace(**{field: value})  # type: ignore[attr-defined, no-any-return]
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Of the first argument's item that the second names."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
 
 
-def _intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [one.type for one in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+    address = builder.bitcast(address_of(context, builder, signature, values), cgutils.voidptr_t)
     hints = map(cgutils.int32_t, (0, 3, 1))  # to read, and keep, as data
-    _intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+    intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
     return context.get_dummy_value()
 
 
@@ -183,66 +172,8 @@ def prefetch(array: NDArray[Any], place: Any) -> None:
     """Start to bring an item into the processor's cache. It need not exist."""
 
 
-def _add_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    amounts = cgutils.unpack_tuple(builder, values[2])
-    kind = ir.VectorType(amounts[0].type, len(amounts))
-    vector = kind(None)
-    for lane, amount in enumerate(amounts):
-        vector = builder.insert_element(vector, amount, cgutils.int32_t(lane))
-    address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
-    builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
-    return context.get_dummy_value()
-
-
-@compiled_as(lambda array, start, amounts: types.none, _add_vector)
-def add_at(array: NDArray[Any], start: Any, amounts: tuple[float, ...]) -> None:
-    """Add to some consecutive floats in one step."""
-    array[start : start + len(amounts)] += amounts
-
-
-def _add_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    # Each byte of the word is copied to eight, which keep a bit each. Any processor can do that.
-    kind, word = (ir.VectorType(ir.IntType(8), count) for count in (64, 8))
-    lanes = ir.VectorType(cgutils.int32_t, 64)([lane >> 3 for lane in range(64)])
-    spread = builder.shuffle_vector(builder.bitcast(values[2], word), word(None), lanes)
-    kept = builder.and_(spread, kind([1 << (lane & 7) for lane in range(64)]))
-    bits = builder.zext(builder.icmp_unsigned("!=", kept, kind(None)), kind)
-    address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
-    builder.store(builder.add(builder.load(address, align=1), bits), address, align=1)
-    return context.get_dummy_value()
-
-
-@compiled_as(lambda array, start, word: types.none, _add_bits)
-def add_bits(array: NDArray[np.uint8], start: int, word: int) -> None:
-    """Add each bit of a 64-bit word to one of 64 consecutive bytes."""
-    array[start : start + 64] += np.unpackbits(np.array([word], "<i8").view("u1"), bitorder="little")
-
-
-def _rearrange(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = ir.VectorType(cgutils.int32_t, 8)
-    starts = [context.make_array(array)(context, builder, one).data for array, one in zip(signature.args, values, strict=True)]
-    order = builder.load(builder.bitcast(starts.pop(1), ir.VectorType(ir.IntType(8), 8).as_pointer()), align=1)
-    source, *targets = (builder.bitcast(start, kind.as_pointer()) for start in starts)
-    items, order, result = builder.load(source, align=4), builder.zext(order, kind), kind(None)
-    if "+avx2" in context.codegen().magic_tuple()[2]:
-        result = _intrinsic(builder, "llvm.x86.avx2.permd", kind, items, order)
-    else:
-        for lane in map(cgutils.int32_t, range(8)):
-            item = builder.extract_element(items, builder.extract_element(order, lane))
-            result = builder.insert_element(result, item, lane)
-    for target in targets:
-        builder.store(result, target, align=4)
-    return context.get_dummy_value()
-
-
-@compiled_as(lambda items, order, first, second: types.none, _rearrange)
-def rearrange[Array: NDArray[np.uint32]](items: Array, order: NDArray[np.uint8], first: Array, second: Array) -> None:
-    """Write eight items to two places, in this order, in one step."""
-    first[:] = second[:] = items[order]
-
-
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load_atomic(_address(context, builder, signature, values), "acquire", 8)
+    return builder.load_atomic(address_of(context, builder, signature, values), "acquire", 8)
 
 
 @compiled_as(lambda array, place: types.int64, _load)
@@ -252,7 +183,7 @@ def latest(array: NDArray[Any], place: int) -> int:
 
 
 def _swap(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address = _address(context, builder, signature, values)
+    address = address_of(context, builder, signature, values)
     return builder.extract_value(builder.cmpxchg(address, *values[2:], "seq_cst"), 1)
 
 
@@ -269,7 +200,7 @@ def exchanged(array: NDArray[Any], place: int, old: int, new: int) -> bool:
 
 
 def _load_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address = _address(context, builder, signature, values)
+    address = address_of(context, builder, signature, values)
     return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
 

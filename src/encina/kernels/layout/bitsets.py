@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import LOOSE, SORTED, Bins, Words
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.primitives import piece
+from encina.kernels.jit.primitives import local, piece
+from encina.kernels.jit.vectors import add_at
 from encina.model.arrays import Floats, Records
 
 
@@ -31,16 +32,16 @@ def place_bits(bins: Bins, commons: Floats, info: Records, masks: Words) -> None
 
 @kernel
 def set_bits(
-    spans: NDArray[np.int64], listed: NDArray[np.uint32], masks: Words, rows: Words
+    spans: NDArray[np.int64], listed: NDArray[np.uint32], masks: Words, rows: Words, spare: Words
 ) -> None:
     """`masks` is [slot, word], with a multiple of four words."""
+    four = local(spare, 4)
     for row in range(len(spans)):
-        for word in range(0, masks.shape[1], 4):
-            a = b = c = d = np.int64(0)
+        for first in range(0, masks.shape[1], 4):
+            four[0] = four[1] = four[2] = four[3] = 0
             for cell in range(spans[row, 0], spans[row, 1]):
-                own = piece(masks[listed[cell]], word, 4)
-                a, b, c, d = a | own[0], b | own[1], c | own[2], d | own[3]
-            # Any word too many is overwritten by the one before it.
-            last = rows.shape[1] - 1
-            rows[row, min(word + 3, last)], rows[row, min(word + 2, last)] = d, c
-            rows[row, min(word + 1, last)], rows[row, word] = b, a
+                own = piece(masks[listed[cell]], first, 4)
+                add_at(four, 0, (own[0], own[1], own[2], own[3]))  # no two cells share a bit
+            for i in range(4):
+                if first + i < rows.shape[1]:
+                    rows[row, first + i] = four[i]

@@ -191,7 +191,7 @@ def take_groups(
             criterion.add_row(table[unsigned(count - 1)], 0, row)
         elif len(bins.bitsets.rows):
             present[count] = place
-            count += bitsets.read_bin(criterion, bins.bitsets, scratch, at, table[count], rest)
+            count += bitsets.take_bin(criterion, bins.bitsets, scratch.histogram, at, table[count], rest)
         else:
             sums = nth(scratch.histogram, place, criterion.width())
             for k in range(criterion.width()):

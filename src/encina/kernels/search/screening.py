@@ -7,13 +7,13 @@ the pass has no branch to mispredict between columns.
 
 import numpy as np
 
-from encina.kernels.arrays import LOOSE, RUN_BITS, SORTED, TIED, Bins, Columns, Entries, Parent, Scratch
+from encina.kernels.arrays import LOOSE, RUN_BITS, SORTED, TIED, Bins, Columns, Entries, Parent, Scratch, Stretch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.helpers import helper
 from encina.kernels.jit.primitives import integer, local, nth, piece, unsigned
 from encina.kernels.search import bitsets
 from encina.kernels.search.limits import leaves_enough
-from encina.kernels.search.sorted_rows import all_equal, values_of
+from encina.kernels.search.sorted_rows import all_equal, block_size, values_of
 
 
 @helper
@@ -21,27 +21,26 @@ def screen(
     criterion: KernelCriterion,
     bins: Bins,
     scratch: Scratch,
-    first: int,
-    end: int,
+    stretch: Stretch,
     parent: Parent,
     enough: float,
     wanted: bool,
-) -> tuple[int, int]:
+) -> Stretch:
     """Fill `scratch.leasts` for a stretch of the occupied bins; with -inf, unless it is `wanted`.
 
-    No split of a column costs less than the least of its bins'. Returns where it stopped, which is
-    early if a cut costs `enough` or less, and the place of the cheapest real cut, or -1.
+    No split of a column costs less than the least of its bins'. The stretch ends early if a cut
+    costs `enough` or less; that is -inf unless the cheapest cut is sure to win.
     """
     occupied, leasts, width = scratch.occupied, scratch.leasts, criterion.width()
     side, previous, cheapest = local(scratch.sums[0], width), -1, np.inf
-    likeliest = -1
+    first, end, likeliest = stretch
     if not (wanted and bins.mean_length and criterion.adds_up()):
         for i in range(first, end):
             leasts[unsigned(i)] = -np.inf
-        return end, likeliest
+        return stretch
     if len(bins.bitsets.rows):
         counts = criterion.as_counts()
-        return bitsets.screen(counts, bins.bitsets, scratch, first, end, parent, enough)
+        return bitsets.screen(counts, bins.bitsets, scratch, stretch, parent, enough)
     clear(criterion, side)
     for i in range(first, end):
         place = unsigned(occupied[unsigned(i)])
@@ -67,8 +66,8 @@ def screen(
             likeliest = i if cost < cheapest else likeliest
             cheapest = cost if cost < cheapest else cheapest
             if cost <= enough:
-                return i + 1, likeliest
-    return end, likeliest
+                return Stretch(first, i + 1, likeliest)
+    return Stretch(first, end, likeliest)
 
 
 @helper
@@ -78,15 +77,17 @@ def screen_sorted(
     order: Entries,
     scratch: Scratch,
     node: np.void,
-    stretch: tuple[int, int, int],
+    stretch: Stretch,
     parent: Parent,
     enough: float,
-) -> int:
-    """Add a small node's sorted columns to what `screen` found. Returns the likeliest of all."""
+) -> Stretch:
+    """Add a small node's sorted columns to what `screen` found."""
     first, end, likeliest = stretch
     start, rows, leasts = node["start"], node["rows"], scratch.leasts
     cheapest = leasts[likeliest] if likeliest >= 0 else np.inf
     left = local(scratch.sums[0], criterion.width())
+    if len(order) < 3 or not (criterion.adds_up() and 2 < rows <= block_size(criterion, rows)):
+        return stretch
     for i in range(first, end):
         if leasts[i] > -np.inf:
             continue
@@ -102,4 +103,4 @@ def screen_sorted(
         likeliest, cheapest = i if cost < cheapest else likeliest, min(cheapest, cost)
         if cost <= enough:
             break
-    return likeliest
+    return Stretch(first, end, likeliest)

@@ -75,6 +75,15 @@ def count_below(entries: Entries, values: Values, limit: float) -> int:
 
 
 @helper
+def block_size(criterion: KernelCriterion, rows: int) -> int:
+    # Other sums take nearly as long to add as to walk, and in a small node bound little.
+    size = MOST_WALKED if rows <= MOST_WALKED and not criterion.counts_only() else _SMALLEST_BLOCK
+    while size * size < rows or size < 4 * criterion.width():
+        size *= 2
+    return size
+
+
+@helper
 def best_cut(
     criterion: KernelCriterion,
     scratch: Scratch,
@@ -97,10 +106,7 @@ def best_cut(
     )
     after = local(scratch.sums[2], criterion.width())
     total, centre, min_leaf, step = parent.total, parent.centre, parent.min_leaf, parent.step
-    # Other sums take nearly as long to add as to walk, and in a small node bound little.
-    size = MOST_WALKED if filled <= MOST_WALKED and not criterion.counts_only() else _SMALLEST_BLOCK
-    while size * size < filled or size < 4 * criterion.width():
-        size *= 2
+    size = block_size(criterion, filled)
     blocks = (filled + size - 1) // size if filled > size else 1
     clear(criterion, prefixes[0])
     for block in range(blocks if blocks > 1 else 0):

@@ -14,6 +14,7 @@ from encina.kernels.arrays import (
     NodeLimits,
     Parent,
     Scratch,
+    Stretch,
 )
 from encina.kernels.criteria.base import KernelCriterion, combine
 from encina.kernels.jit.compiling import kernel_of
@@ -71,11 +72,11 @@ def rate_columns(
         most = np.inf  # rounding might let a later column gain more, and another thread find it
     plain = limits is None and not (params.threshold_penalty or params.grouping_penalty)
     enough = base - most + step / 4 if plain else -np.inf
-    begin, end = _within(columns, occupied, found)
-    end, likeliest = screen(criterion, bins, scratch, begin, end, parent, enough, compared)
-    if limits is None and compared and criterion.adds_up() and len(order) > 2:
-        if 2 < rows <= (32 if criterion.counts_only() else 128):
-            likeliest = screen_sorted(criterion, columns, order, scratch, node, (begin, end, likeliest), parent, enough)
+    stretch = _within(columns, occupied, found)
+    stretch = screen(criterion, bins, scratch, stretch, parent, enough, compared)
+    if limits is None and compared:
+        stretch = screen_sorted(criterion, columns, order, scratch, node, stretch, parent, enough)
+    begin, end, likeliest = stretch
     # The column with the cheapest cut is searched ahead of its turn, to set a bar for the others.
     ahead, searched, bar = likeliest >= 0 and limits is None, -1, Bar(base, bit, -np.inf, np.inf)
     turn, soonest = 0, len(columns.info)
@@ -139,14 +140,14 @@ def _bins_around(
 
 
 @helper
-def _within(columns: Columns, occupied: Ints, found: int) -> tuple[int, int]:
+def _within(columns: Columns, occupied: Ints, found: int) -> Stretch:
     """The stretch of the occupied bins that are those of the columns to rate."""
     first, runs = 0, columns.bins.runs
     while runs[occupied[first]] >> RUN_BITS < columns.first:
         first += 1
     while found > first and runs[occupied[found - 1]] >> RUN_BITS >= columns.end:
         found -= 1
-    return first, found
+    return Stretch(integer(first), found, integer(-1))
 
 
 @helper

@@ -5,7 +5,8 @@ import numpy as np
 from encina.kernels.arrays import ABOVE, CATEGORIES, SORTED, Columns, Entries, Marks, Scratch
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper, short
-from encina.kernels.jit.primitives import integer, piece, prefetch, rearrange, unsigned
+from encina.kernels.jit.primitives import integer, piece, prefetch, unsigned
+from encina.kernels.jit.vectors import rearrange
 from encina.kernels.layout.encoding import prefetch_cell
 from encina.kernels.routing import AT_LEAST, branch_of
 from encina.kernels.search import histograms
