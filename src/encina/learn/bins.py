@@ -37,7 +37,7 @@ def dense_bins(
     pool: ThreadPool,
 ) -> tuple[Bins, Widths]:
     """Fills in `info` for the columns that are not to be sorted. `step` is between columns."""
-    (rows, count), pool = matrix.shape, pool.for_step(2 * matrix.size)
+    rows, count = matrix.shape
     plan, slots, tried = _planned(matrix, info, criterion)
     if not tried:
         nothing = np.empty(0, np.int32), np.zeros(count + 1, np.int32)
@@ -53,7 +53,7 @@ def dense_bins(
         own = stretch, first, spans, listed, blanks, room
         return blanks, listing.list_slots(cells, step, plan, keys, *own) - first
 
-    info["blanks"], length = map(sum, zip(*pool.share(list_share, rows), strict=True))
+    info["blanks"], length = map(sum, zip(*pool.for_step(matrix.size // 3).share(list_share, rows), strict=True))
     values, (positions, sources) = np.empty(slots), np.empty((2, slots), np.int32)
     found = listing.gather_values(plan, info, keys, values, positions, sources)
     grouped = _grouped(values[:found], positions[:found], count)
@@ -61,6 +61,7 @@ def dense_bins(
     bins = bins._replace(spans=spans, listed=listed, mean_length=length / rows)
     bin_of_slot = np.full(slots, -1, np.int32)
     bin_of_slot[sources[:found]] = places
+    pool = pool.for_step(length // 6)
     if criterion.as_counts() is not None and (
         packed := _as_bitsets(bins, bin_of_slot, plan.commons, info, pool)
     ):

@@ -107,7 +107,8 @@ def grow(
     index: SortedIndex, params: GrowthParams, pool: ThreadPool, top: TreeArrays | None = None
 ) -> TreeArrays:
     """Grow a whole tree, or the leaves of `top`, and number its nodes level by level."""
-    columns = 2 * len(index.order) + index.columns.bins.mean_length
+    bins = index.columns.bins
+    columns = 2 * len(index.order) + (bins.bitsets.rows.shape[1] or bins.mean_length)
     # Sums that are not counts are slower to score.
     work = index.rows * columns * (1 if index.criterion.counts_only() else 3)
     useful = int(work * min(params.max_depth - 1, 8) // _WORTH_A_THREAD)

@@ -105,7 +105,7 @@ def presort(
     columns = Columns(cells, bins, info, to_sort, 0, len(info))
     if len(to_sort):
         info["slot"][to_sort] = np.arange(1, len(order))
-        pool.for_step(4 * order.size).share(
+        pool.for_step(order.size).share(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, pool),
             len(to_sort),
         )
