@@ -27,7 +27,7 @@ from encina.runtime.language import _, whole
 from encina.runtime.threads import ThreadPool
 from encina.table import Table
 from encina.table.capacity import check_columns, check_memory
-from encina.table.frames import of_pandas
+from encina.table.frames import of_pandas, pandas_labels
 from encina.table.inference.values import library_of
 
 _FEW_ROWS = 1_000
@@ -120,7 +120,7 @@ def few_numbers(given: Any, names: tuple[str, ...]) -> NDArray[Any] | None:
     """A short pandas frame with just these columns, as one array: far quicker than by column."""
     if library_of(given) != "pandas" or given.ndim != 2 or not 0 < len(given) <= _FEW_ROWS:
         return None
-    return given.to_numpy() if tuple(given.columns.tolist()) == names else None
+    return given.to_numpy() if tuple(pandas_labels(given)) == names else None
 
 
 def _checked_array(given: Any) -> NDArray[Any]:
@@ -143,7 +143,7 @@ def _is_frame(given: Any) -> bool:
 
 def _labels(frame: Any) -> list[Any]:
     if library_of(frame) == "pandas":
-        return list(frame.columns.tolist())
+        return pandas_labels(frame)
     return list(
         frame if isinstance(frame, Mapping) else getattr(frame, "column_names", frame.columns)
     )
@@ -201,7 +201,8 @@ def _name_of(answers: Any) -> str:
 def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[Any]]:
     """The target, each row's class position, and the classes."""
     labels = _vector(given, rows)
-    if labels.dtype.kind in "iub" and labels.min() >= 0 and labels.max() < MOST_CLASSES:
+    whole_numbers = labels.dtype.kind in "iub"
+    if whole_numbers and 0 <= labels.item(labels.argmin()) <= labels.item(labels.argmax()) < MOST_CLASSES:
         present = np.bincount(labels.astype(np.intp, copy=False)).nonzero()[0]
         classes, positions = present.astype(labels.dtype), labels
         if present[-1] >= len(present):

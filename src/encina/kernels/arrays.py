@@ -45,7 +45,8 @@ COLUMN = np.dtype(
         ("first_bin", np.int64),
         ("end_bin", np.int64),
         ("common_bin", np.int64),  # the one that no row lists; if none, one past its values'
-        ("first_bit", np.int32),
+        ("has_common", np.int32),
+        ("first_bit", np.int32),  # in `Bitsets`
         ("slot", np.int32),  # its line of `order`, if sorted
         ("way", np.int32),
         ("style", np.int32),
@@ -229,15 +230,10 @@ class Scratch(NamedTuple):
         bits = 64 * bins.bitsets.rows.shape[1] if bins else 0
         sums = bits * (width - STATS) or sums
         slots = min(_MOST_KEPT, _MOST_KEPT_SUMS // sums) if sums else 0
-        histogram = aligned(sums, FLOAT, rows * bool(sums))
-        tallies = aligned(sums * bool(bits), np.dtype(np.uint8), rows * bool(bits))
-        rough = aligned(3 * bits + LANES, np.dtype(np.float32), rows * bool(bits))
-        for array in (histogram, tallies, rough):
-            array.fill(0)
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
-            histogram,
+            aligned(sums, FLOAT, rows, np.zeros),
             np.zeros(count // 64 + 1, np.int64),
             bins.bitsets.places if bins and bits else np.empty(count + 1, np.int32),
             aligned(max(count, bits), FLOAT, rows * bool(bits)),
@@ -254,8 +250,8 @@ class Scratch(NamedTuple):
             np.empty(max(blocks, MOST_WALKED) + 10 * width),
             np.empty((4, width)),
             np.empty(max(rows, width) + width, np.int32),
-            tallies,
-            rough,
+            aligned(sums * bool(bits), np.uint8, rows, np.zeros),
+            aligned(3 * bits + LANES, np.float32, rows * bool(bits), np.zeros),
             np.empty(rows + 8, np.uint32),
             Marks(np.empty(rows // 8 + 1 if packed else rows, np.uint8), packed),
         )

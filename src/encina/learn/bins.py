@@ -1,12 +1,12 @@
 """Lay out the columns that are not sorted as `Bins`, from a dense table or a sparse one."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import FEW_VALUES, SORTED, Bins, Bitsets, Cells
+from encina.kernels.arrays import FEW_VALUES, Bins, Bitsets, Cells
 from encina.kernels.criteria.base import KernelCriterion
 from encina.kernels.layout import bitsets, listing, placing
 from encina.kernels.matrices import Matrix
@@ -24,8 +24,11 @@ _NO_BITSETS = Bitsets(np.empty((0, 0), np.int64), *np.empty((2, 0), np.int32))
 _BITS_A_CELL, _MOST_BITS = 20, 1024
 _MOST_IN_SINGLES = 2**24
 
-# The most bins that a column has, and how many categories all of them have.
-Widths = tuple[int, int]
+
+class Widths(NamedTuple):
+    uncommon: int  # the bins that rows may list
+    most: int  # the bins in one column
+    members: int  # the categories in all the columns
 
 
 def dense_bins(
@@ -63,7 +66,7 @@ def dense_bins(
     bin_of_slot[sources[:found]] = places
     pool = pool.for_step(length // 6)
     if criterion.as_counts() is not None and (
-        packed := _as_bitsets(bins, bin_of_slot, plan.commons, info, pool)
+        packed := _as_bitsets(bins, bin_of_slot, widths.uncommon, info, pool)
     ):
         return packed, widths
     lengths = pool.share(
@@ -73,20 +76,19 @@ def dense_bins(
 
 
 def _as_bitsets(
-    bins: Bins, bin_of_slot: Ints, commons: Floats, info: Records, pool: ThreadPool
+    bins: Bins, bin_of_slot: Ints, count: int, info: Records, pool: ThreadPool
 ) -> Bins | None:
     """In place of lists that still hold slots, if that is the quicker."""
-    count = len(bins.levels) - np.count_nonzero((info["way"] != SORTED) & (commons == commons))
     rows, words = len(bins.spans), (count + 63) // 64
     if not 0 < count <= min(_BITS_A_CELL * bins.mean_length, _MOST_BITS) or rows > _MOST_IN_SINGLES:
         return None
-    bits = aligned(rows * words, np.dtype(np.int64), rows).reshape(rows, words)
+    bits = aligned(rows * words, np.int64, rows).reshape(rows, words)
     runs = np.zeros(64 * words + 2, np.int32)
     runs[0], own = -1, Bitsets(bits, np.empty(count + 1, np.int32), runs)
     packed = bins._replace(spans=_NO_SPANS, listed=_NO_ENTRIES, bitsets=own)
     # The last line stays empty, for the slots that have no bin.
     masks = np.zeros((len(bins.levels) + 1, words + -words % 4), np.int64)
-    bitsets.place_bits(packed, commons, info, masks)
+    bitsets.place_bits(packed, info, masks)
     masks = masks.take(bin_of_slot, axis=0)
 
     def set_share(share: range) -> None:
@@ -158,8 +160,8 @@ def _placed(
     levels, runs = np.empty(most), np.empty(most + 1, np.int32)
     words = np.zeros(most // 64 + 1, np.int64)
     bins = Bins(_NO_SPANS, _NO_ENTRIES, 0.0, levels, runs, words, _NO_ENTRIES, _NO_BITSETS)
-    count, widest, members = placing.place_bins(
+    count, uncommon, widest, members = placing.place_bins(
         values, *grouped, commons, info, merged, bins, places
     )
     bins = bins._replace(levels=levels[:count], runs=runs[: count + 1])
-    return bins, places, (max(widest, 2), members)
+    return bins, places, Widths(uncommon, max(widest, 2), members)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from encina.kernels import matrices
 from encina.kernels.arrays import DECIMAL, GrowthParams
-from encina.learn import growth, intervals, privacy, stops
+from encina.learn import boosting, growth, intervals, privacy, stops
 from encina.learn.backend import Backend
 from encina.learn.criteria import Criterion, Targets, criterion_for
 from encina.learn.cross_validation import CrossValidator, FoldPlan
@@ -253,7 +253,9 @@ def assemble(
     dataset = Dataset(
         encoding, criterion, options, len(answers), set_aside, blank_targets, copies=copied
     )
-    index = presort(matrix, encoding.info, criterion.kernel(targets), pool)
+    boosted = boosting.is_round(matrix, options, weighted=own_weights is not None)
+    sort = boosting.presort_once if boosted else presort
+    index = sort(matrix, encoding.info, criterion.kernel(targets), pool)
     score_weights = None if own_weights is None else own_weights / own_weights.max()
     return MemoryBackend(
         dataset,

@@ -95,10 +95,10 @@ def presort(
         both = (_NO_DOUBLES, flat) if flat.dtype == np.float32 else (flat, _NO_SINGLES)
         cells = Cells(*both, row_step)
         info["offset"] = np.arange(0, len(info) * column_step, column_step)
-        bins, (most_groups, members) = dense_bins(matrix, cells, column_step, info, criterion, pool)
+        bins, widths = dense_bins(matrix, cells, column_step, info, criterion, pool)
     else:
         cells = Cells(_NO_DOUBLES, _NO_SINGLES, 0)
-        bins, (most_groups, members) = sparse_bins(matrix, info, entries, criterion.width())
+        bins, widths = sparse_bins(matrix, info, entries, criterion.width())
     to_sort = (info["way"] == SORTED).nonzero()[0].astype(np.int32)
     order = np.empty((1 + len(to_sort), rows), np.uint32)
     order[0] = entries
@@ -109,7 +109,7 @@ def presort(
             lambda share: _sort(columns, to_sort[share.start : share.stop], order, pool),
             len(to_sort),
         )
-    return SortedIndex(criterion, columns, order, rows, most_groups, members)
+    return SortedIndex(criterion, columns, order, rows, widths.most, widths.members)
 
 
 def _sort(columns: Columns, chosen: Ints, order: Entries, pool: ThreadPool) -> None:

@@ -1,10 +1,11 @@
 """The flat arrays that hold a tree, shared by the kernels and the model."""
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from encina.model.splits import Form
 
@@ -174,12 +175,15 @@ class TreeArrays(NamedTuple):
         return TreeArrays.of(nodes, splits, members, sums)
 
 
-def aligned(count: int, dtype: np.dtype[Any], uses: int) -> NDArray[Any]:
-    """Like `np.empty`; but with many `uses`, it starts a line of the processor's cache."""
-    if uses < _WORTH_ALIGNING:
-        return np.empty(count, dtype)
-    space = np.empty(count * dtype.itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(count, dtype, space, -space.ctypes.data % _CACHE_LINE)
+def aligned(
+    count: int, dtype: DTypeLike, uses: int, make: Callable[..., NDArray[Any]] = np.empty
+) -> NDArray[Any]:
+    """Like `make`; but with many `uses`, it starts a line of the processor's cache."""
+    if uses < _WORTH_ALIGNING or not count:
+        return make(count, dtype)
+    space = make(count * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(space))  # far quicker than `space.ctypes`
+    return np.ndarray(count, dtype, space, -start % _CACHE_LINE)
 
 
 def copied(records: Records) -> Records:

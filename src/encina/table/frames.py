@@ -132,7 +132,7 @@ def store_of(data: Any) -> ColumnStore:
         return _of_mapping(data)
     if library == "pandas" and data.ndim == 2:
         # Columns are read when they are needed, and by then the caller's frame may have changed.
-        return of_pandas(data.copy(deep=False), [*map(str, data.columns.tolist())])
+        return of_pandas(data.copy(deep=False), [*map(str, pandas_labels(data))])
     if library == "polars" and hasattr(data, "collect"):
         return store_of(data.collect())
     if library == "polars" and hasattr(data, "columns"):
@@ -148,6 +148,14 @@ def store_of(data: Any) -> ColumnStore:
             "A table is a path, a Polars, pandas or Arrow frame, or a dict of columns, not {type}."
         ).format(type=type(data).__name__)
     )
+
+
+def pandas_labels(frame: Any) -> list[Any]:
+    """pandas keeps them in Arrow, and takes thrice as long as Arrow to list them."""
+    labels = frame.columns
+    if getattr(labels.dtype, "storage", "") == "pyarrow" and labels.dtype.name == "str":
+        return list(labels.array.__arrow_array__().to_pylist())
+    return list(labels.tolist())
 
 
 def of_pandas(frame: Any, names: Sequence[str]) -> ColumnStore:

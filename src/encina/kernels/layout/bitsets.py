@@ -3,23 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import LOOSE, SORTED, Bins, Words
+from encina.kernels.arrays import LOOSE, Bins, Words
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.primitives import local, piece
 from encina.kernels.jit.vectors import add_at
-from encina.model.arrays import Floats, Records
+from encina.model.arrays import Records
 
 
 @kernel
-def place_bits(bins: Bins, commons: Floats, info: Records, masks: Words) -> None:
+def place_bits(bins: Bins, info: Records, masks: Words) -> None:
     """Give a bit to each bin but the common ones. `masks[bin]` gets those that a bin sets."""
     places, runs, bit = bins.bitsets.places, bins.bitsets.runs, 0
-    for position in range(len(info)):
-        column = info[position]
-        has_common = column["way"] != SORTED and commons[position] == commons[position]
-        column["first_bit"] = bit
+    for column in info:
         for place in range(column["first_bin"], column["end_bin"]):
-            if not (has_common and place == column["common_bin"]):
+            if not (column["has_common"] and place == column["common_bin"]):
                 places[bit], runs[bit + 1] = place, bins.runs[place]
                 bit += 1
     places[bit] = len(bins.levels)

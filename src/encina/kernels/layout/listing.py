@@ -23,7 +23,7 @@ from encina.kernels.jit.primitives import (
     unsigned,
     without_lowest_bit,
 )
-from encina.kernels.layout.encoding import cell_at
+from encina.kernels.layout.encoding import cell_at, prefetch_cell
 from encina.model.arrays import Floats, Ints, Records
 
 Counts = NDArray[np.int64]
@@ -32,6 +32,7 @@ EMPTY = -(2**63)  # the bits of -0.0, which is stored as 0.0
 # A column's hash table. Once it is full it takes no more probes, and the column is to be sorted.
 TABLE = np.dtype([(name, np.int64) for name in ("first", "size", "shift", "probes")])
 
+_LINE = 16  # single-precision cells in a line of the processor's cache
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -164,6 +165,8 @@ def list_slots(
                 _compare(cells.doubles, start, cells.row_step, step, commons, tried, words)
         for row in range(top, top + count):
             spans[row, 0] = written
+            for position in range(0, len(plan.commons) if step == 1 else 0, _LINE):
+                prefetch_cell(cells, position, row + count)  # while this row keeps us busy
             for first in range(0, len(plan.commons), 64):
                 word = integer(differing[unsigned(first >> 6), unsigned(row - top)])
                 while word:

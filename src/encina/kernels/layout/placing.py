@@ -43,16 +43,18 @@ def place_bins(
     merged: bool,
     bins: Bins,
     places: Ints,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Write each value's bin in `places`. Equal values share one if they are `merged`.
 
     A column with no values is to be sorted. The others' values include their common one, unless
-    that is NaN for none. Returns the bins in all, the most in a column, and those of categories.
+    that is NaN for none. Returns the bins in all, those but the common ones, the most in a column,
+    and those of categories.
     """
-    placed = start = widest = members = 0
+    placed = unlisted = start = widest = members = 0
     for position in range(len(info)):
         column, items = info[position], piece(order, start, ends[position] - start)
         column["first_bin"], start, run = placed, integer(ends[position]), position << RUN_BITS
+        column["first_bit"], column["has_common"] = placed - unlisted, 0
         if not len(items):
             column["way"], column["end_bin"] = SORTED, placed + 1
             bins.runs[placed] = run | LOOSE | TIED
@@ -75,7 +77,8 @@ def place_bins(
                     column["style"] = DECIMAL
                 plain = plain and abs(value) < np.inf and value == np.floor(value)
         ordered = column["way"] != CATEGORIES
-        common = common if commons[position] == commons[position] else top + 1
+        column["has_common"] = commons[position] == commons[position]
+        common, unlisted = common if column["has_common"] else top + 1, unlisted + column["has_common"]
         # Where each cell has a bin, those of one value cannot be parted.
         tied = TIED * integer(distinct + column["blanks"] < placed - column["first_bin"])
         loose = LOOSE * integer(ordered or placed - column["first_bin"] > 2)
@@ -95,4 +98,4 @@ def place_bins(
         column["first_member"], widest = members, max(widest, placed - column["first_bin"])
         members += 0 if ordered else distinct
     bins.runs[placed] = len(info) << RUN_BITS
-    return placed, widest, members
+    return placed, placed - unlisted, widest, members

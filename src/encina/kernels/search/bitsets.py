@@ -203,7 +203,7 @@ def take_bin(
 def bit_asking(bins: Bins, column: np.void, threshold: float) -> int:
     """The bit that tells whether an ordered column with no blanks reaches a threshold, or -1."""
     common, places, found = column["common_bin"], bins.bitsets.places, -1
-    above = common < column["end_bin"] and bins.levels[common] < threshold
+    above = column["has_common"] != 0 and bins.levels[common] < threshold
     bit = integer(column["first_bit"])
     while places[bit] < column["end_bin"]:
         place = places[bit]
