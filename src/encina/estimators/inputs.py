@@ -202,7 +202,10 @@ def read_classes(given: Any, rows: int) -> tuple[Target, NDArray[Any], NDArray[A
     """The target, each row's class position, and the classes."""
     labels = _vector(given, rows)
     whole_numbers = labels.dtype.kind in "iub"
-    if whole_numbers and 0 <= labels.item(labels.argmin()) <= labels.item(labels.argmax()) < MOST_CLASSES:
+    if (
+        whole_numbers
+        and 0 <= labels.item(labels.argmin()) <= labels.item(labels.argmax()) < MOST_CLASSES
+    ):
         present = np.bincount(labels.astype(np.intp, copy=False)).nonzero()[0]
         classes, positions = present.astype(labels.dtype), labels
         if present[-1] >= len(present):

@@ -38,7 +38,7 @@ def add_curves(cells: Floats, step: int, curves: Records, scores: Floats) -> Non
                     sums[row] += _points(line[row], weight, centre, spread, blank)
             else:
                 for row in range(len(sums)):
-                    sums[row] += _points(line[np.uint64(row * step)], weight, centre, spread, blank)
+                    sums[row] += _points(line[row * step], weight, centre, spread, blank)
 
 
 @kernel

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, unsigned
+from encina.kernels.jit.primitives import integer
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
 from encina.model.stops import SIDES, STOP
@@ -64,7 +64,7 @@ def trace_paths(parents: Ints, ends: Ints, bounds: NDArray[np.int64], visited: I
     for row in range(len(ends)):
         node = ends[row]
         for place in range(bounds[row + 1] - 1, bounds[row] - 1, -1):
-            visited[unsigned(place)], node = node, parents[unsigned(node)]
+            visited[place], node = node, parents[node]
 
 
 class _Route(NamedTuple):
@@ -78,8 +78,8 @@ class _Route(NamedTuple):
 @helper
 def _down(route: _Route, start: int, place: int) -> int:
     """The next node of the row that begins at `start`. From a leaf, that is the leaf."""
-    step = route.steps[unsigned(place)]
-    value = route.cells[unsigned(start + route.offsets[step["column"]])]
+    step = route.steps[place]
+    value = route.cells[start + route.offsets[step["column"]]]
     if value == value and step["threshold"] == step["threshold"]:
         return integer(step["next"]) + integer(value >= step["threshold"])
     if step["threshold"] == -np.inf:

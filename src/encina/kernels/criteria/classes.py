@@ -9,8 +9,8 @@ from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Defaults
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import compile_methods, helper, unrolled
+from encina.kernels.jit.primitives import integer, piece, replaced
 from encina.kernels.jit.vectors import add_at
-from encina.kernels.jit.primitives import integer, piece, replaced, unsigned
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import class_cost, term
 
@@ -98,7 +98,7 @@ class Classes(_ClassFields, Defaults):
         return replaced(replaced(self, "labels", space), "absent", self.classes - present)
 
     def term_of(self, weight: float) -> float:
-        return self.amounts[unsigned(integer(weight))]  # type: ignore[no-any-return]
+        return self.amounts[integer(weight)]  # type: ignore[no-any-return]
 
     def weight_of(self, row: int) -> float:
         return 1.0
@@ -109,7 +109,7 @@ class Classes(_ClassFields, Defaults):
 
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
         """Add to the sums that begin at `start`."""
-        sums[unsigned(start + STATS + row)] += 1.0
+        sums[start + STATS + row] += 1.0
 
     def complete(self, sums: Floats) -> None:
         """Fill in what `add_row` leaves out for speed."""
@@ -145,17 +145,17 @@ class Classes(_ClassFields, Defaults):
         # Both sides in one loop: most nodes have so few classes that starting it is what costs.
         near = far = 0.0
         for i in range(STATS, self.width()):
-            near += self.term_of(left[unsigned(i)])
-            far += self.term_of(total[unsigned(i)] - left[unsigned(i)])
+            near += self.term_of(left[i])
+            far += self.term_of(total[i] - left[i])
         return self.groups_cost(left[WEIGHT], near, far, total[WEIGHT] - left[WEIGHT])
 
     def next_cost(self, left: Floats, carried: float, sums: Floats, total: Floats) -> float:
         weight = near = far = 0.0
         for i in range(STATS, self.width()):
-            left[unsigned(i)] = own = sums[unsigned(i)] + carried * left[unsigned(i)]
+            left[i] = own = sums[i] + carried * left[i]
             weight += own
             near += self.term_of(own)
-            far += self.term_of(total[unsigned(i)] - own)
+            far += self.term_of(total[i] - own)
         left[ROWS] = weight if self.counts_only() else sums[ROWS] + carried * left[ROWS]
         left[WEIGHT] = weight
         return self.groups_cost(weight, near, far, total[WEIGHT] - weight)
@@ -213,7 +213,7 @@ class Classes(_ClassFields, Defaults):
         weight = left[WEIGHT]
         for i in range(len(entries)):
             row = entries[i] >> 1
-            slot = unsigned(STATS + self.labels[row])
+            slot = STATS + self.labels[row]
             now = left[slot] = left[slot] + self.weight_of(row)
             near_term, far_term = self.term_of(now), self.term_of(total[slot] - now)
             near += near_term - nears[slot]
@@ -293,16 +293,16 @@ class TwoClasses(_Pair, Classes):
         self, entries: Entries, left: Floats, parent: Parent, dearest: float, costs: Floats
     ) -> float:
         terms, gini, total, least = self.amounts, self.gini, parent.total, np.inf
-        rows, ones = unsigned(left[ROWS]), unsigned(left[STATS + 1])
-        all_rows, all_ones = unsigned(total[ROWS]), unsigned(total[STATS + 1])
+        rows, ones = integer(left[ROWS]), integer(left[STATS + 1])
+        all_rows, all_ones = integer(total[ROWS]), integer(total[STATS + 1])
         for i in range(len(entries)):
-            rows += unsigned(1)
-            ones += unsigned(entries[i] & 1)
+            rows += 1
+            ones += integer(entries[i] & 1)
             rest, rest_ones = all_rows - rows, all_ones - ones
             near = terms[ones] + terms[rows - ones]
             far = terms[rest_ones] + terms[rest - rest_ones]
-            cost = class_cost(float(integer(rows)), terms[rows], near, gini)
-            costs[i] = cost = cost + class_cost(float(integer(rest)), terms[rest], far, gini)
+            cost = class_cost(float(rows), terms[rows], near, gini)
+            costs[i] = cost = cost + class_cost(float(rest), terms[rest], far, gini)
             least = cost if cost < least else least
         return least
 
@@ -326,8 +326,8 @@ class WeightedClasses(Classes):
         return self.labels[entry >> 1], self.amounts[entry >> 1]
 
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
-        sums[unsigned(start + ROWS)] += 1.0
-        sums[unsigned(start + STATS + row[0])] += row[1]
+        sums[start + ROWS] += 1.0
+        sums[start + STATS + row[0]] += row[1]
 
     def complete(self, sums: Floats) -> None:
         weight = 0.0
@@ -343,7 +343,7 @@ class WeightedClasses(Classes):
 
 class TwoWeightedClasses(_Pair, WeightedClasses):
     def read_row(self, entry: int, centre: float) -> Any:
-        return unsigned(entry & 1), self.amounts[entry >> 1]
+        return integer(entry & 1), self.amounts[entry >> 1]
 
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
         label, weight = row

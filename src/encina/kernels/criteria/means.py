@@ -7,8 +7,8 @@ import numpy as np
 from encina.kernels.arrays import Entries, Parent
 from encina.kernels.criteria.base import BITS_TO_SQUARES, Numeric
 from encina.kernels.jit.helpers import compile_methods, helper, unrolled
-from encina.kernels.jit.vectors import add_at
 from encina.kernels.jit.primitives import integer, piece, replaced
+from encina.kernels.jit.vectors import add_at
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints
 from encina.model.impurity import mean_cost, poisson_cost
 

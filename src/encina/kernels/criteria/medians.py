@@ -12,7 +12,7 @@ import numpy as np
 from encina.kernels.arrays import CATEGORIES, SORTED, Columns, Entries, Parent, Scratch
 from encina.kernels.criteria.base import Numeric
 from encina.kernels.jit.helpers import compile_methods, helper
-from encina.kernels.jit.primitives import integer, piece, replaced, unsigned
+from encina.kernels.jit.primitives import integer, piece, replaced
 from encina.kernels.layout.encoding import cell_at, sort_by
 from encina.kernels.search.histograms import listed_value
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats, Ints, Records
@@ -116,9 +116,9 @@ class AbsoluteError(_MedianFields, Numeric):
         return self.weight_of(entry >> 1), self.space.rows[entry >> 1]["place"]
 
     def add_row(self, sums: Floats, start: int, row: Any) -> None:
-        sums[unsigned(start + ROWS)] += 1.0
-        sums[unsigned(start + WEIGHT)] += row[0]
-        sums[unsigned(start + _NAME)] += row[1]
+        sums[start + ROWS] += 1.0
+        sums[start + WEIGHT] += row[0]
+        sums[start + _NAME] += row[1]
 
     def add_rows(self, sums: Floats, entries: Entries, centre: float) -> None:
         weights, places = 0.0, 0
@@ -142,7 +142,7 @@ class AbsoluteError(_MedianFields, Numeric):
         state["blanks"], state["by_bits"], least = rows - count, 0, -np.inf
         if column["way"] == SORTED:
             for i in range(rows):
-                row = space.rows[unsigned(entries[i] >> 1)]
+                row = space.rows[entries[i] >> 1]
                 space.lineup[i], row["place"] = row["rank"], i
         else:
             least = _group(space, columns, column, entries, count, scratch, start)
@@ -171,7 +171,7 @@ class AbsoluteError(_MedianFields, Numeric):
     ) -> float:
         first = _cut_of(self.space, left) + 1
         for i in range(len(entries)):
-            costs[i] = self.space.cuts[unsigned(first + i)]["cost"]
+            costs[i] = self.space.cuts[first + i]["cost"]
         return -np.inf
 
     def orderings(self) -> int:
@@ -212,33 +212,33 @@ def _peel(space: Workspace, blanks_left: int, right: int) -> None:
     rows, middle = integer(state["rows"]), integer(state["middle"])
     below, weight, cost = state["below"], state["weight"], state["cost"]
     for rank in range(1, rows + 1):
-        ranked[unsigned(rank)]["before"], ranked[unsigned(rank)]["after"] = rank - 1, rank + 1
+        ranked[rank]["before"], ranked[rank]["after"] = rank - 1, rank + 1
     value, own = ranked[middle]["value"], ranked[middle]["weight"]
     shift = blanks_left * state["blanks"]
     for step in range(1, rows):
         on_left = step if right else rows - step
         rank = integer(space.lineup[on_left - right - shift + rows * (on_left - right < shift)])
-        gone = ranked[unsigned(rank)]
-        ranked[unsigned(gone["before"])]["after"] = gone["after"]
-        ranked[unsigned(gone["after"])]["before"] = gone["before"]
+        gone = ranked[rank]
+        ranked[gone["before"]]["after"] = gone["after"]
+        ranked[gone["after"]]["before"] = gone["before"]
         cost -= gone["weight"] * abs(gone["value"] - value)
         weight -= gone["weight"]
         below -= gone["weight"] * (rank < middle)
         own *= rank != middle
         # The median's own row may have gone, but its links still lead to its neighbours.
         while (below + own < HALF * weight or not own) and ranked[middle]["after"] <= rows:
-            below, middle = below + own, integer(ranked[unsigned(middle)]["after"])
-            cost += (ranked[unsigned(middle)]["value"] - value) * (2 * below - weight)
-            value, own = ranked[unsigned(middle)]["value"], ranked[unsigned(middle)]["weight"]
+            below, middle = below + own, integer(ranked[middle]["after"])
+            cost += (ranked[middle]["value"] - value) * (2 * below - weight)
+            value, own = ranked[middle]["value"], ranked[middle]["weight"]
         while (below >= HALF * weight or not own) and ranked[middle]["before"]:
-            middle = integer(ranked[unsigned(middle)]["before"])
-            cost += (ranked[unsigned(middle)]["value"] - value) * (2 * below - weight)
-            value, own = ranked[unsigned(middle)]["value"], ranked[unsigned(middle)]["weight"]
+            middle = integer(ranked[middle]["before"])
+            cost += (ranked[middle]["value"] - value) * (2 * below - weight)
+            value, own = ranked[middle]["value"], ranked[middle]["weight"]
             below -= own
-        after = integer(ranked[unsigned(middle)]["after"])
+        after = integer(ranked[middle]["after"])
         even = (below + own <= (1 - HALF) * weight) & (after <= rows)
-        median = (value + ranked[unsigned(after if even else middle)]["value"]) / 2
-        cut = space.cuts[unsigned(blanks_left * rows + on_left)]
+        median = (value + ranked[after if even else middle]["value"]) / 2
+        cut = space.cuts[blanks_left * rows + on_left]
         if right:
             cut["cost"], cut["right"] = cut["cost"] + cost, median
         else:
@@ -328,7 +328,7 @@ def _grouping_cost(space: Workspace, bits: int, weight: float) -> float:
     centre = space.ranked[state["middle"]]["value"]
     near, far = weight / 2, (state["weight"] - weight) / 2
     for rank in range(1, state["rows"] + 1):
-        row = space.ranked[unsigned(rank)]
+        row = space.ranked[rank]
         own = row["weight"] * (bits >> integer(row["group"]) & 1)
         lower, other = min(near, own), min(far, row["weight"] - own)
         near, far = near - lower, far - other

@@ -37,21 +37,19 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
     return function
 
 
-def unrolled[Function: Callable[..., Any]](function: Function) -> Function:
-    """For a helper whose loops are long."""
-    vars(function)["loop_rules"] = {}
-    return function
+def _loops[Function: Callable[..., Any]](rules: dict[str, int]) -> Callable[[Function], Function]:
+    def ruled(function: Function) -> Function:
+        vars(function)["loop_rules"] = rules
+        return function
+
+    return ruled
 
 
-def short[Function: Callable[..., Any]](function: Function) -> Function:
-    vars(function)["loop_rules"] = {"vectorize.enable": 0, "unroll.runtime.disable": 1}
-    return function
-
-
-def vectorized[Function: Callable[..., Any]](function: Function) -> Function:
-    """For a helper whose one loop takes 16 turns at once. No turn may touch what another writes."""
-    vars(function)["loop_rules"] = {"vectorize.width": 16, "interleave.count": 1, "unroll.count": 1}
-    return function
+# What LLVM is told of a helper's loops. By default it vectorises them, but does not unroll them.
+unrolled = _loops({})
+brief = _loops({"vectorize.enable": 0, "unroll.runtime.disable": 1})
+# Sixteen turns go at once, so none may touch what another writes.
+vectorized = _loops({"vectorize.width": 16, "interleave.count": 1, "unroll.count": 1})
 
 
 def compile_methods(*classes: type) -> None:

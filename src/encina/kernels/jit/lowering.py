@@ -165,7 +165,14 @@ def call_helper(context: Any, builder: Any, helper: Any, values: Any) -> Any:
     name, result = helper.func_id.unique_name, helper.return_type
     if not (function := builder.module.globals.get(name)):
         own = PythonFunctionDescriptor.from_specialized_function(
-            helper.func_ir, helper.typemap, result, helper.calltypes, context.mangler, True, False, ()
+            helper.func_ir,
+            helper.typemap,
+            result,
+            helper.calltypes,
+            context.mangler,
+            True,
+            False,
+            (),
         )
         lower = _HelperLower(context, context.active_code_library, own, helper.func_ir)
         function = lower.define(builder.module, name)

@@ -38,12 +38,6 @@ def integer(number: Any) -> int:
     return int(number)
 
 
-@compiled_as(lambda number: types.uint64, _cast)
-def unsigned(number: Any) -> int:
-    """As an index, this spares the test for counting from the end."""
-    return int(number)
-
-
 def _same_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     own = context.cast(builder, values[0], signature.args[0], signature.args[1].instance_type)
     return builder.bitcast(own, context.get_value_type(signature.return_type))

@@ -34,7 +34,7 @@ def find_bins(
             lanes[lane] = 0
         while half:
             for lane in range(len(own)):
-                probe = np.uint64(min((2 * lanes[lane] + 1) * half, last))
+                probe = min((2 * lanes[lane] + 1) * half, last)
                 lanes[lane] = 2 * lanes[lane] + (own[lane] >= starts[probe])
             half >>= 1
         for lane in range(len(own)):
@@ -64,7 +64,7 @@ def count_rows(
     for column in range(len(codes)):
         line, cells = codes[column], table[first_lines[column] * width :]
         for i in range(len(rows)):
-            cells[np.uint64(places[i] + integer(line[np.uint64(rows[i])]) * width)] += 1
+            cells[places[i] + integer(line[rows[i]]) * width] += 1
 
 
 @kernel
@@ -82,8 +82,8 @@ def add_amounts(
     for column in range(len(codes)):
         line, cells = codes[column], table[first_lines[column] * width :]
         for i in range(len(rows)):
-            own = cells[places[i] + integer(line[np.uint64(rows[i])]) * width :]
+            own = cells[places[i] + integer(line[rows[i]]) * width :]
             for k in range(summed):
                 own[k] += amounts[i, k]
             for k in range(summed, amounts.shape[1]):
-                own[np.uint64(k)] = max(own[np.uint64(k)], amounts[i, np.uint64(k)])
+                own[k] = max(own[k], amounts[i, k])

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import DECIMAL, Cells, Entries
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, piece, prefetch, reinterpreted, unsigned
+from encina.kernels.jit.primitives import integer, piece, prefetch, reinterpreted
 from encina.model.arrays import Floats, Ints, Records
 
 Keys = NDArray[np.uint64]
@@ -21,7 +21,7 @@ _ALL = np.uint64(2**64 - 1)
 @helper
 def cell_at(cells: Cells, offset: int, row: int) -> float:
     """A row's value in the column that starts at `offset`."""
-    place = unsigned(offset + row * cells.row_step)
+    place = offset + row * cells.row_step
     return np.float64(cells.singles[place]) if len(cells.singles) else cells.doubles[place]
 
 
@@ -69,7 +69,9 @@ def pack_keys(
             offset, fractions, lost = column["offset"], 0, np.uint64(0)
             # Once the cells are side by side, the rest takes vector instructions.
             for row in range(count):
-                line[row] = reinterpreted(cell_at(cells, offset, start + row), np.float64, np.uint64)
+                line[row] = reinterpreted(
+                    cell_at(cells, offset, start + row), np.float64, np.uint64
+                )
             for row in range(count):
                 # Adding zero turns -0.0 into 0.0.
                 value = reinterpreted(line[row], np.uint64, np.float64) + 0.0
@@ -108,11 +110,11 @@ def unpack_keys(
             filled -= 1
         alike = 0
         for place in range(1, filled):
-            alike += integer(line[unsigned(place)] ^ line[unsigned(place - 1)] <= trailing)
+            alike += integer(line[place] ^ line[place - 1] <= trailing)
         settled = column["ties"] != _UNSETTLED or not alike
         distinct, end = (filled - alike, filled) if settled else (filled, 1)
         while end < filled:
-            if line[unsigned(end)] ^ line[unsigned(end - 1)] <= trailing:
+            if line[end] ^ line[end - 1] <= trailing:
                 start = end - 1
                 while end < filled and line[end] ^ line[start] <= trailing:
                     end += 1
@@ -151,8 +153,8 @@ def select(order: Entries, kept: NDArray[np.bool_], out: Entries) -> None:
     """Copy the entries of the kept rows, still in order, so that every fold reuses one sort."""
     for slot in range(len(order)):
         source, line = order[slot], out[slot]
-        read = written = unsigned(0)
-        while written < unsigned(len(line)):
+        read = written = 0
+        while written < len(line):
             line[written] = source[read]
-            written += unsigned(kept[source[read] >> 1])
-            read += unsigned(1)
+            written += integer(kept[source[read] >> 1])
+            read += 1

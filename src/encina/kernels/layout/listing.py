@@ -20,7 +20,6 @@ from encina.kernels.jit.primitives import (
     lowest_bit,
     piece,
     reinterpreted,
-    unsigned,
     without_lowest_bit,
 )
 from encina.kernels.layout.encoding import cell_at, prefetch_cell
@@ -100,7 +99,7 @@ def _slot_of(keys: Counts, table: np.void, value: float) -> int:
     """Threads share the tables, so a value's slot depends on them. Its bin does not."""
     key = integer(reinterpreted(value, np.float64, np.int64))
     start = integer(mixed(np.uint64(0), key) >> np.uint64(table["shift"]))
-    if keys[unsigned(table["first"] + start)] == key:
+    if keys[table["first"] + start] == key:
         return integer(table["first"] + start)
     if value != value:
         return integer(table["first"] + table["size"])
@@ -127,7 +126,7 @@ def _compare(
     for row in range(len(words)):
         word = np.int64(0)
         for i in range(len(commons) if step == 1 else 0):
-            word |= np.int64(cells[unsigned(start + row * row_step + i)] != commons[i]) << i
+            word |= np.int64(cells[start + row * row_step + i] != commons[i]) << i
         words[row] = word & tried
     while tried and step != 1:
         i, tried = lowest_bit(tried), without_lowest_bit(tried)
@@ -168,16 +167,16 @@ def list_slots(
             for position in range(0, len(plan.commons) if step == 1 else 0, _LINE):
                 prefetch_cell(cells, position, row + count)  # while this row keeps us busy
             for first in range(0, len(plan.commons), 64):
-                word = integer(differing[unsigned(first >> 6), unsigned(row - top)])
+                word = integer(differing[first >> 6, row - top])
                 while word:
                     position = first + lowest_bit(word)
                     word = without_lowest_bit(word)
                     value = cell_at(cells, position * step, row) + 0.0
-                    table = plan.tables[unsigned(position)]
-                    listed[unsigned(written)] = _slot_of(keys, table, value)
+                    table = plan.tables[position]
+                    listed[written] = _slot_of(keys, table, value)
                     written += 1
                     if value != value:
-                        blanks[unsigned(position)] += 1
+                        blanks[position] += 1
             spans[row, 1] = written
     return written
 
@@ -211,8 +210,8 @@ def list_bins(spans: Counts, listed: NDArray[np.uint32], bin_of_slot: Ints) -> i
     for row in range(len(spans)):
         written = spans[row, 0]
         for cell in range(written, spans[row, 1]):
-            place = bin_of_slot[listed[unsigned(cell)]]
-            listed[unsigned(written)] = max(place, 0)
+            place = bin_of_slot[listed[cell]]
+            listed[written] = max(place, 0)
             written += integer(place >= 0)
         spans[row, 1] = written
         total += written - spans[row, 0]

@@ -78,7 +78,10 @@ def place_bins(
                 plain = plain and abs(value) < np.inf and value == np.floor(value)
         ordered = column["way"] != CATEGORIES
         column["has_common"] = commons[position] == commons[position]
-        common, unlisted = common if column["has_common"] else top + 1, unlisted + column["has_common"]
+        common, unlisted = (
+            common if column["has_common"] else top + 1,
+            unlisted + column["has_common"],
+        )
         # Where each cell has a bin, those of one value cannot be parted.
         tied = TIED * integer(distinct + column["blanks"] < placed - column["first_bin"])
         loose = LOOSE * integer(ordered or placed - column["first_bin"] > 2)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from encina.kernels.jit.compiling import kernel_of
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, nth, unsigned, word_at
+from encina.kernels.jit.primitives import integer, nth, word_at
 from encina.kernels.layout.listing import mixed
 from encina.model.arrays import Ints
 
@@ -46,16 +46,16 @@ def number_texts(
     count, last, slots = 0, len(data) - 8, len(table)
     for row in range(len(codes)):
         place = first + row
-        if len(valid) and not valid[unsigned(place >> 3)] >> (place & 7) & 1:
+        if len(valid) and not valid[place >> 3] >> (place & 7) & 1:
             codes[row] = -1
             continue
-        start = integer(offsets[unsigned(place)])
-        length = integer(offsets[unsigned(place + 1)]) - start
+        start = integer(offsets[place])
+        length = integer(offsets[place + 1]) - start
         if start <= last:
             head = word_at(data, start)
         else:
             head = word_at(data, last) >> 8 * min(start - last, 7)
-        head, tail = head & integer(_LEADING[unsigned(min(length, 8))]), 0
+        head, tail = head & integer(_LEADING[min(length, 8)]), 0
         state = np.uint64(length)
         if length > 8:
             tail = word_at(data, start + length - 8)
@@ -63,14 +63,14 @@ def number_texts(
             for at in range(start + 8, start + length - 8, 8):
                 state = mixed(state, word_at(data, at))
         slot = integer((mixed(state, head) >> _HALF) * np.uint64(slots) >> _HALF)
-        code = integer(table[unsigned(slot)])
+        code = integer(table[slot])
         while code:
             text = nth(texts, code - 1, integer(FIELDS))
             alike = not (text[_HEAD] ^ head) | (text[_TAIL] ^ tail) | (text[LENGTH] ^ length)
             if alike and (length <= 16 or _same_middle(data, start, text[START], length)):
                 break
             slot = slot + 1 & slots - 1
-            code = integer(table[unsigned(slot)])
+            code = integer(table[slot])
         if not code:
             if count * FIELDS == len(texts):
                 return -1
@@ -79,5 +79,5 @@ def number_texts(
             text[_HEAD], text[_TAIL] = head, tail
             table[slot] = code = count = count + 1
         codes[row] = code - 1
-        texts[unsigned((code - 1) * FIELDS + COUNT)] += 1
+        texts[(code - 1) * FIELDS + COUNT] += 1
     return count

@@ -32,6 +32,7 @@ from encina.kernels.jit.primitives import (
     without_lowest_bit,
 )
 from encina.kernels.jit.vectors import add_bits, multiply_add
+from encina.kernels.routing import AT_LEAST
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats
 from encina.model.impurity import class_cost
 
@@ -150,7 +151,13 @@ def _rough_costs(
     fewest = np.float32(np.ceil(max(parent.min_leaf, parent.limits.min_weight)))
     first, end = np.int32(stretch.first), np.int32(stretch.end)
     for i in range(size):
-        side, before, near, far, run = sides[i + 1], sides[i], rough[i], rough[size + i], runs[i + 1]
+        side, before, near, far, run = (
+            sides[i + 1],
+            sides[i],
+            rough[i],
+            rough[size + i],
+            runs[i + 1],
+        )
         rest, loose, follows = rows - side, run & LOOSE != 0, _follows(run, runs[i])
         cost = np.float32(class_cost(side, _rough_term(side, gini), near, gini))
         cost += np.float32(class_cost(rest, _rough_term(rest, gini), far, gini))
@@ -200,9 +207,16 @@ def take_bin(
 
 
 @helper
-def bit_asking(bins: Bins, column: np.void, threshold: float) -> int:
-    """The bit that tells whether an ordered column with no blanks reaches a threshold, or -1."""
-    common, places, found = column["common_bin"], bins.bitsets.places, -1
+def bit_asking(bins: Bins, column: np.void, split: np.void) -> int:
+    """The bit that tells a row's branch, or -1. A cell of the table would be slower to reach."""
+    if not len(bins.bitsets.rows) or split["form"] != AT_LEAST or column["blanks"]:
+        return -1
+    common, places, threshold, found = (
+        column["common_bin"],
+        bins.bitsets.places,
+        split["threshold"],
+        -1,
+    )
     above = column["has_common"] != 0 and bins.levels[common] < threshold
     bit = integer(column["first_bit"])
     while places[bit] < column["end_bin"]:

@@ -15,7 +15,6 @@ from encina.kernels.jit.primitives import (
     lowest_bit,
     nth,
     prefetch,
-    unsigned,
     without_lowest_bit,
 )
 from encina.kernels.search import bitsets
@@ -56,11 +55,11 @@ def _tally(
                 prefetch(bins.listed, ahead + cell)
         row, number = criterion.read_row(entries[i], centre), entries[i] >> 1
         for cell in range(bins.spans[number, 0], bins.spans[number, 1]):
-            place = integer(bins.listed[unsigned(cell)])
+            place = integer(bins.listed[cell])
             if len(histogram):
                 criterion.add_row(histogram, place * width, row)
             if noting:
-                touched[unsigned(place >> 6)] |= np.int64(1) << (place & 63)
+                touched[place >> 6] |= np.int64(1) << (place & 63)
 
 
 @helper
@@ -142,7 +141,7 @@ def fill(
     for i in range(len(touched)):
         word, touched[i] = integer(touched[i] | bins.of_sorted[i]), 0
         while word:
-            scratch.occupied[unsigned(count)] = 64 * i + lowest_bit(word)
+            scratch.occupied[count] = 64 * i + lowest_bit(word)
             word = without_lowest_bit(word)
             count += 1
     scratch.occupied[count] = len(bins.levels)
@@ -153,7 +152,7 @@ def fill(
 def empty(criterion: KernelCriterion, scratch: Scratch, found: int) -> None:
     """Undo `fill`."""
     for i in range(found if len(scratch.histogram) and not len(scratch.tallies) else 0):
-        place = integer(scratch.occupied[unsigned(i)])
+        place = integer(scratch.occupied[i])
         clear(criterion, nth(scratch.histogram, place, criterion.width()))
 
 
@@ -174,8 +173,8 @@ def take_groups(
     # Those above the common value are read backwards.
     low = high = first
     for i in range(first, end):
-        low += integer(scratch.occupied[unsigned(i)] < common)
-        high += integer(bins.runs[unsigned(scratch.occupied[unsigned(i)])] & ABOVE)
+        low += integer(scratch.occupied[i] < common)
+        high += integer(bins.runs[scratch.occupied[i]] & ABOVE)
     high += low - first
     for i in range(first, end):
         at = low + high - 1 - i if low <= i < high else i
@@ -183,21 +182,23 @@ def take_groups(
         if i == low:
             gap, count = count, count + 1
         if len(bins.entries):
-            level = bins.levels[unsigned(place)]
+            level = bins.levels[place]
             if i == first or not (level == last or last != last):
-                clear(criterion, table[unsigned(count)])
-                present[unsigned(count)], last, count = place, level, count + 1
-            row = criterion.read_row(bins.entries[unsigned(place)], parent.centre)
-            criterion.add_row(table[unsigned(count - 1)], 0, row)
+                clear(criterion, table[count])
+                present[count], last, count = place, level, count + 1
+            row = criterion.read_row(bins.entries[place], parent.centre)
+            criterion.add_row(table[count - 1], 0, row)
         elif len(bins.bitsets.rows):
             present[count] = place
-            count += bitsets.take_bin(criterion, bins.bitsets, scratch.histogram, at, table[count], rest)
+            count += bitsets.take_bin(
+                criterion, bins.bitsets, scratch.histogram, at, table[count], rest
+            )
         else:
             sums = nth(scratch.histogram, place, criterion.width())
             for k in range(criterion.width()):
                 rest[k] -= sums[k]
-                table[unsigned(count), k] = sums[k]
-            present[unsigned(count)], count = place, count + 1
+                table[count, k] = sums[k]
+            present[count], count = place, count + 1
     if gap < 0:
         gap, count = count, count + 1
     for i in range(count):
@@ -221,6 +222,6 @@ def listed_value(bins: Bins, column: np.void, entry: int) -> float:
     """A row's value, for a table that has no dense cells."""
     found, first, end = column["common_bin"], column["first_bin"], column["end_bin"]
     for cell in range(bins.spans[entry >> 1, 0], bins.spans[entry >> 1, 1]):
-        place = integer(bins.listed[unsigned(cell)])
+        place = integer(bins.listed[cell])
         found = place if first <= place < end else found
     return bins.levels[found]  # type: ignore[no-any-return]

@@ -7,10 +7,21 @@ the pass has no branch to mispredict between columns.
 
 import numpy as np
 
-from encina.kernels.arrays import LOOSE, RUN_BITS, SORTED, TIED, Bins, Columns, Entries, Parent, Scratch, Stretch
+from encina.kernels.arrays import (
+    LOOSE,
+    RUN_BITS,
+    SORTED,
+    TIED,
+    Bins,
+    Columns,
+    Entries,
+    Parent,
+    Scratch,
+    Stretch,
+)
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, local, nth, piece, unsigned
+from encina.kernels.jit.primitives import integer, local, nth, piece
 from encina.kernels.search import bitsets
 from encina.kernels.search.limits import leaves_enough
 from encina.kernels.search.sorted_rows import all_equal, block_size, values_of
@@ -36,21 +47,21 @@ def screen(
     first, end, likeliest = stretch
     if not (wanted and bins.mean_length and criterion.adds_up()):
         for i in range(first, end):
-            leasts[unsigned(i)] = -np.inf
+            leasts[i] = -np.inf
         return stretch
     if len(bins.bitsets.rows):
         counts = criterion.as_counts()
         return bitsets.screen(counts, bins.bitsets, scratch, stretch, parent, enough)
     clear(criterion, side)
     for i in range(first, end):
-        place = unsigned(occupied[unsigned(i)])
+        place = integer(occupied[i])
         run = integer(bins.runs[place])
         carried = 1.0 if run | TIED == previous else 0.0
         if run & LOOSE:
             # One such bin and the common one can be divided in only one way.
-            beside = bins.runs[unsigned(occupied[unsigned(i + 1)])] >> RUN_BITS
+            beside = bins.runs[occupied[i + 1]] >> RUN_BITS
             if run & TIED or run >> RUN_BITS in (beside, previous >> RUN_BITS):
-                leasts[unsigned(i)], previous = -np.inf, run | TIED
+                leasts[i], previous = -np.inf, run | TIED
                 continue
         previous = run | TIED
         if len(bins.entries):
@@ -61,7 +72,7 @@ def screen(
         else:
             sums = nth(scratch.histogram, integer(place), width)
             cost = criterion.next_cost(side, carried, sums, parent.total)
-        leasts[unsigned(i)] = cost = cost if leaves_enough(side, parent) else np.inf
+        leasts[i] = cost = cost if leaves_enough(side, parent) else np.inf
         if not run & (TIED | LOOSE):
             likeliest = i if cost < cheapest else likeliest
             cheapest = cost if cost < cheapest else cheapest
@@ -99,7 +110,9 @@ def screen_sorted(
             leasts[i] = np.inf
             continue
         clear(criterion, left)
-        leasts[i] = cost = criterion.walk(piece(entries, 0, rows - 1), left, parent, cheapest + parent.step, scratch.costs)
+        leasts[i] = cost = criterion.walk(
+            piece(entries, 0, rows - 1), left, parent, cheapest + parent.step, scratch.costs
+        )
         likeliest, cheapest = i if cost < cheapest else likeliest, min(cheapest, cost)
         if cost <= enough:
             break

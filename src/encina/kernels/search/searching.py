@@ -14,7 +14,7 @@ from encina.kernels.arrays import (
 )
 from encina.kernels.criteria.base import KernelCriterion
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, unsigned
+from encina.kernels.jit.primitives import integer
 from encina.kernels.search import histograms
 from encina.kernels.search.groups import best_grouping, best_threshold, every_category
 from encina.kernels.search.limits import (
@@ -44,7 +44,7 @@ def search_sorted(
 ) -> float:
     """`entries` are in the order of the column that `split` names."""
     position, rows = integer(split["column"]), len(entries)
-    column = columns.info[unsigned(position)]
+    column = columns.info[position]
     values = values_of(columns, column)
     if all_equal(entries, values):
         return np.inf
@@ -79,7 +79,7 @@ def search_bins(
 ) -> float:
     """`own` is the column's stretch of the occupied bins, and the least that the screen found."""
     position, bins, (first, end, least) = integer(split["column"]), columns.bins, own
-    column, step = columns.info[unsigned(position)], parent.step
+    column, step = columns.info[position], parent.step
     split["choices"] = 2 if len(bins.entries) or len(bins.bitsets.rows) else end - first
     if column["way"] == RANKED and not column["blanks"]:
         split["choices"] = min(len(entries), column["size"])

@@ -19,7 +19,7 @@ from encina.kernels.arrays import (
 from encina.kernels.criteria.base import KernelCriterion, combine
 from encina.kernels.jit.compiling import kernel_of
 from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer, local, piece, unsigned
+from encina.kernels.jit.primitives import integer, local, piece
 from encina.kernels.routing import AT_LEAST
 from encina.kernels.search import histograms
 from encina.kernels.search.limits import ANY_CUT, UNLIMITED, for_column, limits_at, turn_of
@@ -82,12 +82,12 @@ def rate_columns(
     turn, soonest = 0, len(columns.info)
     while True:
         at, ceiling = likeliest if ahead else begin, min((bar.dearest + 0.75) * step, _LARGEST)
-        while at < end and scratch.leasts[unsigned(at)] > ceiling:
+        while at < end and scratch.leasts[at] > ceiling:
             at += 1
         if at >= end:
             break
-        position = integer(bins.runs[unsigned(occupied[unsigned(at)])] >> RUN_BITS)
-        column, split = columns.info[unsigned(position)], scratch.candidates[unsigned(position)]
+        position = integer(bins.runs[occupied[at]] >> RUN_BITS)
+        column, split = columns.info[position], scratch.candidates[position]
         own = _bins_around(scratch, column, at, end)
         begin = begin if ahead else own[1]
         if limits is not None:
@@ -97,7 +97,7 @@ def rate_columns(
         if position != searched:
             split["column"], split["merit"] = position, -np.inf
             if column["way"] == SORTED:
-                line = piece(order[unsigned(column["slot"])], start, rows)
+                line = piece(order[column["slot"]], start, rows)
                 cost = search_sorted(
                     criterion, columns, params, scratch, line, own[2], parent, bar, split, limits
                 )
@@ -130,11 +130,11 @@ def _bins_around(
 ) -> tuple[int, int, float]:
     """A column's stretch of the occupied bins, given its place `at` one, and their least cost."""
     first = at
-    while first and scratch.occupied[unsigned(first - 1)] >= column["first_bin"]:
+    while first and scratch.occupied[first - 1] >= column["first_bin"]:
         first -= 1
     end, least = first, np.inf
-    while scratch.occupied[unsigned(end)] < column["end_bin"]:
-        least = min(least, scratch.leasts[unsigned(end)] if end < screened else -np.inf)
+    while scratch.occupied[end] < column["end_bin"]:
+        least = min(least, scratch.leasts[end] if end < screened else -np.inf)
         end += 1
     return first, end, least
 

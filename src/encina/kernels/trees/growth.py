@@ -33,7 +33,8 @@ from encina.kernels.trees.agenda import (
     WAITING,
     GrowthState,
 )
-from encina.kernels.trees.partitioning import mark, partition
+from encina.kernels.trees.marking import mark
+from encina.kernels.trees.partitioning import partition
 from encina.model.arrays import ROWS, WEIGHT, Floats
 
 DONE, PAUSED, IDLE, FULL = range(4)
