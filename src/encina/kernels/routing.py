@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encina.kernels.jit.compiling import kernel
-from encina.kernels.jit.helpers import helper
-from encina.kernels.jit.primitives import integer
+from encina.kernels.jit.helpers import helper, vectorized
+from encina.kernels.jit.primitives import integer, prefetch
 from encina.model.arrays import Floats, Ints, Records, TreeArrays
 from encina.model.splits import Form
 from encina.model.stops import SIDES, STOP
 
 AT_LEAST, AMONG, BLANK, EACH = (int(form) for form in list(Form)[1:])
+_COPIED = 32  # nodes of a path at a time
 
 
 @helper
@@ -59,12 +60,31 @@ def find_leaves(
 
 
 @kernel
-def trace_paths(parents: Ints, ends: Ints, bounds: NDArray[np.int64], visited: Ints) -> None:
-    """Write each row's nodes, from the root to where it ends, between its `bounds` and the next."""
+def trace_paths(
+    parents: Ints, ends: Ints, bounds: NDArray[np.int64], traced: NDArray[np.int64], visited: Ints
+) -> None:
+    """Write each row's nodes, from the root to where it ends, between its `bounds` and the next.
+
+    `traced` starts as zeros, and notes where the path to each node was first finished.
+    """
     for row in range(len(ends)):
-        node = ends[row]
-        for place in range(bounds[row + 1] - 1, bounds[row] - 1, -1):
+        node, start, end = ends[row], bounds[row], bounds[row + 1]
+        if traced[node] and end + _COPIED <= bounds[len(ends)]:
+            # What this writes past the end belongs to later rows, which write it again.
+            for place in range(start, end, _COPIED):
+                _copy_some(visited, traced[node] - end + place, place)
+            continue
+        traced[node] = end
+        for place in range(end - 1, start - 1, -1):
             visited[place], node = node, parents[node]
+
+
+@helper
+@vectorized
+def _copy_some(items: Ints, source: int, target: int) -> None:
+    """Where the two overlap, it may write anything."""
+    for i in range(_COPIED):
+        items[target + i] = items[source + i]
 
 
 class _Route(NamedTuple):
@@ -97,6 +117,10 @@ def _descend(route: _Route, starts: NDArray[np.int64], leaves: Ints) -> None:
         s2, s3 = starts[min(row + 2, last)], starts[min(row + 3, last)]
         s4, s5 = starts[min(row + 4, last)], starts[min(row + 5, last)]
         s6, s7 = starts[min(row + 6, last)], starts[min(row + 7, last)]
+        # Where a row's cells are side by side, these are the first three lines of the cache.
+        for later in range(row + 16, min(row + 24, last)):
+            for cell in range(0, 24, 8):
+                prefetch(route.cells, starts[later] + cell)
         a = b = c = d = e = f = g = h = integer(0)
         # Children come after their parents, so the sum rises until every row is at a leaf.
         before = -1

@@ -21,8 +21,9 @@ _SMALL_HISTOGRAM = 1 << 17
 _ROWS_AT_ONCE = 64
 _NO_ENTRIES, _NO_SPANS = np.empty(0, np.uint32), np.empty((0, 2), np.int64)
 _NO_BITSETS = Bitsets(np.empty((0, 0), np.int64), *np.empty((2, 0), np.int32))
+# Bitsets are the quicker up to this many bits for each cell that a row lists, and in all.
 _BITS_A_CELL, _MOST_BITS = 20, 1024
-_MOST_IN_SINGLES = 2**24
+_MOST_IN_SINGLES = 2**24  # rows that single precision counts exactly
 
 
 class Widths(NamedTuple):

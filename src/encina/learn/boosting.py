@@ -22,7 +22,7 @@ _MOST_CELLS = 10_000_000  # the array is copied, to tell whether it has changed
 
 class _Sorted(NamedTuple):
     cells: bytes
-    index: SortedIndex
+    presorted: SortedIndex
     source: weakref.ref[NDArray[Any]]  # when that array goes, so does this
 
 
@@ -50,5 +50,5 @@ def presort_once(
         own = np.ndarray(matrix.shape, matrix.dtype, copy, order="F" if row_step == 1 else "C")
         index = presort(own, info.copy(), criterion, pool)
         kept = _KEPT[key] = _Sorted(copy, index, weakref.ref(matrix, lambda _gone: _KEPT.clear()))
-    info.view(np.uint8)[:] = kept.index.columns.info.view(np.uint8)
-    return replace(kept.index, criterion=criterion, order=kept.index.order.copy())
+    info.view(np.uint8)[:] = kept.presorted.columns.info.view(np.uint8)
+    return replace(kept.presorted, criterion=criterion, order=kept.presorted.order.copy())

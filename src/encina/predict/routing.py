@@ -74,7 +74,8 @@ def paths(
     ones, visited = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int32)
 
     def trace_share(share: range) -> None:
-        trace_paths(parents, ends[share.start : share.stop], bounds[share.start :], visited)
+        own, traced = ends[share.start : share.stop], np.zeros(len(parents), np.int64)
+        trace_paths(parents, own, bounds[share.start :], traced, visited)
         ones[bounds[share.start] : bounds[share.stop]] = 1
 
     with ThreadPool.for_work(len(visited), n_jobs) as pool:

@@ -1,4 +1,4 @@
-"""Turn a kernel's statements into a third of the LLVM code that Numba would.
+"""Turn a kernel's statements into far less LLVM code than Numba would.
 
 Numba keeps each variable in memory, frees it after use, and lets an index count from the end.
 Kernels need none of that, and LLVM would spend seconds undoing it.
@@ -105,7 +105,7 @@ class KernelLower(Lower):  # type: ignore[misc]
     def lower_binop(self, kind: Any, expr: Any, operation: Any) -> Any:
         """Numba first looks, three times, for a version that takes a constant."""
         signature = self.fndesc.calltypes[expr]
-        values = [*map(self._cast_var, (expr.lhs, expr.rhs), signature.args)]
+        values = [*map(self._cast_var, (expr.lhs, expr.rhs), signature.args, strict=True)]
         result = self.context.get_function(operation, signature)(self.builder, values)
         return self.context.cast(self.builder, result, signature.return_type, kind)
 
@@ -126,10 +126,9 @@ class KernelLower(Lower):  # type: ignore[misc]
     def _address(self, array: Any, index: Any) -> Any:
         context, builder, fields = self.context, self.builder, self.loadvar(array.name)
         kind, given = self.typeof(index.name), self.loadvar(index.name)
-        several = isinstance(kind, types.BaseTuple)
-        indices = zip(cgutils.unpack_tuple(builder, given), kind) if several else [(given, kind)]
-        place = None
-        for axis, (one, own) in enumerate(indices):
+        several, place = isinstance(kind, types.BaseTuple), None
+        for axis, own in enumerate(kind if several else [kind]):
+            one = builder.extract_value(given, axis) if several else given
             step, length = context.cast(builder, one, own, types.intp), None
             if axis or context.enable_boundscheck:
                 length = builder.extract_value(fields, [_SHAPE, axis])

@@ -90,7 +90,7 @@ def plan_tables(
 @helper
 def mixed(state: np.uint64, word: int) -> np.uint64:
     """A hash whose leading bits depend on all of the word's."""
-    bits = state ^ reinterpreted(word, np.int64, np.uint64)
+    bits: np.uint64 = state ^ reinterpreted(word, np.int64, np.uint64)
     return (bits ^ bits >> _HALF) * _MIXER
 
 

@@ -4,6 +4,8 @@ The histogram is then [class, bit], and holds the counts on one side of each cut
 criterion if it is of unweighted classes. With None, Numba leaves this code out.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -112,8 +114,8 @@ def screen(
 
 
 @helper
-def _rough_term(count: np.float32, gini: bool) -> np.float32:
-    """`impurity.term`, with no table or library call."""
+def _rough_term(count: np.float32, gini: bool) -> Any:
+    """`impurity.term` in single precision, with no table or library call."""
     bits = reinterpreted(count, np.float32, np.int32)
     mantissa = reinterpreted(bits & 0x7FFFFF | 0x3F800000, np.int32, np.float32)
     log = multiply_add(multiply_add(_LOG2[3], mantissa, _LOG2[2]), mantissa, _LOG2[1])

@@ -131,12 +131,12 @@ def fill(
     if len(bins.bitsets.rows):
         return len(bins.bitsets.places) - 1
     for first in range(0, len(bins.levels) if large else 0, 64):
-        word = np.int64(0)
+        occupied = np.int64(0)
         for i in range(min(64, len(bins.levels) - first)):
             sums = nth(histogram, first + i, criterion.width())
             criterion.complete(sums)
-            word |= np.int64(sums[ROWS] > 0) << i
-        touched[first >> 6] = word
+            occupied |= np.int64(sums[ROWS] > 0) << i
+        touched[first >> 6] = occupied
     count = 0
     for i in range(len(touched)):
         word, touched[i] = integer(touched[i] | bins.of_sorted[i]), 0
