@@ -160,7 +160,7 @@ class AbsoluteError(_MedianFields, Numeric):
         return self.space.cuts[cut]["cost"] if cut >= 0 else np.inf
 
     def side_values(self, left: Floats, total: Floats, centre: float) -> tuple[float, float]:
-        cut = self.space.cuts[_cut_of(self.space, left)]
+        cut = self.space.cuts[max(_cut_of(self.space, left), 0)]  # at -1, `cut_cost` rules it out
         return cut["left"], cut["right"]
 
     def least_cost(self, before: Floats, after: Floats, total: Floats) -> float:

@@ -60,7 +60,10 @@ def _mark_sorted(
         # Without weights or blanks, the search has just read the values on each side.
         below = integer(min(max(split["balance"], 1.0), rows - 1.0))
         threshold = split["threshold"]
-        lower, upper = value_of(values, entries[below - 1]), value_of(values, entries[below])
+        lower, upper = (
+            value_of(values, entries[max(below - 1, 0)]),
+            value_of(values, entries[below]),
+        )
         if not lower < threshold <= upper:
             below = count_below(entries, values, threshold)
     blank_branch = integer(split["blank_branch"])
