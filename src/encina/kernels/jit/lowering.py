@@ -151,7 +151,8 @@ class _HelperLower(KernelLower):
         kinds = (*leading.args, *map(context.get_value_type, own.argtypes))
         self.module, self.function = module, Function(module, FunctionType(_INT32, kinds), name)
         self.function.linkage = "internal"
-        self.function.attributes.add("alwaysinline")
+        # One function with every check in it would take LLVM a minute.
+        self.function.attributes.add("noinline" if context.enable_boundscheck else "alwaysinline")
         self.builder = IRBuilder(self.function.append_basic_block())
         self.fnargs = self.function.args[len(leading.args) :]
         self.builder.position_at_end(self.lower_function_body())
