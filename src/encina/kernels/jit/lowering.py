@@ -52,6 +52,8 @@ class KernelLower(Lower):  # type: ignore[misc]
         self.once = {name for name, times in assigned.items() if times == 1}
         self.values: dict[str, Any] = {}
         self.rules = getattr(self.func_ir.func_id.func, "loop_rules", self.usual_rules)
+        if self.context.enable_boundscheck:  # LLVM would complain that it cannot follow them
+            self.rules = _HelperLower.usual_rules
 
     def lower_function_body(self) -> Any:
         """Each block comes after those that must run before it, so values precede their uses."""
