@@ -193,3 +193,9 @@ def test_both_faces_take_shares_of_the_rows_and_numpy_floats(number):
     assert min(wanted) >= 9 > min(encina.grow(table, "y", prune=False).to_frame()["rows"])
     for tree in (encina.grow(table, "y", **given), model.tree_):
         assert tree.to_frame()["rows"].equals(wanted)
+
+
+def test_a_blank_label_in_a_pandas_frame_is_named_as_pandas_shows_it():
+    frame = pd.DataFrame({"a": [0] * 6, "b": [0, 1] * 3, "y": list("pqpqpq")})
+    frame.columns = ["a", np.nan, "y"]
+    assert list(encina.grow(frame, "y", prune=False, assess=False).columns_used) == ["nan"]

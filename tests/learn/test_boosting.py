@@ -8,11 +8,9 @@ import encina
 from encina.learn import boosting
 
 
-def table(order="C"):
+def table():
     random = np.random.default_rng(0)
-    x = np.array(
-        np.hstack([random.normal(size=(400, 3)), random.integers(0, 5, (400, 4))]), order=order
-    )
+    x = np.hstack([random.normal(size=(400, 3)), random.integers(0, 5, (400, 4))])
     return x, x[:, 0] + x[:, 4] + random.normal(size=400) > 2, random.uniform(0.5, 2, 400)
 
 
@@ -28,9 +26,10 @@ def sortings(monkeypatch):
     return calls
 
 
-@pytest.mark.parametrize("order", "CF")
-def test_twenty_rounds_sort_once_and_give_the_same_ensemble(order, sortings, monkeypatch):
-    x, y, weights = table(order)
+@pytest.mark.parametrize(("order", "dtype"), [("C", float), ("F", np.float32), ("C", int)])
+def test_twenty_rounds_sort_once_and_give_the_same_ensemble(order, dtype, sortings, monkeypatch):
+    x, y, weights = table()
+    x = np.array(100 * x, dtype, order=order)
     booster = AdaBoostClassifier(encina.TreeClassifier(prune=False, max_depth=2), n_estimators=20)
     shared = booster.fit(x, y, weights).decision_function(x)
     monkeypatch.setattr(boosting, "_DEEPEST", 0)

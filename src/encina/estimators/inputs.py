@@ -75,7 +75,8 @@ class Inputs(NamedTuple):
             exact = np.float32 if np.can_cast(self.data.dtype, np.float32) else np.float64
             matrix, count = self.data, len(self.names)
             matrix = _canonical(matrix) if sparse.issparse(matrix) else np.asarray(matrix, exact)
-            return FeatureMatrix(Encoding(_numbered(count)[1], numeric_info(count)), matrix), UNTIED
+            encoding = Encoding(_numbered(count)[1], numeric_info(count))
+            return FeatureMatrix(encoding, matrix, source=self.data), UNTIED
         typed = self.data.columns(self.names, coded(self.data, options), options.n_jobs)
         columns = ordered(typed, self.data, options)
         # An unpruned tree is scikit-learn's, which asks about every column of numbers.

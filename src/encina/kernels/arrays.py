@@ -191,9 +191,9 @@ class Scratch(NamedTuple):
 
     candidates: Records  # of SPLIT: each column's best at the node being rated
     members: Ints
-    histogram: Floats  # each bin's sums in turn, all zero between uses
+    histogram: Floats  # each bin's sums in turn, zero between uses; see also `search.bitsets`
     touched: Words  # the bins that a node's rows list, empty between uses
-    occupied: Ints  # the same, in order
+    occupied: Ints  # the same, in order; or the shared `Bitsets.places`, never written
     leasts: Floats  # for each of those; see `screen`
     kept: Floats  # [slot, histogram]
     keepers: Ints  # the node whose histogram is in each slot, or -1
@@ -209,7 +209,7 @@ class Scratch(NamedTuple):
     sums: Floats  # [4, sums]
     labels: Ints  # see `Classes.at_node`
     tallies: NDArray[np.uint8]  # like a histogram of `Bitsets`, and zero between uses
-    rough: NDArray[np.float32]  # three numbers for each bit
+    rough: NDArray[np.float32]  # see `bitsets._add_class`
     spare: Entries
     marks: Marks
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from encina.kernels.arrays import flatten
 from encina.kernels.criteria.base import KernelCriterion
 from encina.kernels.criteria.classes import Classes
-from encina.kernels.matrices import Matrix
 from encina.learn.sorted_index import SortedIndex, presort
 from encina.model.arrays import Records
 from encina.options import Options
@@ -23,20 +22,25 @@ _MOST_CELLS = 10_000_000  # the array is copied, to tell whether it has changed
 class _Sorted(NamedTuple):
     cells: bytes
     presorted: SortedIndex
-    source: weakref.ref[NDArray[Any]]  # when that array goes, so does this
+    source: weakref.ref[object]  # when the caller's array goes, so does this
 
 
 # The latest, by all else that sorting depends on.
 _KEPT: dict[tuple[Any, ...], _Sorted] = {}
 
 
-def is_round(matrix: Matrix, options: Options, *, weighted: bool) -> bool:
+def is_round(source: object, options: Options) -> bool:
+    """Whether a weighted fit looks like one."""
     shallow = not options.prune and 0 < (options.max_depth or 0) <= _DEEPEST
-    return weighted and shallow and isinstance(matrix, np.ndarray) and matrix.size <= _MOST_CELLS
+    return shallow and isinstance(source, np.ndarray) and source.size <= _MOST_CELLS
 
 
 def presort_once(
-    matrix: NDArray[Any], info: Records, criterion: KernelCriterion, pool: ThreadPool
+    source: object,
+    matrix: NDArray[Any],
+    info: Records,
+    criterion: KernelCriterion,
+    pool: ThreadPool,
 ) -> SortedIndex:
     """`presort`, unless the last array that came here had the same cells and classes."""
     cells, row_step, _column_step = flatten(matrix)
@@ -49,6 +53,6 @@ def presort_once(
         copy = cells.tobytes()
         own = np.ndarray(matrix.shape, matrix.dtype, copy, order="F" if row_step == 1 else "C")
         index = presort(own, info.copy(), criterion, pool)
-        kept = _KEPT[key] = _Sorted(copy, index, weakref.ref(matrix, lambda _gone: _KEPT.clear()))
+        kept = _KEPT[key] = _Sorted(copy, index, weakref.ref(source, lambda _gone: _KEPT.clear()))
     info.view(np.uint8)[:] = kept.presorted.columns.info.view(np.uint8)
     return replace(kept.presorted, criterion=criterion, order=kept.presorted.order.copy())

@@ -26,6 +26,7 @@ class FeatureMatrix(NamedTuple):
     encoding: Encoding
     matrix: Floats  # [row, feature]: NaN for blanks, and categories as their codes
     set_aside: tuple[SetAside, ...] = ()
+    source: object = None  # the caller's own array, if it came from one
 
 
 def left_out_by_name(table: Table, target: Target, options: Options) -> dict[str, Why]:

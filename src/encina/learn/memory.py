@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -240,7 +240,7 @@ def assemble(
         kept &= weights > 0
         if options.class_weight is not None or not kept.any():
             checked_weights(weights * kept)
-    encoding, matrix, set_aside = features
+    encoding, matrix, set_aside, source = features
     sources = None
     if (blank_targets or copied or weights is not None) and not kept.all():
         matrix, answers, ties = matrix[kept], answers[kept], ties.take(kept)
@@ -253,8 +253,8 @@ def assemble(
     dataset = Dataset(
         encoding, criterion, options, len(answers), set_aside, blank_targets, copies=copied
     )
-    boosted = boosting.is_round(matrix, options, weighted=own_weights is not None)
-    sort = boosting.presort_once if boosted else presort
+    boosted = own_weights is not None and boosting.is_round(source, options)
+    sort = partial(boosting.presort_once, source) if boosted else presort
     index = sort(matrix, encoding.info, criterion.kernel(targets), pool)
     score_weights = None if own_weights is None else own_weights / own_weights.max()
     return MemoryBackend(

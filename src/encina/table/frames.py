@@ -154,7 +154,9 @@ def pandas_labels(frame: Any) -> list[Any]:
     """pandas keeps them in Arrow, and takes thrice as long as Arrow to list them."""
     labels = frame.columns
     if getattr(labels.dtype, "storage", "") == "pyarrow" and labels.dtype.name == "str":
-        return list(labels.array.__arrow_array__().to_pylist())
+        names: list[Any] = labels.array.__arrow_array__().to_pylist()
+        if None not in names:
+            return names
     return list(labels.tolist())
 
 

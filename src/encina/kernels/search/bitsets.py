@@ -51,7 +51,7 @@ _ZERO, _INFINITY, _LARGE = map(np.float32, (0, np.inf, 1e30))
 
 @helper
 def tally(counts: Classes | None, bitsets: Bitsets, scratch: Scratch, entries: Entries) -> None:
-    """Overwrite the histogram with these rows' counts."""
+    """Overwrite the histogram with the counts of one row or more."""
     if counts is None:
         return
     rows, words = bitsets.rows, bitsets.rows.shape[1]
@@ -128,7 +128,10 @@ def _rough_term(count: np.float32, gini: bool) -> Any:
 def _add_class(
     line: Floats, every: np.float32, rough: Singles, carried: np.float32, gini: bool
 ) -> None:
-    """Add to the terms on each side of each cut, and to the rows on the first."""
+    """Add to the terms on each side of each cut, and to the rows on the first.
+
+    `rough` has those three in turn. Before the last are `LANES` zeros: the rows before any cut.
+    """
     for i in range(len(line)):
         own, far, side = np.float32(line[i]), len(line) + i, 2 * len(line) + LANES + i
         rough[i] = multiply_add(carried, rough[i], _rough_term(own, gini))
@@ -223,6 +226,8 @@ def bit_asking(bins: Bins, column: np.void, split: np.void) -> int:
     bit = integer(column["first_bit"])
     while places[bit] < column["end_bin"]:
         place = places[bit]
-        inside = (bins.runs[place] & ABOVE == above) & ((bins.levels[place] >= threshold) == above)
+        inside = ((bins.runs[place] & ABOVE != 0) == above) & (
+            (bins.levels[place] >= threshold) == above
+        )
         found, bit = bit if inside else found, bit + 1
     return found

@@ -149,9 +149,9 @@ def fill(
 
 
 @helper
-def empty(criterion: KernelCriterion, scratch: Scratch, found: int) -> None:
-    """Undo `fill`."""
-    for i in range(found if len(scratch.histogram) and not len(scratch.tallies) else 0):
+def empty(criterion: KernelCriterion, bins: Bins, scratch: Scratch, found: int) -> None:
+    """Undo `fill`. Bitsets need no clearing, since they overwrite the histogram."""
+    for i in range(found if len(scratch.histogram) and not len(bins.bitsets.rows) else 0):
         place = integer(scratch.occupied[i])
         clear(criterion, nth(scratch.histogram, place, criterion.width()))
 

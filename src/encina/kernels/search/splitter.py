@@ -116,7 +116,7 @@ def rate_columns(
                 if merit >= most - step:
                     break
                 bar = raised(bar, merit, step)
-    histograms.empty(criterion, scratch, found)
+    histograms.empty(criterion, bins, scratch, found)
     settled = (columns.first, columns.end) if every else (max(winner, 0), winner + 1)
     for position in range(settled[0], settled[1]):
         if scratch.candidates[position]["merit"] > -np.inf:

@@ -74,7 +74,7 @@ def _mark_sorted(
 
 @helper
 def _mark_by_bit(bitsets: Bitsets, bit: int, entries: Entries, marks: Marks) -> int:
-    rows, word, flipped, marked = bitsets.rows, bit >> 6, ~bitsets.runs[bit + 1] & ABOVE, 0
+    rows, word, flipped, marked = bitsets.rows, bit >> 6, bitsets.runs[bit + 1] & ABOVE == 0, 0
     for i in range(len(entries)):
         prefetch(rows, (entries[min(i + _AHEAD, len(entries) - 1)] >> 1) * rows.shape[1] + word)
         branch = integer(rows[entries[i] >> 1, word] >> (bit & 63) & 1) ^ integer(flipped)
