@@ -37,6 +37,12 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
     return function
 
 
+def apart[Function: Callable[..., Any]](function: Function) -> Function:
+    """Keep a large helper out of its caller. LLVM takes longer over one function than its parts."""
+    vars(function)["apart"] = True
+    return function
+
+
 def _loops[Function: Callable[..., Any]](rules: dict[str, int]) -> Callable[[Function], Function]:
     def ruled(function: Function) -> Function:
         vars(function)["loop_rules"] = rules

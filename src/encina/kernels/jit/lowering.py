@@ -15,8 +15,9 @@ from numba.core.funcdesc import PythonFunctionDescriptor
 from numba.core.lowering import Lower
 from numba.np.arrayobj import load_item, store_item
 
-# Fields of an array, as Numba lays it out.
-_DATA, _SHAPE = 4, 5
+from encina.kernels.jit.primitives import DATA, SHAPE
+from encina.kernels.jit.references import Reference
+
 _INT32 = IntType(32)
 
 
@@ -133,12 +134,12 @@ class KernelLower(Lower):  # type: ignore[misc]
             one = builder.extract_value(given, axis) if several else given
             step, length = context.cast(builder, one, own, types.intp), None
             if axis or context.enable_boundscheck:
-                length = builder.extract_value(fields, [_SHAPE, axis])
+                length = builder.extract_value(fields, [SHAPE, axis])
             if context.enable_boundscheck:
                 with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", step, length)):
                     self.return_exception(IndexError, ("index is out of bounds",), self.loc)
             place = builder.add(builder.mul(place, length), step) if axis else step
-        return builder.gep(builder.extract_value(fields, _DATA), [place], inbounds=True)
+        return builder.gep(builder.extract_value(fields, DATA), [place], inbounds=True)
 
 
 class _HelperLower(KernelLower):
@@ -153,10 +154,14 @@ class _HelperLower(KernelLower):
         kinds = (*leading.args, *map(context.get_value_type, own.argtypes))
         self.module, self.function = module, Function(module, FunctionType(_INT32, kinds), name)
         self.function.linkage = "internal"
-        # One function with every check in it would take LLVM a minute.
-        self.function.attributes.add("noinline" if context.enable_boundscheck else "alwaysinline")
-        self.builder = IRBuilder(self.function.append_basic_block())
         self.fnargs = self.function.args[len(leading.args) :]
+        # One function with every check in it would take LLVM a minute.
+        apart = context.enable_boundscheck or hasattr(self.func_ir.func_id.func, "apart")
+        self.function.attributes.add("noinline" if apart else "alwaysinline")
+        for argument, kind in zip(self.fnargs, own.argtypes, strict=True):
+            if apart and isinstance(kind, Reference):
+                argument.add_attribute("noalias")
+        self.builder = IRBuilder(self.function.append_basic_block())
         self.builder.position_at_end(self.lower_function_body())
         self.builder.branch(self.blkmap[self.firstblk])
         return self.function

@@ -11,9 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, type_callable
-from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
+_SIZE, DATA, SHAPE = 2, 4, 5  # fields of an array, as Numba lays it out
 _FEW_ITEMS = 4
 
 
@@ -62,7 +62,7 @@ def _extreme(builtin: Callable[..., Any], relation: Callable[..., Any]) -> Calla
     return compiled_as(typer, emit)(lambda first, second: builtin(first, second))
 
 
-# Kernels call these in place of Numba's own, each of which is a compilation in itself.
+# Kernels call these in place of Numba's own, which are far longer to compile.
 BUILTINS = {"int": integer, "min": _extreme(min, operator.lt), "max": _extreme(max, operator.gt)}
 
 
@@ -87,14 +87,14 @@ def without_lowest_bit(word: int) -> int:
 
 def _view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     start, count = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2))
-    whole = context.make_array(signature.return_type)(context, builder, values[0])
+    array = values[0]
     if context.enable_boundscheck:
-        room = builder.sub(whole.nitems, start)
+        room = builder.sub(builder.extract_value(array, _SIZE), start)
         count = builder.select(builder.icmp_signed("<", room, count), room, count)
-    part = context.make_array(signature.return_type)(context, builder)
-    data = builder.gep(whole.data, [start])
-    populate_array(part, data, [count], whole.strides, whole.itemsize, whole.meminfo)
-    return part._getvalue()
+    array = builder.insert_value(
+        array, builder.gep(builder.extract_value(array, DATA), [start]), DATA
+    )
+    return builder.insert_value(builder.insert_value(array, count, _SIZE), count, [SHAPE, 0])
 
 
 @compiled_as(lambda array, start, count: array, _view)
@@ -114,11 +114,10 @@ def nth[Array: NDArray[Any]](array: Array, place: int, count: int) -> Array:
 
 
 def _on_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = context.make_array(signature.return_type)(context, builder, values[0])
-    stack = cgutils.alloca_once(builder, array.data.type.pointee, size=_FEW_ITEMS)
+    data = builder.extract_value(values[0], DATA)
+    stack = cgutils.alloca_once(builder, data.type.pointee, size=_FEW_ITEMS)
     few = builder.icmp_signed("<=", values[1], values[1].type(_FEW_ITEMS))
-    array.data = builder.select(few, stack, array.data)
-    return array._getvalue()
+    return builder.insert_value(values[0], builder.select(few, stack, data), DATA)
 
 
 @compiled_as(lambda spare, count: spare, _on_stack)
@@ -145,7 +144,7 @@ def replaced[Record: tuple[Any, ...]](record: Record, field: str, value: Any) ->
 
 def address_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Of the first argument's item that the second names."""
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    data = builder.extract_value(values[0], DATA)
     return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
 
 

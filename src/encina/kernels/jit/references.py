@@ -14,7 +14,7 @@ from numba.extending import lower_getattr_generic, models, register_model
 from encina.kernels.jit.primitives import compiled_as
 
 
-class _Reference(types.Type):  # type: ignore[misc]
+class Reference(types.Type):  # type: ignore[misc]
     def __init__(self, record: Any) -> None:
         self.record = record
         super().__init__(f"&{record}")
@@ -24,23 +24,23 @@ class _Reference(types.Type):  # type: ignore[misc]
         return self.record.instance_class.__name__, ()
 
 
-@register_model(_Reference)
+@register_model(Reference)
 class _Address(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _Reference) -> None:
+    def __init__(self, manager: Any, kind: Reference) -> None:
         super().__init__(manager, kind, manager[kind.record].get_value_type().as_pointer())
 
 
 @infer_getattr
 class _Fields(AttributeTemplate):  # type: ignore[misc]
-    key = _Reference
+    key = Reference
 
-    def generic_resolve(self, kind: _Reference, name: str) -> Any:
+    def generic_resolve(self, kind: Reference, name: str) -> Any:
         field = kind.record[kind.record.fields.index(name)]
-        return _Reference(field) if isinstance(field, types.BaseNamedTuple) else field
+        return Reference(field) if isinstance(field, types.BaseNamedTuple) else field
 
 
-@lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
-def _read(_context: Any, builder: Any, kind: _Reference, address: Any, name: str) -> Any:
+@lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
+def _read(_context: Any, builder: Any, kind: Reference, address: Any, name: str) -> Any:
     place = kind.record.fields.index(name)
     field = cgutils.gep_inbounds(builder, address, 0, place)
     return field if isinstance(kind.record[place], types.BaseNamedTuple) else builder.load(field)
@@ -50,7 +50,7 @@ def _stored(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
     return cgutils.alloca_once_value(builder, values[0])
 
 
-@compiled_as(lambda record: _Reference(record), _stored)
+@compiled_as(lambda record: Reference(record), _stored)
 def reference[Record: tuple[Any, ...]](record: Record) -> Record:
     """The same fields, to read until the caller returns. A tuple in it is a reference too."""
     return record

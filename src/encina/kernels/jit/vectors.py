@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from encina.kernels.jit.primitives import address_of, compiled_as, intrinsic
+from encina.kernels.jit.primitives import DATA, address_of, compiled_as, intrinsic
 
 Bytes = NDArray[np.uint8]
 
@@ -65,9 +65,9 @@ def add_bits(array: Bytes, start: int, word: int) -> None:
     array[start : start + 64] += np.unpackbits(own, bitorder="little")
 
 
-def _rearrange(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _rearrange(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
     def eight(argument: int) -> Any:
-        data = context.make_array(signature.args[argument])(context, builder, values[argument]).data
+        data = builder.extract_value(values[argument], DATA)
         return builder.bitcast(data, ir.VectorType(data.type.pointee, 8).as_pointer())
 
     items = builder.load(eight(0), align=4)

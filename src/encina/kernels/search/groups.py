@@ -8,7 +8,7 @@ import numpy as np
 
 from encina.kernels.arrays import Limits, Parent, Scratch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
-from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.helpers import apart, helper
 from encina.kernels.jit.primitives import integer, local, piece
 from encina.kernels.layout.encoding import sort_by
 from encina.kernels.routing import AMONG, BLANK, EACH
@@ -110,6 +110,7 @@ def every_category(
 
 
 @helper
+@apart
 def best_grouping(
     criterion: KernelCriterion,
     scratch: Scratch,

@@ -60,7 +60,7 @@ def screen(
         if run & LOOSE:
             # One such bin and the common one can be divided in only one way.
             beside = bins.runs[occupied[i + 1]] >> RUN_BITS
-            if run & TIED or run >> RUN_BITS in (beside, previous >> RUN_BITS):
+            if run & TIED or run >> RUN_BITS == beside or (run ^ previous) >> RUN_BITS == 0:
                 leasts[i], previous = -np.inf, run | TIED
                 continue
         previous = run | TIED

@@ -13,7 +13,7 @@ from encina.kernels.arrays import (
     Scratch,
 )
 from encina.kernels.criteria.base import KernelCriterion
-from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.helpers import apart, helper
 from encina.kernels.jit.primitives import integer
 from encina.kernels.search import histograms
 from encina.kernels.search.groups import best_grouping, best_threshold, every_category
@@ -30,6 +30,7 @@ from encina.model.arrays import ROWS
 
 
 @helper
+@apart
 def search_sorted(
     criterion: KernelCriterion,
     columns: Columns,
@@ -65,6 +66,7 @@ def search_sorted(
 
 
 @helper
+@apart
 def search_bins(
     criterion: KernelCriterion,
     columns: Columns,

@@ -11,7 +11,7 @@ import numpy as np
 from encina.kernels.arrays import GROW, Columns, Entries, GrowthParams, Limits, Scratch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.compiling import kernel_of
-from encina.kernels.jit.helpers import helper
+from encina.kernels.jit.helpers import apart, helper
 from encina.kernels.jit.primitives import integer, latest, piece
 from encina.kernels.jit.references import reference
 from encina.kernels.search import histograms
@@ -167,6 +167,7 @@ def _find_split(
 
 
 @helper
+@apart
 def _split(
     criterion: KernelCriterion,
     columns: Columns,
