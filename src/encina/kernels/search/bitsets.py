@@ -86,9 +86,10 @@ def screen(
         return stretch
     first, end, likeliest = stretch
     size, histogram, leasts = 64 * bitsets.rows.shape[1], scratch.histogram, scratch.leasts
+    used = _lanes_in_use(bitsets)
     total, left = parent.total, local(scratch.sums[0], counts.width())
     for label in range(counts.width() - STATS):
-        line, every = piece(histogram, label * size, size), np.float32(total[STATS + label])
+        line, every = piece(histogram, label * size, used), np.float32(total[STATS + label])
         _add_class(line, every, scratch.rough, np.float32(label > 0), counts.gini)
     error = np.float32(total[ROWS] * (_ERROR + _ROUNDING * counts.width()))
     ceiling = _rough_costs(bitsets, scratch, stretch, parent, error, counts.gini)
@@ -103,7 +104,7 @@ def screen(
             low, high = min(low, i), max(high, i + 1)
             if leasts[i] == -np.inf:
                 continue
-            left[ROWS] = left[WEIGHT] = scratch.rough[2 * size + LANES + i]
+            left[ROWS] = left[WEIGHT] = scratch.rough[2 * used + LANES + i]
             for label in range(counts.width() - STATS):
                 left[STATS + label] = histogram[label * size + i]
             leasts[i] = cost = counts.cut_cost(left, total)
@@ -111,6 +112,12 @@ def screen(
             if cost <= enough:
                 return Stretch(low, high, likeliest)
     return Stretch(low, high, likeliest)
+
+
+@helper
+def _lanes_in_use(bitsets: Bitsets) -> int:
+    """The number of bits, rounded up to whole vectors."""
+    return (len(bitsets.places) + LANES - 2) // LANES * LANES
 
 
 @helper
@@ -150,7 +157,7 @@ def _rough_costs(
     gini: bool,
 ) -> float:
     """Fill `scratch.leasts`, and return what the cheapest cut of the stretch costs at most."""
-    size, runs, rough = 64 * bitsets.rows.shape[1], bitsets.runs, scratch.rough
+    size, runs, rough = _lanes_in_use(bitsets), bitsets.runs, scratch.rough
     sides, leasts = piece(rough, 2 * size + LANES - 1, size + 1), scratch.leasts
     rows, lowest = np.float32(parent.total[ROWS]), reinterpreted(_LARGE, np.float32, np.int32)
     fewest = np.float32(np.ceil(max(parent.min_leaf, parent.limits.min_weight)))
@@ -208,6 +215,7 @@ def take_bin(
         sums[STATS + label] = own = histogram[at] - follows * histogram[at - follows]
         rest[STATS + label] -= own
         rows += own
+    sums[ROWS] = sums[WEIGHT] = rows
     return rows > 0
 
 

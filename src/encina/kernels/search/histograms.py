@@ -201,7 +201,7 @@ def take_groups(
             present[count], count = place, count + 1
     if gap < 0:
         gap, count = count, count + 1
-    for i in range(count):
+    for i in range(0 if len(bins.bitsets.rows) else count):
         if i != gap:
             criterion.complete(table[i])
             if len(bins.entries):

@@ -11,6 +11,7 @@ from encina.model.arrays import Ints, Records, TreeArrays
 PLACE = np.dtype([(name, np.int32) for name in ("source", "parent", "first_child", "first_member")])
 
 _AHEAD = 24  # nodes
+_LINE = 8  # sums in a line of the processor's cache
 
 
 @kernel
@@ -47,7 +48,8 @@ def copy_nodes(tree: TreeArrays, places: Records, first: int, end: int, out: Tre
         for record in range(ahead, ahead + 2):
             prefetch(tree.nodes, record)
             prefetch(tree.splits, record * (later["first_child"] > 0))  # a leaf's is not read
-        prefetch(tree.sums, ahead * tree.sums.shape[1])
+        for cell in range(0, tree.sums.shape[1] + _LINE - 1, _LINE):
+            prefetch(tree.sums, ahead * tree.sums.shape[1] + cell)
         place, node, split = places[index], out.nodes[index], out.splits[index]
         source = place["source"]
         out.nodes[index] = tree.nodes[source]
