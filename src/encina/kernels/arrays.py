@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.model.arrays import FLOAT, SPLIT, STATS, Floats, Ints, Records, aligned
+from encina.model.arrays import SPLIT, STATS, Floats, Ints, Records, aligned
 
 # An entry is `row << 1 | bit`. With two classes the bit is the row's class, so that counting
 # classes reads memory in order.
@@ -29,7 +29,7 @@ GROW, RATE_BEST, RATE_EVERY = 0, 1, 2
 # Whole numbers within this range are counted.
 FEW_VALUES = 32
 MOST_WALKED = 128  # rows of a sorted column that may be searched as one block
-LANES = 16  # single-precision numbers in a line of the processor's cache
+LANES = 16  # four-byte numbers in a line of the processor's cache
 MOST_CATEGORIES = 65_000  # on a cluster, codes are 16 bits wide
 
 # The histograms that a thread keeps for nodes yet to be split: how many, and their total length.
@@ -233,10 +233,10 @@ class Scratch(NamedTuple):
         return cls(
             np.zeros(columns, SPLIT),
             np.empty(members, np.int32),
-            aligned(sums, FLOAT, rows, np.zeros),
+            aligned(sums, np.float64, rows, np.zeros),
             np.zeros(count // 64 + 1, np.int64),
             bins.bitsets.places if bins and bits else np.empty(count + 1, np.int32),
-            aligned(max(count, bits), FLOAT, rows * bool(bits)),
+            aligned(max(count, bits), np.float64, rows * bool(bits)),
             np.empty((slots, sums)),
             np.empty(slots, np.int32),
             np.empty((groups, width)),

@@ -57,9 +57,8 @@ def dense_bins(
         own = stretch, first, spans, listed, blanks, room
         return blanks, listing.list_slots(cells, step, plan, keys, *own) - first
 
-    info["blanks"], length = map(
-        sum, zip(*pool.for_step(matrix.size // 3).share(list_share, rows), strict=True)
-    )
+    shares = pool.for_step(matrix.size // 3).share(list_share, rows)
+    info["blanks"], length = map(sum, zip(*shares, strict=True))
     values, (positions, sources) = np.empty(slots), np.empty((2, slots), np.int32)
     found = listing.gather_values(plan, info, keys, values, positions, sources)
     grouped = _grouped(values[:found], positions[:found], count)

@@ -55,4 +55,4 @@ def presort_once(
         index = presort(own, info.copy(), criterion, pool)
         kept = _KEPT[key] = _Sorted(copy, index, weakref.ref(source, lambda _gone: _KEPT.clear()))
     info.view(np.uint8)[:] = kept.presorted.columns.info.view(np.uint8)
-    return replace(kept.presorted, criterion=criterion, order=kept.presorted.order.copy())
+    return replace(kept.presorted.stretch(), criterion=criterion)

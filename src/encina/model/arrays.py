@@ -14,7 +14,6 @@ Ints = NDArray[np.int32]
 Records = NDArray[np.void]
 
 _CACHE_LINE, _WORTH_ALIGNING = 64, 10_000  # bytes; uses
-FLOAT = np.dtype(np.float64)
 
 # The sums of some rows: how many, their weight, then what the criterion adds up.
 ROWS, WEIGHT, STATS = 0, 1, 2
@@ -94,7 +93,7 @@ class TreeArrays(NamedTuple):
     def empty(cls, nodes: int, members: int, width: int) -> TreeArrays:
         """Room for a kernel to write one."""
         records = aligned(nodes, NODE, nodes), aligned(nodes, SPLIT, nodes)
-        sums = aligned(nodes * width, FLOAT, nodes).reshape(nodes, width)
+        sums = aligned(nodes * width, np.float64, nodes).reshape(nodes, width)
         return cls(*records, np.empty(members, np.int32), sums)
 
     @classmethod

@@ -7,7 +7,7 @@ Kernels need none of that, and LLVM would spend seconds undoing it.
 from collections import Counter
 from typing import Any, ClassVar
 
-from llvmlite.ir import Function, FunctionType, IntType, IRBuilder, MDValue
+from llvmlite.ir import Function, FunctionType, IRBuilder, MDValue
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
@@ -18,7 +18,7 @@ from numba.np.arrayobj import load_item, store_item
 from encina.kernels.jit.primitives import DATA, SHAPE
 from encina.kernels.jit.references import Reference
 
-_INT32 = IntType(32)
+_INT32 = cgutils.int32_t
 
 
 def _indexes_a_cell(array: Any, index: Any) -> bool:

@@ -5,9 +5,16 @@ from numpy.typing import NDArray
 
 from encina.kernels.arrays import LOOSE, Bins, Words
 from encina.kernels.jit.compiling import kernel
+from encina.kernels.jit.helpers import helper
 from encina.kernels.jit.primitives import local, piece
 from encina.kernels.jit.vectors import add_at
 from encina.model.arrays import Records
+
+
+@helper
+def continues(run: int, previous: int) -> bool:
+    """Whether a bit's rows include those of the one before."""
+    return (run == previous) & (run & LOOSE == 0)
 
 
 @kernel
@@ -21,7 +28,7 @@ def place_bits(bins: Bins, info: Records, masks: Words) -> None:
                 bit += 1
     places[bit] = len(bins.levels)
     for bit in range(len(places) - 2, -1, -1):
-        if runs[bit + 2] == runs[bit + 1] and not runs[bit + 1] & LOOSE:
+        if continues(runs[bit + 2], runs[bit + 1]):
             for word in range(masks.shape[1]):
                 masks[places[bit], word] = masks[places[bit + 1], word]
         masks[places[bit], bit >> 6] |= np.int64(1) << (bit & 63)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encina.kernels.arrays import CATEGORIES, FEW_VALUES, Cells, Words
+from encina.kernels.arrays import CATEGORIES, FEW_VALUES, LANES, Cells, Words
 from encina.kernels.jit.compiling import kernel
 from encina.kernels.jit.helpers import helper, unrolled
 from encina.kernels.jit.primitives import (
@@ -31,7 +31,6 @@ EMPTY = -(2**63)  # the bits of -0.0, which is stored as 0.0
 # A column's hash table. Once it is full it takes no more probes, and the column is to be sorted.
 TABLE = np.dtype([(name, np.int64) for name in ("first", "size", "shift", "probes")])
 
-_LINE = 16  # single-precision cells in a line of the processor's cache
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -164,7 +163,7 @@ def list_slots(
                 _compare(cells.doubles, start, cells.row_step, step, commons, tried, words)
         for row in range(top, top + count):
             spans[row, 0] = written
-            for position in range(0, len(plan.commons) if step == 1 else 0, _LINE):
+            for position in range(0, len(plan.commons) if step == 1 else 0, LANES):
                 prefetch_cell(cells, position, row + count)  # while this row keeps us busy
             for first in range(0, len(plan.commons), 64):
                 word = integer(differing[first >> 6, row - top])

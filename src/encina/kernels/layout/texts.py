@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from encina.kernels.jit.compiling import kernel_of
 from encina.kernels.jit.helpers import helper
 from encina.kernels.jit.primitives import integer, nth, word_at
+from encina.kernels.jit.vectors import Bytes
 from encina.kernels.layout.listing import mixed
 from encina.model.arrays import Ints
 
-Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int64]
 
 # A distinct text: where it first stands, how many rows have it, and its first and last eight bytes.

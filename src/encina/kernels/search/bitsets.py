@@ -34,6 +34,7 @@ from encina.kernels.jit.primitives import (
     without_lowest_bit,
 )
 from encina.kernels.jit.vectors import add_bits, multiply_add
+from encina.kernels.layout.bitsets import continues
 from encina.kernels.routing import AT_LEAST
 from encina.model.arrays import ROWS, STATS, WEIGHT, Floats
 from encina.model.impurity import class_cost
@@ -170,7 +171,7 @@ def _rough_costs(
             rough[size + i],
             runs[i + 1],
         )
-        rest, loose, follows = rows - side, run & LOOSE != 0, _follows(run, runs[i])
+        rest, loose, follows = rows - side, run & LOOSE != 0, continues(run, runs[i])
         cost = np.float32(class_cost(side, _rough_term(side, gini), near, gini))
         cost += np.float32(class_cost(rest, _rough_term(rest, gini), far, gini))
         occupied = side != (before if follows else _ZERO)
@@ -181,12 +182,6 @@ def _rough_costs(
         # Positive floats are in the order of their bits, and only whole numbers' least is quick.
         lowest = min(lowest, reinterpreted(most, np.float32, np.int32))
     return float(reinterpreted(lowest, np.int32, np.float32))
-
-
-@helper
-def _follows(run: int, previous: int) -> bool:
-    """Whether a bit's rows include those of the one before."""
-    return (run == previous) & (run & LOOSE == 0)
 
 
 @helper
@@ -209,7 +204,7 @@ def take_bin(
 ) -> bool:
     """Move a bin's own counts from `rest` to `sums`, and return whether it has any."""
     size, rows = 64 * bitsets.rows.shape[1], 0.0
-    follows = integer(_follows(bitsets.runs[bit + 1], bitsets.runs[bit]))
+    follows = integer(continues(bitsets.runs[bit + 1], bitsets.runs[bit]))
     for label in range(criterion.width() - STATS):
         at = label * size + bit
         sums[STATS + label] = own = histogram[at] - follows * histogram[at - follows]

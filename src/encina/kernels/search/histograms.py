@@ -6,7 +6,7 @@ That value's sums are what the other bins leave of the node's.
 
 import numpy as np
 
-from encina.kernels.arrays import ABOVE, Bins, Entries, Parent, Scratch
+from encina.kernels.arrays import ABOVE, LANES, Bins, Entries, Parent, Scratch
 from encina.kernels.criteria.base import KernelCriterion, clear, combine
 from encina.kernels.jit.helpers import helper
 from encina.kernels.jit.primitives import (
@@ -22,7 +22,6 @@ from encina.model.arrays import ROWS
 
 NOBODY = -1
 _AHEAD = 8  # rows
-_LINE = 16  # the listed cells in a line of the processor's cache
 
 
 @helper
@@ -44,14 +43,14 @@ def _tally(
         bitsets.tally(criterion.as_counts(), bins.bitsets, scratch, entries)
         return
     histogram, touched, width = scratch.histogram, scratch.touched, criterion.width()
-    longest = integer(bins.mean_length) + _LINE - 4
+    longest = integer(bins.mean_length) + LANES - 4
     for i in range(len(entries)):
         if i + 2 * _AHEAD < len(entries):
             prefetch(bins.spans, entries[i + 2 * _AHEAD] >> 1 << 1)
             ahead = bins.spans[entries[i + _AHEAD] >> 1, 0]
             prefetch(bins.listed, ahead)
-            prefetch(bins.listed, ahead + _LINE)
-            for cell in range(2 * _LINE, longest, _LINE):
+            prefetch(bins.listed, ahead + LANES)
+            for cell in range(2 * LANES, longest, LANES):
                 prefetch(bins.listed, ahead + cell)
         row, number = criterion.read_row(entries[i], centre), entries[i] >> 1
         for cell in range(bins.spans[number, 0], bins.spans[number, 1]):
